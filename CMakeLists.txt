@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.20)
+project(Weft VERSION 1.0.0 DESCRIPTION "A communication runtime for SPMD programs" LANGUAGES C)
+
+include(GNUInstallDirs)
+include(cmake/Compiler.cmake)
+include(cmake/Library.cmake)
+
+foreach(folder src/mpi tools/weftrun tools/weft-info tools/weftcc perf)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+include(cmake/Install.cmake OPTIONAL)
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  option(BUILD_TESTING "Build the tests, which need cmocka" ON)
+  if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+  endif()
+endif()

@@ -1,0 +1,42 @@
+# The library, shared and static, from one set of objects.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
+# These two are loaded at run time, when a job needs them; only their headers are used here.
+pkg_check_modules(FABRIC REQUIRED libfabric>=1.17)
+option(WEFT_PMIX "Support PMIx launchers, if libpmix is found" ON)
+if(WEFT_PMIX)
+  pkg_check_modules(PMIX pmix)
+endif()
+
+set(weft_sources)
+foreach(folder src/base shm fabric src/boot src/dispatch src/request src/data src/spmd src/rma src)
+  file(GLOB folder_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.c)
+  list(APPEND weft_sources ${folder_sources})
+endforeach()
+
+add_library(weft_private INTERFACE)
+target_include_directories(weft_private INTERFACE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
+
+add_library(weft_objects OBJECT ${weft_sources})
+target_link_libraries(weft_objects PRIVATE weft_private PkgConfig::HWLOC)
+target_include_directories(weft_objects SYSTEM PRIVATE ${FABRIC_INCLUDE_DIRS} ${PMIX_INCLUDE_DIRS})
+target_compile_options(weft_objects PRIVATE -fno-semantic-interposition)
+if(WEFT_PMIX AND PMIX_FOUND)
+  target_compile_definitions(weft_objects PRIVATE WEFT_PMIX_LIBDIR="${PMIX_LIBDIR}")
+endif()
+
+add_library(weft SHARED $<TARGET_OBJECTS:weft_objects>)
+add_library(weft_static STATIC $<TARGET_OBJECTS:weft_objects>)
+add_library(Weft::weft ALIAS weft)
+add_library(Weft::weft_static ALIAS weft_static)
+foreach(library weft weft_static)
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PRIVATE Threads::Threads ${HWLOC_LINK_LIBRARIES} ${CMAKE_DL_LIBS} m)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME weft)
+endforeach()
+set_target_properties(weft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                                      LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/weft.map)
+target_link_options(weft PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/weft.map)

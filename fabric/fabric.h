@@ -1,0 +1,31 @@
+/* Opening the libfabric transport. */
+#ifndef WEFT_FABRIC_FABRIC_H
+#define WEFT_FABRIC_FABRIC_H
+
+#include "base/transport.h"
+
+struct weft_fabric_config {
+    int rank;
+    int size;
+    uint64_t job_key; /* secret; frames without it are dropped */
+    bool one_machine; /* all nodes are virtual, so loopback reaches them */
+    const char *host; /* this rank's host name, for messages */
+    /* How far a device is from this rank's cores, by its name; lower is nearer. May be null. */
+    int (*device_distance)(const char *device);
+    /* Gathers `bytes` from every rank, in rank order. */
+    weft_status (*allgather)(const void *mine, void *all, size_t bytes);
+};
+
+/* Collective over the job: loads libfabric, agrees on a provider and a network, and exchanges
+ * addresses. If one rank fails, all do, with its reason. */
+weft_status weft_fabric_open(const struct weft_fabric_config *config,
+                             struct weft_transport **transport);
+
+/* The provider, the device and the address by which a peer is reached, for reports. */
+void weft_fabric_describe_route(struct weft_transport *transport, int peer, char *text,
+                                size_t size);
+
+/* Calls `line` for each provider and device that could be used. Needs no job. */
+weft_status weft_fabric_list(void (*line)(const char *text, void *context), void *context);
+
+#endif

@@ -1,0 +1,24 @@
+/* Opening the shared-memory transport. */
+#ifndef WEFT_SHM_SHM_H
+#define WEFT_SHM_SHM_H
+
+#include "base/transport.h"
+
+/* What a rank publishes so that others on its host can reach it. */
+struct weft_shm_address {
+    uint8_t bytes[32];
+};
+
+/* Makes this rank's queue and starts handing out its segments. `numa_node` is -1 if unknown. */
+weft_status weft_shm_open(int rank, int size, int numa_node, struct weft_transport **transport,
+                          struct weft_shm_address *address);
+
+/* Whether a segment can be obtained from the rank at this address. */
+bool weft_shm_reaches(struct weft_transport *transport, const struct weft_shm_address *address);
+
+/* Names the `count` ranks of this node, this one included, in rising order. Their queues are
+ * mapped on first use. */
+weft_status weft_shm_connect(struct weft_transport *transport, const int *ranks,
+                             const struct weft_shm_address *addresses, int count);
+
+#endif

@@ -1,0 +1,30 @@
+/* Small helpers for sizes and copies. */
+#ifndef WEFT_BASE_BYTES_H
+#define WEFT_BASE_BYTES_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+enum { WEFT_CACHE_LINE = 64 };
+
+static inline size_t weft_min(size_t a, size_t b) { return a < b ? a : b; }
+static inline size_t weft_max(size_t a, size_t b) { return a > b ? a : b; }
+
+/* `unit` is a power of two. */
+static inline size_t weft_round_up(size_t size, size_t unit) {
+    return (size + unit - 1) & ~(unit - 1);
+}
+
+/* memmove, without the call for a single word, and with null allowed for no bytes. */
+static inline void weft_copy(void *to, const void *from, size_t bytes) {
+    if (bytes == 8) {
+        memmove(to, from, 8);
+    } else if (bytes == 4) {
+        memmove(to, from, 4);
+    } else if (bytes > 0) {
+        memmove(to, from, bytes);
+    }
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* Time, and giving way to other threads. */
+#ifndef WEFT_BASE_CLOCK_H
+#define WEFT_BASE_CLOCK_H
+
+#include <stdint.h>
+
+#define WEFT_FOREVER UINT64_MAX
+
+/* Monotonic nanoseconds. */
+uint64_t weft_clock_ns(void);
+
+/* Offers the core to another thread. */
+void weft_yield(void);
+
+/* One turn of a spin loop. */
+static inline void weft_pause(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+#endif

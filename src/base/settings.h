@@ -1,0 +1,72 @@
+/* The values of the WEFT_* variables. settings_table.c defines and documents them. */
+#ifndef WEFT_BASE_SETTINGS_H
+#define WEFT_BASE_SETTINGS_H
+
+#include "weft/common.h"
+
+struct weft_port_range {
+    uint16_t low; /* 0 for any port */
+    uint16_t high;
+};
+
+/* Times are in nanoseconds and sizes in bytes. Unset text is "". */
+struct weft_settings {
+    /* The job */
+    int thread_level; /* -1 for what the program asks */
+    uint64_t start_timeout;
+    uint64_t exit_timeout;
+    uint64_t host_timeout;
+    bool exit_sync;
+    bool barrier_flush;
+
+    /* Seeing what happens */
+    int log_level;
+    bool report_start;
+    bool report_counters;
+    uint64_t report_wait; /* 0 for never */
+    int report_signal;    /* 0 for none */
+    int debug_rank;       /* -1 for none */
+    int debug_at;
+
+    /* Dispatch */
+    uint64_t network_depth;
+    uint64_t spin_time;
+    bool helper;
+    uint64_t helper_delay;
+
+    /* Shared memory */
+    uint64_t shm_queue_size;
+    bool shm_direct;
+    bool single_copy;
+    uint64_t single_copy_threshold;
+
+    /* Fabric */
+    const char *provider;
+    const char *fabric_library;
+    const char *interface;
+    struct weft_port_range port_range;
+    uint64_t connect_timeout;
+    uint64_t direct_threshold;
+    bool strict_registration;
+
+    /* Messages */
+    uint64_t eager_threshold;
+    uint64_t unmatched_memory;
+
+    /* Windows */
+    uint64_t fragment_size;
+    uint64_t fragment_memory;
+    uint64_t lock_queue_entries;
+    uint64_t lock_queue_memory;
+    int vector_instructions;
+};
+
+enum weft_debug_at { WEFT_DEBUG_AT_START, WEFT_DEBUG_AT_ERROR };
+
+/* Holds the defaults until weft_settings_load. Constant once start-up has finished. */
+extern struct weft_settings weft_settings __attribute__((visibility("hidden")));
+
+/* Reads the environment. A bad value fails with its name, the value and what is allowed. */
+weft_status weft_settings_load(void);
+
+#endif

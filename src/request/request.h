@@ -1,0 +1,26 @@
+/* Requests, as the layers that make them see them. All with the engine held. */
+#ifndef WEFT_REQUEST_REQUEST_H
+#define WEFT_REQUEST_REQUEST_H
+
+#include "weft/request.h"
+
+/* What the maker of a request can do for it. Each may be null. */
+struct weft_request_ops {
+    /* Tries to cancel; if that works the maker finishes the request, now or later, as cancelled. */
+    void (*cancel)(void *operation);
+    /* Completes "waiting for ...". */
+    void (*describe)(void *operation, char *text, size_t size);
+};
+
+/* `ops` may be null, and is not used after weft_request_finish. */
+weft_status weft_request_new(const struct weft_request_ops *ops, void *operation,
+                             weft_request **request);
+
+/* Ends the maker's part, from any polling thread. `info` is null for plain success; if its status
+ * is a failure, `detail` says why. */
+void weft_request_finish(weft_request *request, const weft_request_info *info, const char *detail);
+
+/* Runs the completion callbacks that are due, then frees every request without calling back. */
+void weft_requests_stop(void);
+
+#endif
