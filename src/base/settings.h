@@ -62,11 +62,37 @@ struct weft_settings {
 };
 
 enum weft_debug_at { WEFT_DEBUG_AT_START, WEFT_DEBUG_AT_ERROR };
+enum weft_vectors {
+    WEFT_VECTORS_AUTO,
+    WEFT_VECTORS_BASELINE,
+    WEFT_VECTORS_AVX2,
+    WEFT_VECTORS_AVX512
+};
 
 /* Holds the defaults until weft_settings_load. Constant once start-up has finished. */
 extern struct weft_settings weft_settings __attribute__((visibility("hidden")));
 
 /* Reads the environment. A bad value fails with its name, the value and what is allowed. */
 weft_status weft_settings_load(void);
+
+/* The same from a list of "NAME=value" that ends with null. An empty value counts as unset. */
+weft_status weft_settings_load_from(char *const *environment);
+
+/* Whether the last load found a value for a field, such as &weft_settings.network_depth. */
+bool weft_setting_given(const void *field);
+
+/* Logs a warning, with the nearest real name, for each WEFT_* variable that is no setting. */
+void weft_settings_warn_unknown(void);
+
+/* The settings that must be the same on all ranks, as plain bytes to send to the others. */
+struct weft_settings_digest {
+    uint64_t values[8];
+};
+
+void weft_settings_digest(struct weft_settings_digest *digest);
+
+/* Fails with WEFT_ERR_MISMATCH, naming the setting, both ranks and both values. */
+weft_status weft_settings_compare(int rank_a, const struct weft_settings_digest *a, int rank_b,
+                                  const struct weft_settings_digest *b);
 
 #endif
