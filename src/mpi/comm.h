@@ -1,0 +1,55 @@
+/* Communicators. Each has a team of its own, on which MPI's tags are Weft's tags. The front end's
+ * own messages use tags below WEFT_ANY_TAG, which no wildcard matches. */
+#ifndef WEFT_MPI_COMM_H
+#define WEFT_MPI_COMM_H
+
+#include "object.h"
+
+#pragma GCC visibility push(hidden)
+
+struct weft_mpi_cartesian;
+
+struct weft_mpi_comm {
+    /* An intercommunicator's team holds both groups, one after the other, in the same order on
+     * both sides. */
+    weft_team *team;
+    weft_team *local_team; /* this rank's group alone; `team` itself in an intracommunicator */
+    int rank;
+    int size;         /* of this rank's group */
+    int local_offset; /* the rank in `team` of this group's rank 0 */
+    int peer_count;   /* of the group that messages address: the remote one, or else this one */
+    int peer_offset;  /* the rank in `team` of that group's rank 0 */
+    bool is_inter;
+    bool is_predefined;
+    atomic_int references;
+    struct weft_mpi_cartesian *cartesian; /* one block from malloc, or null */
+    struct weft_mpi_object object;
+};
+
+static inline struct weft_mpi_comm *weft_mpi_comm_of(MPI_Comm handle) {
+    return weft_mpi_handle_object(WEFT_MPI_COMM, handle);
+}
+
+/* Raises the error for a handle that weft_mpi_comm_of does not know. */
+static inline int weft_mpi_raise_bad_comm(const char *function, MPI_Comm handle) {
+    return weft_mpi_raise_bad_handle(function, WEFT_MPI_COMM, handle);
+}
+
+/* A reference keeps the structure and its teams past MPI_Comm_free. */
+void weft_mpi_comm_retain(struct weft_mpi_comm *comm);
+void weft_mpi_comm_release(struct weft_mpi_comm *comm);
+
+/* Makes a communicator that inherits the parent's error handler. It takes over the teams, even if
+ * it fails. `local_team` is null for an intracommunicator. */
+int weft_mpi_comm_wrap(const struct weft_mpi_comm *parent, weft_team *team, weft_team *local_team,
+                       MPI_Comm *handle);
+
+/* Frees the handle, without running attribute callbacks, and sets it to MPI_COMM_NULL. */
+void weft_mpi_comm_discard(MPI_Comm *handle);
+
+int weft_mpi_comms_start(void);
+void weft_mpi_comms_stop(void);
+
+#pragma GCC visibility pop
+
+#endif

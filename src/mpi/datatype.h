@@ -1,0 +1,74 @@
+/* Datatypes: a Weft layout, and what MPI can ask about it. */
+#ifndef WEFT_MPI_DATATYPE_H
+#define WEFT_MPI_DATATYPE_H
+
+#include "object.h"
+
+#pragma GCC visibility push(hidden)
+
+/* The arguments that a derived type was made from, as MPI_Type_get_contents reports them. */
+struct weft_mpi_recipe {
+    int combiner;
+    int integer_count;
+    int address_count;
+    int type_count;
+    int *integers;
+    MPI_Aint *addresses;
+    struct weft_mpi_type **types; /* each holds a reference */
+};
+
+struct weft_mpi_type {
+    MPI_Datatype basic_handle; /* set only in weft_mpi_basic_types */
+    weft_type element;         /* what all its data consists of, or WEFT_MIXED */
+    unsigned operations;       /* bit i: weft_op i is defined on the elements */
+    bool is_committed;
+    bool is_predefined;
+    bool is_contiguous;  /* any number of items is one block, which starts at data_offset */
+    bool has_set_bounds; /* it is or contains a resized type, so it gets no padding */
+    size_t size;
+    const weft_layout *layout; /* has the same size, bounds and extent */
+    MPI_Aint lower_bound;
+    MPI_Aint extent;
+    MPI_Aint data_offset;
+    MPI_Aint data_extent;
+    size_t alignment;
+    size_t element_count; /* as MPI_Get_elements counts: a pair is two */
+    atomic_int references;
+    int handle_count; /* the program's share of the references */
+    struct weft_mpi_recipe recipe;
+    struct weft_mpi_object object;
+};
+
+/* The predefined types without gaps, by weft_mpi_basic_type_slot. */
+extern struct weft_mpi_type weft_mpi_basic_types[WEFT_MPI_BASIC_TYPE_SLOTS];
+
+/* Null unless `count` items of the type are simply count * size bytes at the buffer's address. */
+static inline struct weft_mpi_type *weft_mpi_basic_type_of(MPI_Datatype handle) {
+    struct weft_mpi_type *type = &weft_mpi_basic_types[weft_mpi_basic_type_slot(handle)];
+    return type->basic_handle == handle ? type : NULL;
+}
+
+static inline struct weft_mpi_type *weft_mpi_type_of(MPI_Datatype handle) {
+    struct weft_mpi_type *type = weft_mpi_basic_type_of(handle);
+    return type ? type : weft_mpi_handle_object(WEFT_MPI_DATATYPE, handle);
+}
+
+/* Checks the three arguments that describe data, and finds the type. Returns a code of class
+ * MPI_ERR_COUNT, MPI_ERR_TYPE (unknown or not committed) or MPI_ERR_BUFFER, not yet raised.
+ * MPI_BOTTOM passes with a type of absolute addresses. */
+int weft_mpi_check_data(const void *buffer, int count, MPI_Datatype handle,
+                        struct weft_mpi_type **type);
+
+/* The same for data that has no buffer in this process. */
+int weft_mpi_check_items(int count, MPI_Datatype handle, struct weft_mpi_type **type);
+
+/* A reference keeps the structure and its layout past MPI_Type_free. */
+void weft_mpi_type_retain(struct weft_mpi_type *type);
+void weft_mpi_type_release(struct weft_mpi_type *type);
+
+int weft_mpi_types_start(void);
+void weft_mpi_types_stop(void);
+
+#pragma GCC visibility pop
+
+#endif

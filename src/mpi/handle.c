@@ -1,0 +1,101 @@
+#include "handle.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "abi.h"
+#include "error.h"
+
+enum { FIRST_CAPACITY = 64, MAX_CAPACITY = 1 << 26 };
+
+/* The predefined handles of a kind are the first slots of its table. */
+struct weft_mpi_table weft_mpi_tables[WEFT_MPI_KIND_COUNT] = {
+    [WEFT_MPI_COMM] = {.first_handle = MPI_COMM_WORLD, .used = 2},
+    [WEFT_MPI_GROUP] = {.first_handle = MPI_GROUP_EMPTY, .used = 1},
+    [WEFT_MPI_DATATYPE] = {.first_handle = (uint32_t)MPI_FLOAT_INT, .used = 16},
+    [WEFT_MPI_OP] = {.first_handle = MPI_MAX, .used = 32},
+    [WEFT_MPI_WINDOW] = {.first_handle = WEFT_MPI_FIRST_WINDOW},
+    [WEFT_MPI_REQUEST] = {.first_handle = WEFT_MPI_FIRST_REQUEST},
+    [WEFT_MPI_MESSAGE] = {.first_handle = MPI_MESSAGE_NO_PROC, .used = 1},
+    [WEFT_MPI_INFO] = {.first_handle = MPI_INFO_ENV, .used = 1},
+    [WEFT_MPI_ERRHANDLER] = {.first_handle = MPI_ERRORS_ARE_FATAL, .used = 4},
+    [WEFT_MPI_KEYVAL] = {.first_handle = WEFT_MPI_FIRST_KEYVAL},
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static bool is_threaded;
+
+void weft_mpi_set_threaded(bool threaded) { is_threaded = threaded; }
+
+void weft_mpi_lock(void) {
+    if (is_threaded) pthread_mutex_lock(&mutex);
+}
+
+void weft_mpi_unlock(void) {
+    if (is_threaded) pthread_mutex_unlock(&mutex);
+}
+
+/* Other threads may still read the old slots, so they stay, linked from the word before the new. */
+static bool grow(struct weft_mpi_table *table) {
+    uint32_t old_capacity = table->capacity;
+    uint32_t capacity = old_capacity ? 2 * old_capacity : FIRST_CAPACITY;
+    if (capacity > MAX_CAPACITY) return false;
+    uint32_t *vacant = realloc(table->vacant, capacity * sizeof *vacant);
+    if (!vacant) return false;
+    table->vacant = vacant;
+    void **block = calloc(1 + (size_t)capacity, sizeof *block);
+    if (!block) return false;
+    void **old_slots = table->slots;
+    if (old_slots) memcpy(block + 1, old_slots, old_capacity * sizeof *block);
+    block[0] = old_slots;
+    /* Both releases pair with the acquires in weft_mpi_handle_object. */
+    atomic_store_explicit(&table->slots, block + 1, memory_order_release);
+    atomic_store_explicit(&table->capacity, capacity, memory_order_release);
+    return true;
+}
+
+int weft_mpi_handle_create(enum weft_mpi_kind kind, void *object, int *handle) {
+    struct weft_mpi_table *table = &weft_mpi_tables[kind];
+    weft_mpi_lock();
+    bool has_room = table->vacant_count > 0 || table->used < table->capacity || grow(table);
+    if (has_room) {
+        uint32_t index = table->vacant_count ? table->vacant[--table->vacant_count] : table->used++;
+        table->slots[index] = object;
+        *handle = (int)(table->first_handle + index);
+    }
+    weft_mpi_unlock();
+    return has_room ? MPI_SUCCESS : weft_mpi_error(MPI_ERR_NO_MEM, "no room for another handle");
+}
+
+int weft_mpi_handle_predefine(enum weft_mpi_kind kind, void *object, int handle) {
+    struct weft_mpi_table *table = &weft_mpi_tables[kind];
+    if (table->capacity == 0 && !grow(table)) return weft_mpi_no_memory();
+    table->slots[(uint32_t)handle - table->first_handle] = object;
+    return MPI_SUCCESS;
+}
+
+void weft_mpi_handle_free(enum weft_mpi_kind kind, int handle) {
+    struct weft_mpi_table *table = &weft_mpi_tables[kind];
+    uint32_t index = (uint32_t)handle - table->first_handle;
+    weft_mpi_lock();
+    table->slots[index] = NULL;
+    table->vacant[table->vacant_count++] = index;
+    weft_mpi_unlock();
+}
+
+void weft_mpi_handles_clear(enum weft_mpi_kind kind, void (*destroy)(void *object)) {
+    struct weft_mpi_table *table = &weft_mpi_tables[kind];
+    for (uint32_t i = 0; i < table->capacity; i++)
+        if (table->slots[i]) destroy(table->slots[i]);
+    table->capacity = 0;
+    for (void **slots = table->slots; slots;) {
+        void **older = slots[-1];
+        free(slots - 1);
+        slots = older;
+    }
+    free(table->vacant);
+    table->slots = NULL;
+    table->vacant = NULL;
+    table->vacant_count = 0;
+}

@@ -1,0 +1,63 @@
+/* Tables that turn MPI's integer handles into objects. Looking up takes no lock. */
+#ifndef WEFT_MPI_HANDLE_H
+#define WEFT_MPI_HANDLE_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(hidden)
+
+enum weft_mpi_kind {
+    WEFT_MPI_COMM,
+    WEFT_MPI_GROUP,
+    WEFT_MPI_DATATYPE,
+    WEFT_MPI_OP,
+    WEFT_MPI_WINDOW,
+    WEFT_MPI_REQUEST,
+    WEFT_MPI_MESSAGE,
+    WEFT_MPI_INFO,
+    WEFT_MPI_ERRHANDLER,
+    WEFT_MPI_KEYVAL,
+    WEFT_MPI_KIND_COUNT
+};
+
+struct weft_mpi_table {
+    uint32_t first_handle; /* slot i has the handle first_handle + i */
+    _Atomic uint32_t capacity;
+    _Atomic(void **) slots;
+    uint32_t used; /* slots that have ever been given out, or are kept for predefined handles */
+    uint32_t vacant_count;
+    uint32_t *vacant;
+};
+
+extern struct weft_mpi_table weft_mpi_tables[WEFT_MPI_KIND_COUNT];
+
+/* Null for a handle that is null, freed or of another kind, and while MPI is not running. */
+static inline void *weft_mpi_handle_object(enum weft_mpi_kind kind, int handle) {
+    struct weft_mpi_table *table = &weft_mpi_tables[kind];
+    uint32_t index = (uint32_t)handle - table->first_handle;
+    /* Both acquires pair with the releases that publish a larger table. */
+    if (index >= atomic_load_explicit(&table->capacity, memory_order_acquire)) return NULL;
+    return atomic_load_explicit(&table->slots, memory_order_acquire)[index];
+}
+
+/* Each returns an MPI error code, not yet raised. */
+int weft_mpi_handle_create(enum weft_mpi_kind kind, void *object, int *handle);
+int weft_mpi_handle_predefine(enum weft_mpi_kind kind, void *object, int handle);
+
+void weft_mpi_handle_free(enum weft_mpi_kind kind, int handle);
+
+/* At finalize: calls `destroy` on each object that still has a handle, and empties the table. */
+void weft_mpi_handles_clear(enum weft_mpi_kind kind, void (*destroy)(void *object));
+
+/* One lock for the front end's own small state, a no-op below MPI_THREAD_MULTIPLE. It is not
+ * recursive, and is never held across a call into Weft, the program or the functions above. */
+void weft_mpi_lock(void);
+void weft_mpi_unlock(void);
+void weft_mpi_set_threaded(bool threaded);
+
+#pragma GCC visibility pop
+
+#endif
