@@ -73,7 +73,9 @@ typedef struct weft_layout_info {
 } weft_layout_info;
 
 /* Layouts are immutable and need no running job. Strides and offsets are in bytes, and lengths
- * count items of the inner layout. */
+ * count items of the inner layout. Bounds follow MPI's rules: a struct's extent is padded to its
+ * strictest element's alignment, and resized items alone decide the bounds of what holds them.
+ * Nesting is unlimited for items of up to 4 GiB; above that, to 32 levels that do not merge. */
 
 /* One element of a type; null for an unknown type. It need not be freed. */
 WEFT_API const weft_layout *weft_layout_of(weft_type type);

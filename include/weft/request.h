@@ -48,14 +48,16 @@ WEFT_API weft_status weft_request_free(weft_request **request);
 /* Asks for cancellation. The request must still be waited for or freed. */
 WEFT_API weft_status weft_request_cancel(weft_request *request);
 
-/* The callback runs once after the request finishes, inside a Weft call of the program. */
+/* The callback runs once after the request finishes, inside a Weft call of the program, and before
+ * a wait or test reports the request. Like those below, it may call Weft. */
 WEFT_API weft_status weft_request_on_completion(weft_request *request,
                                                 void (*callback)(const weft_request_info *info,
                                                                  void *context),
                                                 void *context);
 
 /* A generalized request is an operation of the program's own. Each callback is optional and
- * returns 0, or an error that comes back as WEFT_ERR_CALLBACK. */
+ * returns 0, or an error that comes back as WEFT_ERR_CALLBACK. A poll that fails completes the
+ * request. */
 typedef struct weft_request_callbacks {
     size_t struct_size;
     int (*query)(void *context, weft_request_info *info);

@@ -2,7 +2,7 @@
 #ifndef WEFT_DATA_CURSOR_H
 #define WEFT_DATA_CURSOR_H
 
-#include "weft/layout.h"
+#include "data/layout.h"
 
 /* `count` blocks of `block` bytes, `stride` apart, from `offset`. */
 struct weft_run {
@@ -12,17 +12,28 @@ struct weft_run {
     int64_t stride;
 };
 
-enum weft_grain {
-    WEFT_BY_BYTE,   /* the data bytes alone */
-    WEFT_BY_ELEMENT /* whole elements of a layout of one type, each `width` bytes */
+/* A walk through the copies of one pattern. */
+struct weft_cursor_level {
+    const struct weft_pattern *pattern;
+    size_t next_part;
+    size_t copies_left; /* the current one included */
+    int64_t offset;     /* of the current copy */
+    int64_t stride;
 };
 
-/* Lives on the stack or inside an operation, and needs no clean-up. */
+/* Lives on the stack or inside an operation, may be copied, and needs no clean-up. It is large but
+ * touches only the levels that it uses, so do not zero it. */
 struct weft_cursor {
     const weft_layout *layout;
+    struct weft_run run; /* the blocks left of the current part */
+    size_t taken;        /* bytes already taken from the first of them */
+    unsigned depth;
+    struct weft_cursor_level levels[WEFT_PATTERN_LEVELS];
 };
 
-const weft_layout_info *weft_layout_facts(const weft_layout *layout);
+static inline const weft_layout_info *weft_layout_facts(const weft_layout *layout) {
+    return &layout->info;
+}
 
 /* Keeps a layout alive for an operation that outlasts its call. Null is allowed. */
 void weft_layout_retain(const weft_layout *layout);

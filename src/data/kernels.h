@@ -10,6 +10,7 @@ struct weft_type_facts {
     const char *name;
     uint8_t width;  /* from an element's first byte to the end of its last field */
     uint8_t extent; /* its sizeof: more than the width for pairs that end in padding */
+    uint8_t alignment;
     bool swappable; /* compare-and-swap takes it */
 };
 

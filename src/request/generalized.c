@@ -1,0 +1,228 @@
+/* Generalized requests. Any thread may complete one, even where the engine admits a single thread,
+ * so completion only pushes it on a stack, and a holder of the engine collects it from there. */
+#include "base/clock.h"
+#include "base/error.h"
+#include "dispatch/progress.h"
+#include "request/state.h"
+
+enum {
+    COMPLETED = 1,
+    FREE_ON_COMPLETION = 2, /* the handle is gone, and no other callback can be running */
+    FREE_CALLED = 4
+};
+
+static _Atomic(weft_request *) completed;
+
+/* Threads inside weft_request_complete, which finalize must let out before it frees anything. */
+static atomic_uint completing;
+
+static struct weft_list watched;
+static size_t watched_count;
+
+/* Returns the marks as they were. Sequentially consistent, so that whoever sets the second of
+ * two marks sees all that the other side did before it set the first. */
+static unsigned mark(weft_request *request, unsigned marks) {
+    return atomic_fetch_or(&request->generalized.marks, marks);
+}
+
+static weft_status fail_callback(const char *name, int error) {
+    return weft_fail(WEFT_ERR_CALLBACK, "the %s callback of a generalized request returned %d",
+                     name, error);
+}
+
+static void record_error(weft_request_info *info, int error) {
+    info->status = WEFT_ERR_CALLBACK;
+    info->callback_error = error;
+}
+
+/* Waits for running poll and cancel callbacks, since the free callback may follow at once. */
+static void finish(weft_request *request) {
+    struct weft_generalized *own = &request->generalized;
+    own->finish_when_idle = own->busy > 0;
+    if (own->finish_when_idle) return;
+    if (own->watched) {
+        weft_list_remove(&watched, &request->link);
+        watched_count--;
+        own->watched = false;
+    }
+    weft_request_finish(request, NULL, NULL);
+}
+
+bool weft_generalized_collect(void) {
+    /* Relaxed: a miss is followed by weft_notify. The exchange pairs with the push's release. */
+    if (!atomic_load_explicit(&completed, memory_order_relaxed)) return false;
+    weft_request *newest = atomic_exchange_explicit(&completed, NULL, memory_order_acquire);
+    weft_request *oldest = NULL;
+    while (newest) {
+        weft_request *request = newest;
+        newest = request->generalized.next_completed;
+        request->generalized.next_completed = oldest;
+        oldest = request;
+    }
+    while (oldest) {
+        weft_request *request = oldest;
+        oldest = request->generalized.next_completed;
+        finish(request);
+    }
+    return true;
+}
+
+void weft_generalized_watch(weft_request *request) {
+    if (request->generalized.watched || request->stage != WEFT_REQUEST_PENDING) return;
+    request->generalized.watched = true;
+    weft_list_append(&watched, &request->link);
+    watched_count++;
+    weft_request_task_add();
+}
+
+bool weft_generalized_any_watched(void) { return watched_count > 0; }
+
+static void begin_callback(weft_request *request) {
+    request->generalized.busy++;
+    request->holds++;
+    weft_engine_leave();
+}
+
+static void end_callback(weft_request *request) {
+    if (--request->generalized.busy == 0 && request->generalized.finish_when_idle) finish(request);
+    weft_request_release(request);
+}
+
+static bool poll_one(weft_request *request) {
+    struct weft_generalized *own = &request->generalized;
+    if (!own->callbacks.poll || own->busy > 0 || (atomic_load(&own->marks) & COMPLETED))
+        return false;
+    begin_callback(request);
+    int error = own->callbacks.poll(own->context, request);
+    weft_engine_enter();
+    if (error) {
+        record_error(&request->info, error);
+        if (!(mark(request, COMPLETED) & COMPLETED)) own->finish_when_idle = true;
+    }
+    bool finished = own->finish_when_idle;
+    end_callback(request);
+    return finished;
+}
+
+bool weft_generalized_poll(void) {
+    bool worked = false;
+    /* The list may change during each callback, so it is rotated instead of walked. */
+    for (size_t turns = watched_count; turns > 0 && watched.first; turns--) {
+        struct weft_link *link = weft_list_pop(&watched);
+        weft_list_append(&watched, link);
+        worked |= poll_one(WEFT_CONTAINER(link, weft_request, link));
+    }
+    return weft_generalized_collect() || worked;
+}
+
+void weft_generalized_query(weft_request *request, weft_request_info *info) {
+    const struct weft_generalized *own = &request->generalized;
+    if (info->status != WEFT_OK) {
+        fail_callback("poll", info->callback_error);
+        return;
+    }
+    if (!own->callbacks.query) return;
+    weft_engine_leave();
+    int error = own->callbacks.query(own->context, info);
+    weft_engine_enter();
+    if (error) {
+        record_error(info, error);
+        fail_callback("query", error);
+    } else if (info->status != WEFT_OK) {
+        weft_fail(info->status, "the query callback of a generalized request reported %s",
+                  weft_status_name(info->status));
+    }
+}
+
+/* Without the engine. */
+static int call_free_once(weft_request *request) {
+    const struct weft_generalized *own = &request->generalized;
+    if (!own->callbacks.free || (mark(request, FREE_CALLED) & FREE_CALLED)) return 0;
+    return own->callbacks.free(own->context);
+}
+
+void weft_generalized_free(weft_request *request, weft_request_info *info) {
+    weft_engine_leave();
+    int error = call_free_once(request);
+    weft_engine_enter();
+    if (!error || info->status != WEFT_OK) return;
+    record_error(info, error);
+    fail_callback("free", error);
+}
+
+/* As in MPI, the free callback runs in whichever comes last of freeing and completing, unless
+ * another callback must go first; then progress runs it. */
+weft_status weft_generalized_abandon(weft_request *request) {
+    const struct weft_generalized *own = &request->generalized;
+    bool is_quiet = !request->has_callback && !own->callbacks.poll && own->busy == 0;
+    weft_request_info info = WEFT_EMPTY_INFO;
+    weft_generalized_watch(request);
+    if (request->stage == WEFT_REQUEST_DONE ||
+        (is_quiet && (mark(request, FREE_ON_COMPLETION) & COMPLETED)))
+        weft_generalized_free(request, &info);
+    return info.status;
+}
+
+weft_status weft_generalized_cancel(weft_request *request) {
+    struct weft_generalized *own = &request->generalized;
+    begin_callback(request);
+    int error = own->callbacks.cancel(own->context, atomic_load(&own->marks) & COMPLETED);
+    weft_engine_enter();
+    end_callback(request);
+    return error ? fail_callback("cancel", error) : WEFT_OK;
+}
+
+void weft_generalized_stop(void) {
+    while (atomic_load(&completing) > 0) weft_yield();
+    atomic_store(&completed, NULL);
+    watched = (struct weft_list){0};
+    watched_count = 0;
+}
+
+weft_status weft_request_start(const weft_request_callbacks *callbacks, void *context,
+                               weft_request **request) {
+    if (!request)
+        return weft_fail(WEFT_ERR_ARGUMENT, "%s: the place for the request is null", __func__);
+    weft_request_callbacks copy;
+    weft_status status = weft_copy_options(&copy, sizeof copy, callbacks, "weft_request_callbacks");
+    if (status == WEFT_OK) status = weft_call_begin(__func__);
+    if (status != WEFT_OK) return status;
+    status = weft_request_new(NULL, NULL, request);
+    if (status != WEFT_OK) return weft_call_end(status);
+    (*request)->is_generalized = true;
+    (*request)->generalized = (struct weft_generalized){.callbacks = copy, .context = context};
+    if (copy.poll) weft_generalized_watch(*request);
+    return weft_call_end(WEFT_OK);
+}
+
+static void push_completed(weft_request *request) {
+    weft_request *top = atomic_load_explicit(&completed, memory_order_relaxed);
+    /* The release pairs with the exchange in weft_generalized_collect. */
+    do request->generalized.next_completed = top;
+    while (!atomic_compare_exchange_weak_explicit(&completed, &top, request, memory_order_release,
+                                                  memory_order_relaxed));
+}
+
+static weft_status complete(weft_request *request) {
+    const char *call = "weft_request_complete";
+    if (!weft_engine_running()) return weft_engine_refuse(call);
+    if (!request || !request->is_generalized)
+        return weft_fail(WEFT_ERR_ARGUMENT, "%s: the request is %s", call,
+                         request ? "not a generalized one" : "null");
+    unsigned marks = mark(request, COMPLETED);
+    if (marks & COMPLETED)
+        return weft_fail(WEFT_ERR_ARGUMENT, "%s: the request is complete already", call);
+    bool in_handler = weft_thread.depth > 0;
+    int error = (marks & FREE_ON_COMPLETION) && !in_handler ? call_free_once(request) : 0;
+    push_completed(request);
+    weft_notify();
+    return error ? fail_callback("free", error) : WEFT_OK;
+}
+
+weft_status weft_request_complete(weft_request *request) {
+    /* Both pair with the load in weft_generalized_stop. */
+    atomic_fetch_add(&completing, 1);
+    weft_status status = complete(request);
+    atomic_fetch_sub(&completing, 1);
+    return status;
+}

@@ -1,0 +1,66 @@
+/* The memory of requests. It is kept until finalize, so a stale handle can be recognised. */
+#include "base/error.h"
+#include "request/state.h"
+
+#include <stdlib.h>
+
+enum { SLAB_REQUESTS = 128 };
+
+struct slab {
+    struct slab *next;
+    weft_request requests[SLAB_REQUESTS];
+};
+
+static struct slab *slabs;
+static struct weft_link *unused;
+
+static void put_back(weft_request *request) {
+    request->link.next = unused;
+    unused = &request->link;
+}
+
+static bool grow(void) {
+    struct slab *slab = calloc(1, sizeof *slab);
+    if (!slab) return false;
+    slab->next = slabs;
+    slabs = slab;
+    for (size_t i = SLAB_REQUESTS; i > 0; i--) put_back(&slab->requests[i - 1]);
+    return true;
+}
+
+weft_status weft_request_new(const struct weft_request_ops *ops, void *operation,
+                             weft_request **request) {
+    if (!unused && !grow()) return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for another request");
+    weft_request *made = WEFT_CONTAINER(unused, weft_request, link);
+    unused = unused->next;
+    made->stage = WEFT_REQUEST_PENDING;
+    made->holds = 2;
+    made->has_handle = true;
+    made->is_generalized = false;
+    made->has_callback = false;
+    made->claim = NULL;
+    made->info = WEFT_EMPTY_INFO;
+    made->ops = ops;
+    made->operation = operation;
+    *request = made;
+    return WEFT_OK;
+}
+
+void weft_request_release(weft_request *request) {
+    if (--request->holds > 0) return;
+    if (request->detail) {
+        free(request->detail);
+        request->detail = NULL;
+    }
+    put_back(request);
+}
+
+void weft_request_pool_stop(void) {
+    while (slabs) {
+        struct slab *slab = slabs;
+        slabs = slab->next;
+        for (size_t i = 0; i < SLAB_REQUESTS; i++) free(slab->requests[i].detail);
+        free(slab);
+    }
+    unused = NULL;
+}

@@ -1,0 +1,231 @@
+/* Waiting for requests and testing them. A call claims its requests, and each one counts itself
+ * in the claim as it finishes, so nothing is scanned while the call waits. */
+#include "base/error.h"
+#include "dispatch/progress.h"
+#include "request/state.h"
+
+#include <stdio.h>
+
+enum goal { ALL, ANY, SOME };
+
+struct call {
+    const char *name;
+    enum goal goal;
+    bool blocks;
+    size_t count;
+    weft_request **requests;
+    size_t active; /* those that are not null */
+    struct weft_claim claim;
+};
+
+/* A completion callback may wait for its own request. */
+static bool is_done(const weft_request *request) {
+    return request->stage == WEFT_REQUEST_DONE ||
+           (request->stage == WEFT_REQUEST_CALLING && request->caller == &weft_thread);
+}
+
+static void unclaim(struct call *call, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (call->requests[i]) call->requests[i]->claim = NULL;
+}
+
+static weft_status claim(struct call *call) {
+    call->claim.thread = &weft_thread;
+    for (size_t i = 0; i < call->count; i++) {
+        weft_request *request = call->requests[i];
+        if (!request) continue;
+        if (!request->has_handle || request->claim) {
+            const char *why = !request->has_handle             ? "has been freed"
+                              : request->claim == &call->claim ? "is listed twice"
+                                                               : "is waited for by another call";
+            unclaim(call, i);
+            return weft_fail(WEFT_ERR_ARGUMENT, "%s: request %zu %s", call->name, i, why);
+        }
+        request->claim = &call->claim;
+        call->active++;
+        call->claim.done += is_done(request);
+    }
+    return WEFT_OK;
+}
+
+static bool is_satisfied(const struct call *call) {
+    return call->claim.done == call->active || (call->goal != ALL && call->claim.done > 0);
+}
+
+static bool can_go_on(void *context) {
+    weft_generalized_collect();
+    return is_satisfied(context) || weft_request_callbacks_due();
+}
+
+static void describe(void *context, char *text, size_t size) {
+    const struct call *call = context;
+    const weft_request *first = NULL;
+    for (size_t i = 0; i < call->count && !first; i++)
+        if (call->requests[i] && !is_done(call->requests[i])) first = call->requests[i];
+    char what[256] = "an operation";
+    if (first && first->stage != WEFT_REQUEST_PENDING)
+        snprintf(what, sizeof what, "a completion callback");
+    else if (first && first->is_generalized)
+        snprintf(what, sizeof what, "a generalized request");
+    else if (first && first->ops && first->ops->describe)
+        first->ops->describe(first->operation, what, sizeof what);
+    size_t pending = call->active - call->claim.done;
+    if (pending > 1)
+        snprintf(text, size, "%s (the first of %zu requests in %s)", what, pending, call->name);
+    else
+        snprintf(text, size, "%s", what);
+}
+
+static void make_progress(struct call *call) {
+    if (!call->blocks) {
+        weft_poll();
+        weft_generalized_collect();
+        weft_request_run_callbacks();
+        return;
+    }
+    struct weft_waiter waiter = {.done = can_go_on, .describe = describe, .context = call};
+    do {
+        weft_await(&waiter);
+        weft_request_run_callbacks();
+    } while (!is_satisfied(call));
+}
+
+/* Keeps the first failure's detail while later requests and callbacks set theirs. */
+struct first_failure {
+    weft_status status;
+    char detail[WEFT_DETAIL_SIZE];
+};
+
+static void retire(weft_request **handle, weft_request_info *info, struct first_failure *failure) {
+    weft_request *request = *handle;
+    weft_request_info outcome = WEFT_EMPTY_INFO;
+    *handle = NULL;
+    if (request && weft_request_retire(request, &outcome) != WEFT_OK &&
+        failure->status == WEFT_OK) {
+        failure->status = outcome.status;
+        snprintf(failure->detail, sizeof failure->detail, "%s", weft_error_detail());
+    }
+    if (info) *info = outcome;
+}
+
+/* With the goal ALL, `infos` runs parallel to the requests, and else to `indices`. */
+static weft_status report(const struct call *call, size_t *reported, size_t *indices,
+                          weft_request_info *infos) {
+    struct first_failure failure;
+    failure.status = WEFT_OK;
+    size_t wanted = call->goal == ANY ? 1 : call->count;
+    for (size_t i = 0; i < call->count && *reported < wanted; i++) {
+        if (call->goal != ALL && !(call->requests[i] && is_done(call->requests[i]))) continue;
+        if (indices) indices[*reported] = i;
+        retire(&call->requests[i], infos ? &infos[*reported] : NULL, &failure);
+        ++*reported;
+    }
+    return failure.status == WEFT_OK ? WEFT_OK : weft_fail_as(failure.status, failure.detail);
+}
+
+static weft_status fail_null(const char *call, const char *what) {
+    return weft_fail(WEFT_ERR_ARGUMENT, "%s: the pointer to %s is null", call, what);
+}
+
+static weft_status run(struct call *call, size_t *reported, size_t *indices,
+                       weft_request_info *infos) {
+    *reported = 0;
+    if (call->count > 0 && !call->requests) return fail_null(call->name, "the requests");
+    weft_status status = weft_call_begin(call->name);
+    if (status != WEFT_OK) return status;
+    status = claim(call);
+    if (status != WEFT_OK) return weft_call_end(status);
+    make_progress(call);
+    unclaim(call, call->count);
+    if (is_satisfied(call)) status = report(call, reported, indices, infos);
+    return weft_call_end(status);
+}
+
+/* Waits if `done` is null. */
+static weft_status for_all(const char *name, size_t count, weft_request **requests, bool *done,
+                           weft_request_info *infos) {
+    struct call call = {
+        .name = name, .goal = ALL, .blocks = !done, .count = count, .requests = requests};
+    size_t reported;
+    weft_status status = run(&call, &reported, NULL, infos);
+    if (done) *done = reported == count;
+    return status;
+}
+
+static weft_status for_any(const char *name, bool blocks, size_t count, weft_request **requests,
+                           size_t *index, weft_request_info *info) {
+    if (!index) return fail_null(name, "the index");
+    struct call call = {
+        .name = name, .goal = ANY, .blocks = blocks, .count = count, .requests = requests};
+    size_t reported;
+    *index = WEFT_NO_INDEX;
+    if (info) *info = WEFT_EMPTY_INFO;
+    return run(&call, &reported, index, info);
+}
+
+static weft_status for_some(const char *name, bool blocks, size_t count, weft_request **requests,
+                            size_t *done_count, size_t *indices, weft_request_info *infos) {
+    if (!done_count || (count > 0 && !indices)) return fail_null(name, "the count or the indices");
+    struct call call = {
+        .name = name, .goal = SOME, .blocks = blocks, .count = count, .requests = requests};
+    return run(&call, done_count, indices, infos);
+}
+
+weft_status weft_wait(weft_request **request, weft_request_info *info) {
+    return for_all(__func__, 1, request, NULL, info);
+}
+
+weft_status weft_test(weft_request **request, bool *done, weft_request_info *info) {
+    return done ? for_all(__func__, 1, request, done, info) : fail_null(__func__, "done");
+}
+
+weft_status weft_wait_all(size_t count, weft_request **requests, weft_request_info *infos) {
+    return for_all(__func__, count, requests, NULL, infos);
+}
+
+weft_status weft_test_all(size_t count, weft_request **requests, bool *done,
+                          weft_request_info *infos) {
+    return done ? for_all(__func__, count, requests, done, infos) : fail_null(__func__, "done");
+}
+
+weft_status weft_wait_any(size_t count, weft_request **requests, size_t *index,
+                          weft_request_info *info) {
+    return for_any(__func__, true, count, requests, index, info);
+}
+
+weft_status weft_test_any(size_t count, weft_request **requests, size_t *index,
+                          weft_request_info *info) {
+    return for_any(__func__, false, count, requests, index, info);
+}
+
+weft_status weft_wait_some(size_t count, weft_request **requests, size_t *done_count,
+                           size_t *indices, weft_request_info *infos) {
+    return for_some(__func__, true, count, requests, done_count, indices, infos);
+}
+
+weft_status weft_test_some(size_t count, weft_request **requests, size_t *done_count,
+                           size_t *indices, weft_request_info *infos) {
+    return for_some(__func__, false, count, requests, done_count, indices, infos);
+}
+
+static weft_status peek(weft_request *request, bool *done, weft_request_info *info) {
+    weft_status status = weft_request_check("weft_request_peek", request);
+    if (status != WEFT_OK) return status;
+    request->holds++;
+    if (!is_done(request)) make_progress(&(struct call){.blocks = false});
+    *done = is_done(request);
+    if (*done) status = weft_request_outcome(request, info);
+    weft_request_release(request);
+    return status;
+}
+
+weft_status weft_request_peek(weft_request *request, bool *done, weft_request_info *info) {
+    if (!done) return fail_null(__func__, "done");
+    weft_status status = weft_call_begin(__func__);
+    if (status != WEFT_OK) return status;
+    weft_request_info outcome = WEFT_EMPTY_INFO;
+    *done = !request;
+    if (request) status = peek(request, done, &outcome);
+    if (info && *done) *info = outcome;
+    return weft_call_end(status);
+}
