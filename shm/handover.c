@@ -1,0 +1,194 @@
+#include "shm/handover.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+enum {
+    PATIENCE_MS = 1000, /* with a caller that has connected but not asked; it will call again */
+    BACK_OFF_MS = 10,
+    ATTEMPTS = 8
+};
+
+struct answer {
+    int error;
+    struct iovec part;
+    struct msghdr message;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+};
+
+static void prepare_answer(struct answer *answer) {
+    memset(answer, 0, sizeof *answer);
+    answer->part = (struct iovec){&answer->error, sizeof answer->error};
+    answer->message.msg_iov = &answer->part;
+    answer->message.msg_iovlen = 1;
+    answer->message.msg_control = answer->control;
+    answer->message.msg_controllen = sizeof answer->control;
+}
+
+socklen_t weft_handover_socket_name(const struct weft_handover_address *address,
+                                    struct sockaddr_un *name) {
+    *name = (struct sockaddr_un){.sun_family = AF_UNIX};
+    int length = snprintf(name->sun_path + 1, sizeof name->sun_path - 1, "weft-%016" PRIx64,
+                          address->socket);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
+}
+
+static bool is_same_user(int connection, pid_t *pid) {
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return false;
+    *pid = peer.pid;
+    return peer.uid == geteuid();
+}
+
+/* Returns 0, or why the answer could not be sent. */
+static int send_answer(int connection, int error, int descriptor) {
+    struct answer answer;
+    prepare_answer(&answer);
+    answer.error = error;
+    if (error) {
+        answer.message.msg_controllen = 0;
+    } else {
+        struct cmsghdr *header = CMSG_FIRSTHDR(&answer.message);
+        header->cmsg_level = SOL_SOCKET;
+        header->cmsg_type = SCM_RIGHTS;
+        header->cmsg_len = CMSG_LEN(sizeof descriptor);
+        memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
+    }
+    return sendmsg(connection, &answer.message, MSG_NOSIGNAL | MSG_DONTWAIT) < 0 ? errno : 0;
+}
+
+static void serve_caller(struct weft_handover_server *server, int connection) {
+    pid_t pid;
+    struct weft_handover_request request;
+    struct pollfd asked = {.fd = connection, .events = POLLIN};
+    if (!is_same_user(connection, &pid) || poll(&asked, 1, PATIENCE_MS) != 1 ||
+        recv(connection, &request, sizeof request, MSG_DONTWAIT | MSG_TRUNC) != sizeof request)
+        return;
+    int error = EACCES;
+    if (request.secret == server->address.secret) {
+        pthread_mutex_lock(server->lock);
+        int descriptor = server->find(server->context, request.name);
+        error = descriptor < 0 ? ENOENT : send_answer(connection, 0, descriptor);
+        pthread_mutex_unlock(server->lock);
+    }
+    if (error) send_answer(connection, error, -1);
+}
+
+static void accept_caller(struct weft_handover_server *server) {
+    int connection = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
+    if (connection < 0 && errno == EMFILE && server->spare >= 0) {
+        close(server->spare);
+        server->spare = -1;
+        connection = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
+    }
+    if (connection >= 0) {
+        serve_caller(server, connection);
+        close(connection);
+    } else if (!server->stopping) {
+        poll(NULL, 0, BACK_OFF_MS);
+    }
+    if (server->spare < 0) server->spare = fcntl(server->listener, F_DUPFD_CLOEXEC, 0);
+}
+
+static void *serve(void *argument) {
+    struct weft_handover_server *server = argument;
+    pthread_setname_np(pthread_self(), "weft-segments");
+    /* Waits in poll, because a waiting accept would take up one of the program's descriptors. */
+    struct pollfd called = {.fd = server->listener, .events = POLLIN};
+    while (!server->stopping)
+        if (poll(&called, 1, -1) == 1 && !server->stopping) accept_caller(server);
+    return NULL;
+}
+
+static int start_thread(struct weft_handover_server *server) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(&server->thread, NULL, serve, server);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+static int listen_and_serve(struct weft_handover_server *server) {
+    struct sockaddr_un name;
+    socklen_t length = weft_handover_socket_name(&server->address, &name);
+    if (bind(server->listener, (struct sockaddr *)&name, length) != 0 ||
+        listen(server->listener, SOMAXCONN) != 0)
+        return errno;
+    server->spare = fcntl(server->listener, F_DUPFD_CLOEXEC, 0);
+    if (server->spare < 0) return errno;
+    int error = start_thread(server);
+    if (error) close(server->spare);
+    return error;
+}
+
+weft_status weft_handover_start(struct weft_handover_server *server) {
+    if (getrandom(&server->address, sizeof server->address, 0) != sizeof server->address)
+        return weft_fail_errno(errno, "cannot get random bytes");
+    server->stopping = false;
+    server->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int error = server->listener < 0 ? errno : listen_and_serve(server);
+    if (!error) return WEFT_OK;
+    if (server->listener >= 0) close(server->listener);
+    return weft_fail_errno(error, "cannot offer shared memory on a local socket");
+}
+
+void weft_handover_stop(struct weft_handover_server *server) {
+    server->stopping = true;
+    shutdown(server->listener, SHUT_RDWR);
+    pthread_join(server->thread, NULL);
+    if (server->spare >= 0) close(server->spare);
+    close(server->listener);
+}
+
+static int receive_answer(int connection, int *descriptor) {
+    struct answer answer;
+    prepare_answer(&answer);
+    ssize_t size;
+    do {
+        size = recvmsg(connection, &answer.message, MSG_CMSG_CLOEXEC);
+    } while (size < 0 && errno == EINTR);
+    if (size <= 0) return size < 0 ? errno : ECONNRESET;
+    if (answer.error) return answer.error;
+    /* The kernel drops a descriptor for which the receiver has no room. */
+    if (answer.message.msg_flags & MSG_CTRUNC) return EMFILE;
+    struct cmsghdr *header = CMSG_FIRSTHDR(&answer.message);
+    if (!header || header->cmsg_type != SCM_RIGHTS) return EPROTO;
+    memcpy(descriptor, CMSG_DATA(header), sizeof *descriptor);
+    return 0;
+}
+
+static int ask(int connection, const struct weft_handover_address *address, uint64_t name,
+               int *descriptor, pid_t *pid) {
+    struct sockaddr_un socket_name;
+    socklen_t length = weft_handover_socket_name(address, &socket_name);
+    while (connect(connection, (struct sockaddr *)&socket_name, length) != 0)
+        if (errno != EINTR) return errno;
+    if (!is_same_user(connection, pid)) return EACCES;
+    struct weft_handover_request request = {.secret = address->secret, .name = name};
+    if (send(connection, &request, sizeof request, MSG_NOSIGNAL) < 0) return errno;
+    return receive_answer(connection, descriptor);
+}
+
+int weft_handover_fetch(const struct weft_handover_address *address, uint64_t name, int *descriptor,
+                        pid_t *pid) {
+    int error = ECONNRESET;
+    for (int i = 0; i < ATTEMPTS && (error == ECONNRESET || error == EPIPE); i++) {
+        int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+        if (connection < 0) return errno;
+        error = ask(connection, address, name, descriptor, pid);
+        close(connection);
+    }
+    return error;
+}

@@ -1,0 +1,138 @@
+#include "shm/pages.h"
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "base/parse.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <linux/mempolicy.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+enum {
+    SIZE_SEALS = F_SEAL_SHRINK | F_SEAL_GROW,
+    SURELY_FITS = 16 << 20, /* smaller segments are not worth reading the limits for */
+    MAX_NUMA_NODES = 1024
+};
+
+static size_t page_size(void) { return (size_t)sysconf(_SC_PAGESIZE); }
+
+/* `group` is cut short on the way to the root. */
+static uint64_t lowest_limit(const char *mount, char *group, const char *limit_file) {
+    uint64_t lowest = UINT64_MAX;
+    for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
+        *end = '\0';
+        char path[2 * PATH_MAX];
+        snprintf(path, sizeof path, "%s%s/%s", mount, group, limit_file);
+        FILE *file = fopen(path, "re");
+        if (!file) continue;
+        char text[WEFT_NUMBER_SIZE];
+        uint64_t limit;
+        if (fgets(text, sizeof text, file) && weft_parse_size(text, &limit) && limit < lowest)
+            lowest = limit;
+        fclose(file);
+    }
+    return lowest;
+}
+
+uint64_t weft_pages_cgroup_limit(const char *membership, const char *mount) {
+    uint64_t limit = UINT64_MAX;
+    FILE *file = fopen(membership, "re");
+    if (!file) return limit;
+    char version_1[PATH_MAX];
+    snprintf(version_1, sizeof version_1, "%s/memory", mount);
+    for (char line[PATH_MAX]; fgets(line, sizeof line, file);) {
+        line[strcspn(line, "\n")] = '\0';
+        char *group = strchr(line, '/');
+        if (group && strncmp(line, "0::", 3) == 0) {
+            limit = weft_min(limit, lowest_limit(mount, group, "memory.max"));
+        } else if (group && strstr(line, ":memory:")) {
+            limit = weft_min(limit, lowest_limit(version_1, group, "memory.limit_in_bytes"));
+        }
+    }
+    fclose(file);
+    return limit;
+}
+
+/* The kernel grants shared memory of any size, and kills the process that then uses it. */
+static weft_status check_memory(size_t size) {
+    struct sysinfo machine;
+    if (size <= SURELY_FITS || sysinfo(&machine) != 0) return WEFT_OK;
+    uint64_t memory = (uint64_t)machine.totalram * machine.mem_unit;
+    uint64_t swap = (uint64_t)machine.totalswap * machine.mem_unit;
+    uint64_t group = weft_pages_cgroup_limit("/proc/self/cgroup", "/sys/fs/cgroup");
+    uint64_t limit = weft_min(memory, group) + swap;
+    if (size <= limit) return WEFT_OK;
+    return weft_fail(WEFT_ERR_NO_MEMORY,
+                     "cannot make %zu bytes of shared memory: %s, with swap, is %" PRIu64 " bytes",
+                     size, group < memory ? "the cgroup's memory limit" : "this machine's memory",
+                     limit);
+}
+
+static int set_size(int descriptor, size_t size) {
+    /* Asked first, as ftruncate would answer with SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) return EFBIG;
+    while (ftruncate(descriptor, (off_t)size) != 0)
+        if (errno != EINTR) return errno;
+    return fcntl(descriptor, F_ADD_SEALS, SIZE_SEALS | F_SEAL_SEAL) == 0 ? 0 : errno;
+}
+
+weft_status weft_pages_create(size_t size, int *descriptor) {
+    weft_status status = check_memory(size);
+    if (status != WEFT_OK) return status;
+    *descriptor = memfd_create("weft", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    size_t rounded = weft_round_up(weft_max(size, 1), page_size());
+    int error = *descriptor < 0 ? errno : set_size(*descriptor, rounded);
+    if (!error) return WEFT_OK;
+    if (*descriptor >= 0) close(*descriptor);
+    return weft_fail_errno(error, "cannot make %zu bytes of shared memory", size);
+}
+
+weft_status weft_pages_map(int descriptor, struct weft_segment *segment) {
+    struct stat file;
+    int seals = fcntl(descriptor, F_GET_SEALS);
+    if (seals < 0 || (seals & SIZE_SEALS) != SIZE_SEALS || fstat(descriptor, &file) != 0)
+        return weft_fail(WEFT_ERR_SYSTEM, "cannot map shared memory whose size is not sealed");
+    segment->size = (size_t)file.st_size;
+    segment->base = mmap(NULL, segment->size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (segment->base != MAP_FAILED) return WEFT_OK;
+    return weft_fail_errno(errno, "cannot map %zu bytes of shared memory", segment->size);
+}
+
+/* Shrinks a range to whole pages, and returns whether any is left. */
+static bool whole_pages(void **memory, size_t *bytes) {
+    size_t page = page_size();
+    size_t skipped = weft_round_up((uintptr_t)*memory, page) - (uintptr_t)*memory;
+    if (*bytes < skipped + page) return false;
+    *memory = (char *)*memory + skipped;
+    *bytes = (*bytes - skipped) / page * page;
+    return true;
+}
+
+void weft_pages_place(void *memory, size_t bytes, int numa_node) {
+    enum { BITS = CHAR_BIT * sizeof(unsigned long) };
+    if (numa_node < 0 || numa_node >= MAX_NUMA_NODES || !whole_pages(&memory, &bytes)) return;
+    unsigned long nodes[MAX_NUMA_NODES / BITS] = {0};
+    nodes[numa_node / BITS] = 1UL << numa_node % BITS;
+    syscall(SYS_mbind, memory, bytes, (long)MPOL_PREFERRED, nodes, MAX_NUMA_NODES + 1L, 0L);
+}
+
+void weft_pages_populate(void *memory, size_t bytes) {
+    enum { POPULATE_WRITE = 23 }; /* MADV_POPULATE_WRITE, which older headers lack */
+    if (whole_pages(&memory, &bytes)) madvise(memory, bytes, POPULATE_WRITE);
+}
+
+void weft_pages_discard(void *memory, size_t bytes) {
+    /* Locked pages cannot be removed. */
+    if (whole_pages(&memory, &bytes) && madvise(memory, bytes, MADV_REMOVE) != 0)
+        memset(memory, 0, bytes);
+}
