@@ -1,0 +1,9 @@
+/* The agent: one per host, the parent of that host's ranks. It decides nothing while it hears the
+ * head, and kills all that it started once it does not. */
+#ifndef WEFTRUN_AGENT_H
+#define WEFTRUN_AGENT_H
+
+/* Serves the head on standard input and output, and returns an exit status. */
+int agent_main(void);
+
+#endif

@@ -1,0 +1,141 @@
+#include "job.h"
+
+#include "base/bytes.h"
+#include "base/settings.h"
+#include "plan.h"
+#include "process.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+int milliseconds(uint64_t nanoseconds) {
+    return (int)weft_min((nanoseconds + 999999) / 1000000, INT_MAX);
+}
+
+static const char *own_name(void) {
+    static char name[HOST_NAME_MAX + 1];
+    if (!name[0] && gethostname(name, sizeof name - 1) != 0) return "localhost";
+    return name;
+}
+
+bool is_this_host(const char *name) {
+    const char *own = own_name();
+    size_t short_length = strcspn(own, ".");
+    return strcasecmp(name, own) == 0 || strcasecmp(name, "localhost") == 0 ||
+           strcmp(name, "127.0.0.1") == 0 || strcmp(name, "::1") == 0 ||
+           (strlen(name) == short_length && strncasecmp(name, own, short_length) == 0);
+}
+
+static bool find_hosts(struct job *job, struct problem *problem) {
+    struct options *options = &job->options;
+    const char *nodes = getenv("SLURM_JOB_NODELIST");
+    bool in_allocation = nodes && *nodes;
+    job->uses_srun = in_allocation && options->ssh.count == 0;
+    if (options->hosts.count > 0) return true;
+    if (in_allocation && !options->virtual_nodes) {
+        const char *counts = getenv("SLURM_TASKS_PER_NODE");
+        if (!counts) counts = getenv("SLURM_JOB_CPUS_PER_NODE");
+        return hosts_parse_slurm(&options->hosts, nodes, counts, problem);
+    }
+    if (!options->size && !options->ranks_per_host)
+        return refuse(problem, "say how many ranks to start: weftrun -n N PROGRAM");
+    /* A machine may call itself something that no hostfile could. */
+    return hosts_add(&options->hosts, (struct host){.name = (char *)own_name()}, problem) ||
+           hosts_add(&options->hosts, (struct host){.name = "localhost"}, problem);
+}
+
+static bool place_ranks(struct job *job, struct problem *problem) {
+    struct options *options = &job->options;
+    for (int i = 0; options->ranks_per_host && i < options->hosts.count; i++)
+        options->hosts.items[i].slots = options->ranks_per_host;
+    if (!options->size) options->size = hosts_total_slots(&options->hosts);
+    if (options->size > MAX_RANKS)
+        return refuse(problem, "the hosts have %d slots, but a job has at most %d ranks; use -n",
+                      options->size, MAX_RANKS);
+    if (options->virtual_nodes && options->hosts.count > 1)
+        return refuse(problem, "--virtual-nodes splits one machine, but %d hosts are named",
+                      options->hosts.count);
+    if (options->virtual_nodes > options->size) options->virtual_nodes = options->size;
+    job->host_of_rank = allocate((size_t)options->size, sizeof *job->host_of_rank);
+    return hosts_map_ranks(&options->hosts, options->size, options->placement.map_by == MAP_BY_NODE,
+                           job->host_of_rank, problem);
+}
+
+/* Those of -x come last, and so win. */
+static void collect_variables(struct words *variables) {
+    static const char *const passed[] = {"WEFT_", "FI_", "PATH=", "LD_LIBRARY_PATH="};
+    struct words all = {0};
+    for (char **variable = environ; *variable; variable++)
+        for (size_t i = 0; i < sizeof passed / sizeof *passed; i++)
+            if (text_starts_with(*variable, passed[i])) words_add(&all, *variable);
+    for (size_t i = 0; i < variables->count; i++) words_add(&all, variables->items[i]);
+    words_free(variables);
+    *variables = all;
+}
+
+static const char *value_for_ranks(const struct words *variables, const char *name) {
+    size_t length = strlen(name);
+    for (size_t i = variables->count; i-- > 0;)
+        if (text_starts_with(variables->items[i], name) && variables->items[i][length] == '=')
+            return variables->items[i] + length + 1;
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
+/* The search path serves most programs. The preload also beats a program's own RPATH. */
+static bool substitute_mpi(struct words *variables, struct problem *problem) {
+    char *guess = path_beside_me(MPI_FOLDER_FROM_BIN);
+    char *folder = realpath(guess, NULL);
+    char *library = text_format("%s/libmpi.so.12", folder ? folder : guess);
+    bool good = access(library, R_OK) == 0 ||
+                refuse(problem, "--mpi needs %s: %s", library, strerror(errno));
+    if (good && strpbrk(library, ":;"))
+        good = refuse(problem, "--mpi cannot load %s, whose path has ':' or ';'", library);
+    if (good) {
+        const char *path = value_for_ranks(variables, "LD_LIBRARY_PATH");
+        const char *preload = value_for_ranks(variables, "LD_PRELOAD");
+        words_take(variables,
+                   text_format("LD_LIBRARY_PATH=%s%s%s", folder, *path ? ":" : "", path));
+        /* The loader splits LD_PRELOAD at spaces, so such a path is left to the search. */
+        words_take(variables, text_format("LD_PRELOAD=%s%s%s", preload, *preload ? ":" : "",
+                                          strchr(library, ' ') ? "libmpi.so.12" : library));
+    }
+    free(library);
+    free(folder);
+    free(guess);
+    return good;
+}
+
+bool job_prepare(struct job *job, struct problem *problem) {
+    collect_variables(&job->options.variables);
+    return find_hosts(job, problem) && place_ranks(job, problem) &&
+           (!job->options.mpi || substitute_mpi(&job->options.variables, problem));
+}
+
+void job_free(struct job *job) {
+    options_free(&job->options);
+    free(job->host_of_rank);
+}
+
+void job_encode_plan(const struct job *job, int host, bool is_local, struct buffer *out) {
+    const struct options *options = &job->options;
+    char *directory = is_local ? NULL : get_current_dir_name();
+    struct plan plan = {.job_size = options->size,
+                        .virtual_nodes = options->virtual_nodes,
+                        .host_timeout = is_local ? 0 : milliseconds(weft_settings.host_timeout),
+                        .report_bindings = options->report_bindings,
+                        .interactive = isatty(STDOUT_FILENO),
+                        .placement = options->placement,
+                        .ranks = allocate((size_t)options->size, sizeof(int)),
+                        .host = options->hosts.items[host].name,
+                        .directory = directory ? directory : "",
+                        .command = options->command,
+                        .variables = options->variables};
+    for (int rank = 0; rank < options->size; rank++)
+        if (job->host_of_rank[rank] == host) plan.ranks[plan.rank_count++] = rank;
+    plan_encode(out, &plan);
+    free(plan.ranks);
+    free(directory);
+}

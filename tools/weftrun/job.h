@@ -1,0 +1,28 @@
+/* A job as it will be run: the options, completed from the surroundings. */
+#ifndef WEFTRUN_JOB_H
+#define WEFTRUN_JOB_H
+
+#include "buffer.h"
+#include "options.h"
+
+#include <stdint.h>
+
+struct job {
+    struct options options; /* with the size, the hosts and all variables filled in */
+    int *host_of_rank;
+    bool uses_srun; /* to reach the hosts of a Slurm allocation */
+};
+
+/* Completes job->options, which are parsed already. Call job_free either way. */
+bool job_prepare(struct job *job, struct problem *problem);
+void job_free(struct job *job);
+
+/* Whether the name stands for the machine that weftrun runs on. No name is looked up. */
+bool is_this_host(const char *name);
+
+void job_encode_plan(const struct job *job, int host, bool is_local, struct buffer *out);
+
+/* A time setting in milliseconds, rounded up. */
+int milliseconds(uint64_t nanoseconds);
+
+#endif

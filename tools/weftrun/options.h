@@ -1,0 +1,29 @@
+/* weftrun's command line. */
+#ifndef WEFTRUN_OPTIONS_H
+#define WEFTRUN_OPTIONS_H
+
+#include "hosts.h"
+#include "placement.h"
+
+struct options {
+    int size; /* each count is 0 if not given */
+    int ranks_per_host;
+    int virtual_nodes;
+    struct hosts hosts;
+    struct words ssh;       /* the command and its arguments */
+    struct words variables; /* NAME=VALUE, from -x */
+    struct placement placement;
+    bool report_bindings;
+    bool tag_output;
+    bool mpi;
+    bool help;
+    bool version;
+    struct words command;
+};
+
+/* `arguments` follows the program's name and ends with null. Call options_free either way. */
+bool options_parse(struct options *options, char **arguments, struct problem *problem);
+void options_free(struct options *options);
+void options_print_help(void);
+
+#endif

@@ -1,0 +1,205 @@
+#include "pmi_server.h"
+
+#include "boot/pmi_line.h"
+#include "message.h"
+
+#include <limits.h>
+#include <search.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_KEY = 64, MAX_VALUE = 1024 };
+
+struct request {
+    struct pmi_server *server;
+    int rank;
+    struct weft_pmi_line line;
+    struct pmi_outcome *outcome;
+};
+
+void pmi_server_open(struct pmi_server *server, int size) {
+    *server = (struct pmi_server){.size = size};
+    server->clients = allocate((size_t)size, sizeof *server->clients);
+    snprintf(server->space, sizeof server->space, "weftrun_%d", (int)getpid());
+}
+
+void pmi_server_close(struct pmi_server *server) {
+    for (int rank = 0; rank < server->size; rank++)
+        buffer_free(&server->clients[rank].contribution);
+    free(server->clients);
+    tdestroy(server->pairs, free);
+}
+
+/* Returns true, for a handler to return in turn. */
+__attribute__((format(printf, 2, 3))) static bool answer(const struct request *request,
+                                                         const char *format, ...) {
+    char line[WEFT_PMI_LINE_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(line, sizeof line - 1, format, arguments);
+    va_end(arguments);
+    line[length++] = '\n';
+    request->server->reply(request->server->context, request->rank, line, (size_t)length);
+    return true;
+}
+
+static bool serve_init(const struct request *request) {
+    long version;
+    bool known = weft_pmi_number(&request->line, "pmi_version", 1, 1, &version);
+    request->server->clients[request->rank].started = true;
+    request->server->clients[request->rank].finalized = false;
+    return answer(request, "cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=%d weftrun=1",
+                  known ? 0 : -1);
+}
+
+static bool serve_finalize(const struct request *request) {
+    request->server->clients[request->rank].started = false;
+    request->server->clients[request->rank].finalized = true;
+    return answer(request, "cmd=finalize_ack");
+}
+
+static bool serve_maxes(const struct request *request) {
+    return answer(request, "cmd=maxes kvsname_max=256 keylen_max=%d vallen_max=%d", MAX_KEY,
+                  MAX_VALUE);
+}
+
+static bool serve_space(const struct request *request) {
+    return answer(request, "cmd=my_kvsname kvsname=%s", request->server->space);
+}
+
+static bool serve_appnum(const struct request *request) {
+    return answer(request, "cmd=appnum appnum=0");
+}
+
+static bool serve_universe(const struct request *request) {
+    return answer(request, "cmd=universe_size size=%d", request->server->size);
+}
+
+static int compare_keys(const void *one, const void *other) { return strcmp(one, other); }
+
+static bool serve_put(const struct request *request) {
+    const char *key = weft_pmi_field(&request->line, "key");
+    const char *value = weft_pmi_field(&request->line, "value");
+    if (!key || !value || strlen(key) > MAX_KEY || strlen(value) > MAX_VALUE)
+        return answer(request, "cmd=put_result rc=-1 msg=bad_key_or_value");
+    char *pair = text_format("%s%c%s", key, '\0', value);
+    char **stored = tsearch(pair, &request->server->pairs, compare_keys);
+    if (!stored) die(STATUS_FAILED, "out of memory");
+    if (*stored != pair) free(*stored);
+    *stored = pair;
+    return answer(request, "cmd=put_result rc=0 msg=success");
+}
+
+static bool serve_get(const struct request *request) {
+    const char *key = weft_pmi_field(&request->line, "key");
+    char **stored = key ? tfind(key, &request->server->pairs, compare_keys) : NULL;
+    if (!stored) return answer(request, "cmd=get_result rc=-1 msg=key_not_found value=unknown");
+    return answer(request, "cmd=get_result rc=0 msg=success value=%s", *stored + strlen(key) + 1);
+}
+
+static void release_all(struct pmi_server *server) {
+    size_t total = 0;
+    for (int rank = 0; rank < server->size; rank++)
+        total += server->clients[rank].contribution.size;
+    char *line = server->gathering ? text_format("cmd=weft_allgather_result bytes=%zu\n", total)
+                                   : text_format("cmd=barrier_out\n");
+    struct buffer result = {0};
+    buffer_append(&result, line, strlen(line));
+    free(line);
+    for (int rank = 0; rank < server->size; rank++) {
+        struct pmi_client *client = &server->clients[rank];
+        buffer_append(&result, buffer_front(&client->contribution), client->contribution.size);
+        buffer_free(&client->contribution);
+        client->waiting = false;
+    }
+    server->waiting = 0;
+    server->reply(server->context, EVERY_RANK, buffer_front(&result), result.size);
+    buffer_free(&result);
+}
+
+static bool join(const struct request *request, bool gathering, const void *bytes, size_t size) {
+    struct pmi_server *server = request->server;
+    struct pmi_client *client = &server->clients[request->rank];
+    if (client->waiting)
+        return refuse(&request->outcome->problem, "two processes of that rank are starting Weft");
+    if (server->waiting > 0 && server->gathering != gathering)
+        return refuse(&request->outcome->problem, "other ranks start up in another way");
+    server->gathering = gathering;
+    client->waiting = true;
+    buffer_append(&client->contribution, bytes, size);
+    if (++server->waiting == server->size) release_all(server);
+    return true;
+}
+
+static bool serve_barrier(const struct request *request) { return join(request, false, NULL, 0); }
+
+static bool serve_allgather(const struct request *request) {
+    char bytes[WEFT_PMI_GATHER_MAX];
+    const char *digits = weft_pmi_field(&request->line, "value");
+    size_t size = digits ? strlen(digits) / 2 : 0;
+    if (!digits || size > sizeof bytes || !weft_hex_decode(digits, bytes, size))
+        return refuse(&request->outcome->problem, "its value is not up to %zu bytes in hexadecimal",
+                      sizeof bytes);
+    return join(request, true, bytes, size);
+}
+
+static bool read_status(const struct request *request) {
+    long status;
+    if (!weft_pmi_number(&request->line, "exitcode", INT_MIN, INT_MAX, &status))
+        return refuse(&request->outcome->problem, "its exitcode is not a number");
+    /* A status has eight bits, and 256 must not turn into success. */
+    request->outcome->status = status != 0 && (status & 0xff) == 0 ? 1 : (int)(status & 0xff);
+    return true;
+}
+
+static bool serve_exit(const struct request *request) {
+    request->outcome->kind = PMI_EXIT;
+    return read_status(request);
+}
+
+static bool serve_abort(const struct request *request) {
+    request->outcome->kind = PMI_ABORT;
+    return read_status(request);
+}
+
+static const struct {
+    const char *name;
+    bool (*serve)(const struct request *request);
+} commands[] = {
+    {"init", serve_init},
+    {"finalize", serve_finalize},
+    {"get_maxes", serve_maxes},
+    {"get_my_kvsname", serve_space},
+    {"get_appnum", serve_appnum},
+    {"get_universe_size", serve_universe},
+    {"put", serve_put},
+    {"get", serve_get},
+    {"barrier_in", serve_barrier},
+    {"abort", serve_abort},
+    {"weft_allgather", serve_allgather},
+    {"weft_exit", serve_exit},
+};
+
+static bool serve_line(struct request *request, const char *bytes, size_t size) {
+    char text[WEFT_PMI_LINE_MAX + 1];
+    struct problem *problem = &request->outcome->problem;
+    if (size == 0 || size > WEFT_PMI_LINE_MAX || bytes[size - 1] != '\n')
+        return refuse(problem, "the line is longer than %d bytes", WEFT_PMI_LINE_MAX);
+    memcpy(text, bytes, size);
+    text[size] = '\0';
+    if (!weft_pmi_parse(text, &request->line))
+        return refuse(problem, "the line is not of the form cmd=NAME KEY=VALUE...");
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
+        if (strcmp(commands[i].name, request->line.command) == 0) return commands[i].serve(request);
+    return refuse(problem, "cmd=%.64s is not supported", request->line.command);
+}
+
+void pmi_serve(struct pmi_server *server, int rank, const char *bytes, size_t size,
+               struct pmi_outcome *outcome) {
+    struct request request = {.server = server, .rank = rank, .outcome = outcome};
+    outcome->kind = PMI_SERVED;
+    if (!serve_line(&request, bytes, size)) outcome->kind = PMI_REFUSED;
+}

@@ -1,0 +1,42 @@
+/* The launcher's side of PMI-1.1, with Weft's two additions: cmd=weft_allgather and
+ * cmd=weft_exit. It does no I/O. */
+#ifndef WEFTRUN_PMI_SERVER_H
+#define WEFTRUN_PMI_SERVER_H
+
+#include "buffer.h"
+#include "text.h"
+
+struct pmi_client {
+    bool started; /* between init and finalize */
+    bool finalized;
+    bool waiting; /* in the barrier or allgather that is under way */
+    struct buffer contribution;
+};
+
+struct pmi_server {
+    int size;
+    struct pmi_client *clients;
+    int waiting;
+    bool gathering; /* what they wait in */
+    void *pairs;    /* a tsearch tree of "key\0value" */
+    char space[32];
+    /* Takes bytes for a rank, or for EVERY_RANK. */
+    void (*reply)(void *context, int rank, const char *bytes, size_t size);
+    void *context;
+};
+
+struct pmi_outcome {
+    enum { PMI_SERVED, PMI_EXIT, PMI_ABORT, PMI_REFUSED } kind;
+    int status;             /* of an exit or abort */
+    struct problem problem; /* of a refusal */
+};
+
+/* The caller sets `reply` and `context` afterwards. */
+void pmi_server_open(struct pmi_server *server, int size);
+void pmi_server_close(struct pmi_server *server);
+
+/* Serves one line, with its newline. */
+void pmi_serve(struct pmi_server *server, int rank, const char *bytes, size_t size,
+               struct pmi_outcome *outcome);
+
+#endif

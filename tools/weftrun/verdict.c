@@ -1,0 +1,84 @@
+#include "verdict.h"
+
+#include "message.h"
+#include "text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+char *describe_wait_status(int status) {
+    if (WIFEXITED(status)) return text_format("exited with status %d", WEXITSTATUS(status));
+    int signal = WTERMSIG(status);
+    const char *name = sigabbrev_np(signal);
+    if (!name) return text_format("was killed by signal %d", signal);
+    return text_format("was killed by signal %d (SIG%s, %s%s)", signal, name, strsignal(signal),
+                       WCOREDUMP(status) ? ", core dumped" : "");
+}
+
+/* The first status stands. The first cause is the one that is told. */
+static void decide(struct verdict *verdict, enum ending ending, int status, char *cause) {
+    if (ending > verdict->ending) verdict->ending = ending;
+    if (verdict->decided) {
+        free(cause);
+        return;
+    }
+    verdict->decided = true;
+    verdict->status = status;
+    verdict->cause = cause;
+}
+
+void verdict_fail(struct verdict *verdict, int status, char *cause) {
+    /* A job that is leaving with status 0 has not succeeded if it is cut short. */
+    if (verdict->ending == ENDING_IN_ORDER && verdict->status == 0) verdict->decided = false;
+    decide(verdict, ENDING_BY_FORCE, status, cause);
+}
+
+static char *blame(struct culprit who, const char *what, const char *when) {
+    return text_format("rank %d on %s %s%s", who.rank, who.host, what, when);
+}
+
+void verdict_job_exit(struct verdict *verdict, struct culprit who, int status) {
+    char *what = text_format("ended the job with status %d", status);
+    decide(verdict, ENDING_IN_ORDER, status, status ? blame(who, what, "") : NULL);
+    free(what);
+}
+
+void verdict_abort(struct verdict *verdict, struct culprit who, int status) {
+    if (verdict->ending == ENDING_IN_ORDER) return; /* it saw its peers leave */
+    if (!verdict->decided) verdict->complainer = who.rank;
+    char *what = text_format("aborted the job with status %d", status);
+    decide(verdict, ENDING_BY_FORCE, status, blame(who, what, ""));
+    free(what);
+}
+
+/* A rank can lose its connection to a dead peer, and say so, before the death is reported. */
+static bool explains_complaint(const struct verdict *verdict, int rank, int status,
+                               bool after_stop) {
+    if (verdict->complainer < 0 || verdict->complainer == rank) return false;
+    if (WIFSIGNALED(status)) return !after_stop || WTERMSIG(status) != SIGTERM;
+    return !after_stop;
+}
+
+void verdict_rank_ended(struct verdict *verdict, struct culprit who, int status,
+                        enum progress progress) {
+    bool after_stop = status & ENDED_AFTER_STOP;
+    status &= ~ENDED_AFTER_STOP;
+    if (verdict->ending == ENDING_IN_ORDER || (status == 0 && progress != STARTED)) return;
+    if (explains_complaint(verdict, who.rank, status, after_stop)) {
+        free(verdict->cause);
+        *verdict = VERDICT_OPEN;
+    }
+    char *what = describe_wait_status(status);
+    if (WIFSIGNALED(status)) {
+        decide(verdict, ENDING_BY_FORCE, 128 + WTERMSIG(status), blame(who, what, ""));
+    } else if (progress == STARTED) {
+        decide(verdict, ENDING_BY_FORCE, status ? WEXITSTATUS(status) : STATUS_FAILED,
+               blame(who, what, " without finalizing"));
+    } else {
+        /* After finalizing nobody waits for it, and the others may be writing their results. */
+        decide(verdict, progress == FINALIZED ? ENDING_NONE : ENDING_BY_FORCE, WEXITSTATUS(status),
+               blame(who, what, ""));
+    }
+    free(what);
+}
