@@ -1,0 +1,3 @@
+weft_unit_test(layouts layouts.c)
+weft_unit_test(random_layouts random_layouts.c type_map.c reference.c)
+weft_unit_test(kernels kernels.c reference.c)
