@@ -64,14 +64,17 @@ WEFT_API weft_status weft_progress(void);
  * handler and callback, and must not block. */
 WEFT_API weft_status weft_progress_until(bool (*done)(void *context), void *context);
 
-/* Ends the whole job with this status. Any one rank may call it. */
+/* Ends the whole job with this status. Any one rank may call it, from any thread or handler. If
+ * several do at once, one of the statuses becomes that of all. */
 WEFT_API __attribute__((noreturn)) void weft_exit(int status);
 
 /* The callback runs once on every rank when the job is ended by weft_exit, possibly on a thread
- * of the library. */
+ * of the library while the program's own still run. It cannot communicate. Set it before
+ * weft_init, or before a barrier, so that no rank can end the job first. */
 WEFT_API void weft_set_exit_callback(void (*callback)(int status, void *context), void *context);
 
-/* Replaces the function through which a rank leaves after weft_exit. Null restores the default. */
+/* Replaces the function through which a rank leaves after weft_exit. Null restores the default,
+ * _exit, which runs no atexit handlers under the feet of other threads. */
 WEFT_API void weft_set_exit_function(void (*leave)(int status));
 
 #ifdef __cplusplus

@@ -14,3 +14,8 @@ uint64_t weft_clock_ns(void) {
 double weft_time(void) { return 1e-9 * (double)weft_clock_ns(); }
 
 void weft_yield(void) { sched_yield(); }
+
+void weft_sleep_ns(uint64_t nanoseconds) {
+    struct timespec time = {(time_t)(nanoseconds / 1000000000U), (long)(nanoseconds % 1000000000U)};
+    nanosleep(&time, NULL);
+}

@@ -12,6 +12,9 @@ uint64_t weft_clock_ns(void);
 /* Offers the core to another thread. */
 void weft_yield(void);
 
+/* Sleeps about this long. Only for start-up and endings, where no transport can wake a thread. */
+void weft_sleep_ns(uint64_t nanoseconds);
+
 /* One turn of a spin loop. */
 static inline void weft_pause(void) {
 #if defined(__x86_64__)

@@ -14,6 +14,7 @@ enum { MAX_OPTIONS_SIZE = 4096 };
 
 static _Thread_local char thread_detail[WEFT_DETAIL_SIZE];
 static void (*_Atomic fatal_hook)(void);
+static _Atomic bool fatal_is_muted;
 
 const char *weft_error_detail(void) { return thread_detail; }
 
@@ -88,13 +89,15 @@ weft_status weft_fail_as(weft_status status, const char *detail) {
 
 void weft_set_fatal_hook(void (*hook)(void)) { fatal_hook = hook; }
 
+void weft_mute_fatal(void) { fatal_is_muted = true; }
+
 void weft_fatal(const char *format, ...) {
     char text[2 * WEFT_DETAIL_SIZE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    weft_report("fatal: %s", text);
+    if (!fatal_is_muted) weft_report("fatal: %s", text);
     void (*hook)(void) = fatal_hook;
     if (hook) hook();
     _exit(1);

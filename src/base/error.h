@@ -23,6 +23,9 @@ __attribute__((cold, noreturn, format(printf, 1, 2))) void weft_fatal(const char
 /* What weft_fatal calls after printing. It must not return. */
 void weft_set_fatal_hook(void (*hook)(void));
 
+/* From now on weft_fatal prints nothing: in a job that is ending, peers vanish as they should. */
+void weft_mute_fatal(void);
+
 /* Copies a caller's option struct, which may be null, older or newer, over zeroed `options`. */
 weft_status weft_copy_options(void *options, size_t size, const void *given, const char *what);
 

@@ -1,0 +1,141 @@
+#include "boot/boot.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "base/settings.h"
+#include "boot/pmi_line.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static weft_bootstrap caller;
+static bool exchange_failed;
+
+static weft_status gather_alone(const void *mine, void *all, size_t bytes) {
+    memmove(all, mine, bytes);
+    return WEFT_OK;
+}
+
+static weft_status gather_by_caller(const void *mine, void *all, size_t bytes) {
+    int result = caller.allgather(mine, all, bytes, caller.context);
+    if (result == 0) return WEFT_OK;
+    return weft_fail(WEFT_ERR_CALLBACK, "weft_init: the program's allgather returned %d", result);
+}
+
+static const struct weft_launcher no_launcher = {.name = "no launcher", .allgather = gather_alone};
+static const struct weft_launcher by_caller = {.name = "the program's allgather",
+                                               .allgather = gather_by_caller};
+
+struct weft_boot weft_boot = {.size = 1, .launcher = &no_launcher};
+
+/* Variables by which launchers show that this process is one of several. */
+static const struct {
+    const char *variable;
+    long least;
+    const char *advice;
+} signs_of_a_job[] = {
+    {"OMPI_COMM_WORLD_SIZE", 2, "use an mpirun that offers PMIx, or weftrun"},
+    {"PMI_SIZE", 2, "use a launcher that sets PMI_FD (Hydra without -pmi-port), or weftrun"},
+    {"PMI_PORT", LONG_MIN, "use Hydra without -pmi-port, or weftrun"},
+    {"MV2_COMM_WORLD_SIZE", 2, "use mpiexec.hydra or weftrun"},
+    {"JSM_NAMESPACE_SIZE", 2, "turn on jsrun's PMIx, or use weftrun"},
+    {"PALS_LOCAL_SIZE", 2, "use mpiexec --pmi=pmix, or weftrun"},
+    {"PALS_RANKID", 1, "use mpiexec --pmi=pmix, or weftrun"},
+    {"ALPS_APP_PE", 1, "use weftrun"},
+    {"FLUX_JOB_SIZE", 2, "use flux run -o pmi=simple, or weftrun"},
+    {"SLURM_STEP_NUM_TASKS", 2, "use srun --mpi=pmi2, srun --mpi=pmix or weftrun"},
+};
+
+static weft_status refuse_unknown_launcher(void) {
+    for (size_t i = 0; i < sizeof signs_of_a_job / sizeof *signs_of_a_job; i++) {
+        const char *value = getenv(signs_of_a_job[i].variable);
+        long least = signs_of_a_job[i].least;
+        long number = 0;
+        if (!value || (least != LONG_MIN && !weft_parse_decimal(value, least, LONG_MAX, &number)))
+            continue;
+        return weft_fail(WEFT_ERR_LAUNCHER,
+                         "this process is one of several (%s=%s), but its launcher offers neither "
+                         "PMI_FD nor PMIx, so it cannot find the others: %s",
+                         signs_of_a_job[i].variable, value, signs_of_a_job[i].advice);
+    }
+    return WEFT_OK;
+}
+
+static weft_status choose_launcher(const weft_bootstrap *given) {
+    if (given) {
+        caller = *given;
+        weft_boot = (struct weft_boot){given->rank, given->size, &by_caller};
+        return WEFT_OK;
+    }
+    /* PMI_FD comes first: weftrun may itself run under a PMIx launcher. */
+    if (getenv("PMI_FD")) return weft_pmi_open();
+    if (getenv("PMIX_RANK")) return weft_pmix_open();
+    return refuse_unknown_launcher();
+}
+
+weft_status weft_boot_open(const weft_bootstrap *given) {
+    weft_status status = choose_launcher(given);
+    if (status == WEFT_OK) weft_log_set_rank(weft_boot.rank);
+    exchange_failed = status != WEFT_OK;
+    return status;
+}
+
+weft_status weft_boot_allgather(const void *mine, void *all, size_t bytes) {
+    if (bytes == 0) return WEFT_OK;
+    weft_status status = weft_boot.launcher->allgather(mine, all, bytes);
+    if (status != WEFT_OK) exchange_failed = true;
+    return status;
+}
+
+static weft_status fail_for_memory(void) {
+    exchange_failed = true;
+    return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for the start-up data of %d ranks",
+                     weft_boot.size);
+}
+
+weft_status weft_boot_share_failure(int rank, weft_status status) {
+    char mine[WEFT_DETAIL_SIZE] = "";
+    snprintf(mine, sizeof mine, "%s", weft_error_detail());
+    char(*all)[WEFT_DETAIL_SIZE] = calloc((size_t)weft_boot.size, sizeof *all);
+    if (!all) return fail_for_memory();
+    weft_status exchange = weft_boot_allgather(mine, all, sizeof mine);
+    all[rank][WEFT_DETAIL_SIZE - 1] = '\0';
+    status = exchange == WEFT_OK ? weft_fail_as(status, all[rank]) : exchange;
+    free(all);
+    return status;
+}
+
+weft_status weft_boot_agree(weft_status mine) {
+    if (exchange_failed) return mine;
+    uint8_t *all = calloc((size_t)weft_boot.size, 1);
+    if (!all) return fail_for_memory();
+    uint8_t code = (uint8_t)mine;
+    weft_status status = weft_boot_allgather(&code, all, 1);
+    for (int rank = 0; status == WEFT_OK && rank < weft_boot.size; rank++)
+        if (all[rank] != WEFT_OK) status = weft_boot_share_failure(rank, all[rank]);
+    free(all);
+    return status;
+}
+
+void weft_boot_close(void) {
+    const struct weft_launcher *launcher = weft_boot.launcher;
+    weft_boot.launcher = &no_launcher;
+    if (launcher->finalize && !exchange_failed) launcher->finalize();
+}
+
+void weft_boot_disown(void) {
+    if (weft_boot.launcher->disown) weft_boot.launcher->disown();
+    weft_boot.launcher = &no_launcher;
+}
+
+uint64_t weft_boot_deadline(void) { return weft_clock_ns() + weft_settings.start_timeout; }
+
+weft_status weft_boot_fail_late(void) {
+    return weft_fail(WEFT_ERR_LAUNCHER,
+                     "no answer from the launcher within %g s (WEFT_START_TIMEOUT): has every "
+                     "rank called weft_init?",
+                     (double)weft_settings.start_timeout / 1e9);
+}

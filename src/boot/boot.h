@@ -1,0 +1,55 @@
+/* Finding the other ranks: through PMI-1, PMIx or the caller's allgather, or alone. */
+#ifndef WEFT_BOOT_BOOT_H
+#define WEFT_BOOT_BOOT_H
+
+#include "weft/job.h"
+
+/* One way of reaching the other ranks. What it cannot do is null. */
+struct weft_launcher {
+    const char *name;
+    weft_status (*allgather)(const void *mine, void *all, size_t bytes);
+    /* Calls `meanwhile` about once a millisecond until all ranks have arrived. */
+    weft_status (*barrier)(void (*meanwhile)(void));
+    /* Says that the job is ending in order. The launcher then kills the ranks that stay. */
+    void (*announce_exit)(int status);
+    /* Has every rank killed. */
+    void (*abort)(int status);
+    /* Says that this rank's end, whenever it comes, is no failure. */
+    void (*finalize)(void);
+    /* In a forked child: lets go of what belongs to the parent. */
+    void (*disown)(void);
+};
+
+struct weft_boot {
+    int rank;
+    int size;
+    const struct weft_launcher *launcher;
+};
+
+extern struct weft_boot weft_boot __attribute__((visibility("hidden")));
+
+/* `given` may be null. Fails under a launcher that Weft cannot talk to. */
+weft_status weft_boot_open(const weft_bootstrap *given);
+
+/* Gathers `bytes` from every rank, in rank order. Only during start-up. */
+weft_status weft_boot_allgather(const void *mine, void *all, size_t bytes);
+
+/* If any rank passes a failure, all return the status and the detail of the lowest such rank. */
+weft_status weft_boot_agree(weft_status mine);
+
+/* The second half of that, once all ranks know that `rank` failed with `status`. */
+weft_status weft_boot_share_failure(int rank, weft_status status);
+
+/* Takes leave of the launcher, unless an exchange with it has failed. */
+void weft_boot_close(void);
+void weft_boot_disown(void);
+
+/* Each fills weft_boot. */
+weft_status weft_pmi_open(void);
+weft_status weft_pmix_open(void);
+
+/* When a wait for the launcher that begins now has lasted too long, and the error for it. */
+uint64_t weft_boot_deadline(void);
+weft_status weft_boot_fail_late(void);
+
+#endif

@@ -1,0 +1,158 @@
+/* PMIx, as srun --mpi=pmix and Open MPI's mpirun serve it. libpmix is loaded only under them. */
+#include "base/error.h"
+#include "boot/boot.h"
+
+#ifndef WEFT_PMIX_LIBDIR
+
+weft_status weft_pmix_open(void) {
+    return weft_fail(WEFT_ERR_LAUNCHER,
+                     "the launcher speaks PMIx (PMIX_RANK is set), but Weft was built without it: "
+                     "build with libpmix's headers, or use srun --mpi=pmi2 or weftrun");
+}
+
+#else
+
+#include "base/clock.h"
+
+#include <dlfcn.h>
+#include <pmix.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FENCE_PENDING = 1, FENCE_POLL_NS = 200000 };
+
+static struct {
+    __typeof__(PMIx_Init) *init;
+    __typeof__(PMIx_Finalize) *finalize;
+    __typeof__(PMIx_Abort) *abort;
+    __typeof__(PMIx_Put) *put;
+    __typeof__(PMIx_Commit) *commit;
+    __typeof__(PMIx_Fence_nb) *fence;
+    __typeof__(PMIx_Get) *get;
+    __typeof__(PMIx_Error_string) *error_string;
+} pmix;
+
+static pmix_proc_t self;
+static unsigned round_number;
+static atomic_int fence_result;
+
+static weft_status load(void) {
+    void *library = dlopen(WEFT_PMIX_LIBDIR "/libpmix.so.2", RTLD_NOW | RTLD_GLOBAL);
+    if (!library) library = dlopen("libpmix.so.2", RTLD_NOW | RTLD_GLOBAL);
+    if (!library)
+        return weft_fail(WEFT_ERR_LAUNCHER,
+                         "the launcher speaks PMIx, but libpmix does not load (%s): add its folder "
+                         "to LD_LIBRARY_PATH, or use srun --mpi=pmi2 or weftrun",
+                         dlerror());
+    const struct {
+        const char *name;
+        void *pointer;
+    } functions[] = {{"PMIx_Init", &pmix.init},     {"PMIx_Finalize", &pmix.finalize},
+                     {"PMIx_Abort", &pmix.abort},   {"PMIx_Put", &pmix.put},
+                     {"PMIx_Commit", &pmix.commit}, {"PMIx_Fence_nb", &pmix.fence},
+                     {"PMIx_Get", &pmix.get},       {"PMIx_Error_string", &pmix.error_string}};
+    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
+        void *address = dlsym(library, functions[i].name);
+        if (!address) return weft_fail(WEFT_ERR_LAUNCHER, "libpmix lacks %s", functions[i].name);
+        memcpy(functions[i].pointer, &address, sizeof address);
+    }
+    return WEFT_OK;
+}
+
+static weft_status check(pmix_status_t result, const char *call) {
+    if (result == PMIX_SUCCESS) return WEFT_OK;
+    return weft_fail(WEFT_ERR_LAUNCHER, "%s failed: %s", call, pmix.error_string(result));
+}
+
+static void fence_done(pmix_status_t result, void *unused) {
+    (void)unused;
+    atomic_store(&fence_result, result);
+}
+
+/* Without `meanwhile` it collects what the ranks have put, and has start-up's time limit. */
+static weft_status fence(void (*meanwhile)(void)) {
+    static const pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
+                                        .value = {.type = PMIX_BOOL, .data.flag = true}};
+    uint64_t deadline = weft_boot_deadline();
+    atomic_store(&fence_result, FENCE_PENDING);
+    pmix_status_t result =
+        pmix.fence(NULL, 0, meanwhile ? NULL : &collect, meanwhile ? 0 : 1, fence_done, NULL);
+    if (result == PMIX_OPERATION_SUCCEEDED) return WEFT_OK;
+    if (result != PMIX_SUCCESS) return check(result, "PMIx_Fence");
+    while ((result = atomic_load(&fence_result)) == FENCE_PENDING) {
+        if (meanwhile) {
+            meanwhile();
+        } else if (weft_clock_ns() > deadline) {
+            return weft_boot_fail_late();
+        }
+        weft_sleep_ns(FENCE_POLL_NS);
+    }
+    return result == PMIX_OPERATION_SUCCEEDED ? WEFT_OK : check(result, "PMIx_Fence");
+}
+
+static weft_status get(pmix_rank_t rank, const char *key, pmix_value_t **value) {
+    pmix_proc_t owner = self;
+    owner.rank = rank;
+    return check(pmix.get(&owner, key, NULL, 0, value), "PMIx_Get");
+}
+
+static weft_status get_bytes(int rank, const char *key, void *place, size_t bytes) {
+    pmix_value_t *value = NULL;
+    weft_status status = get((pmix_rank_t)rank, key, &value);
+    if (status != WEFT_OK) return status;
+    if (value->type == PMIX_BYTE_OBJECT && value->data.bo.size == bytes) {
+        memcpy(place, value->data.bo.bytes, bytes);
+    } else {
+        status = weft_fail(WEFT_ERR_MISMATCH,
+                           "rank %d's start-up data differ in size: do all ranks use the same "
+                           "version of Weft?",
+                           rank);
+    }
+    if (value->type == PMIX_BYTE_OBJECT) free(value->data.bo.bytes);
+    free(value);
+    return status;
+}
+
+static weft_status allgather(const void *mine, void *all, size_t bytes) {
+    pmix_key_t key = "";
+    snprintf(key, sizeof key, "weft-%u", ++round_number);
+    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)mine, bytes}};
+    weft_status status = check(pmix.put(PMIX_GLOBAL, key, &value), "PMIx_Put");
+    if (status == WEFT_OK) status = check(pmix.commit(), "PMIx_Commit");
+    if (status == WEFT_OK) status = fence(NULL);
+    for (int rank = 0; status == WEFT_OK && rank < weft_boot.size; rank++)
+        status = get_bytes(rank, key, (char *)all + (size_t)rank * bytes, bytes);
+    return status;
+}
+
+static void abort_job(int status) { pmix.abort(status, "Weft ends the job", NULL, 0); }
+
+static void finalize(void) { pmix.finalize(NULL, 0); }
+
+static const struct weft_launcher launcher = {.name = "PMIx",
+                                              .allgather = allgather,
+                                              .barrier = fence,
+                                              .abort = abort_job,
+                                              .finalize = finalize};
+
+weft_status weft_pmix_open(void) {
+    weft_status status = load();
+    if (status != WEFT_OK) return status;
+    pmix_status_t result = pmix.init(&self, NULL, 0);
+    if (result != PMIX_SUCCESS)
+        return weft_fail(WEFT_ERR_LAUNCHER,
+                         "PMIX_RANK is set, but PMIx_Init cannot reach the launcher (%s): use "
+                         "srun --mpi=pmi2 or weftrun",
+                         pmix.error_string(result));
+    static const pmix_key_t size_key = PMIX_JOB_SIZE;
+    pmix_value_t *size = NULL;
+    status = get(PMIX_RANK_WILDCARD, size_key, &size);
+    if (status != WEFT_OK) return status;
+    weft_boot = (struct weft_boot){(int)self.rank, (int)size->data.uint32, &launcher};
+    free(size);
+    return WEFT_OK;
+}
+
+#endif

@@ -1,0 +1,133 @@
+/* Job exit: the program's calls, and the thread that takes a rank out of the job. */
+#include "spmd/exit.h"
+
+#include "base/clock.h"
+#include "boot/boot.h"
+#include "dispatch/dispatch.h"
+#include "dispatch/engine.h"
+#include "spmd/exit_state.h"
+
+#include <pthread.h>
+#include <stdio_ext.h>
+#include <unistd.h>
+
+struct weft_ending weft_ending = {.wish = WEFT_NO_STATUS, .status = WEFT_NO_STATUS};
+
+static struct {
+    pthread_mutex_t lock; /* over the callback and its context */
+    void (*callback)(int status, void *context);
+    void *context;
+    void (*_Atomic leave)(int status);
+} program = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static atomic_bool has_leaver;
+static _Thread_local enum { STAYING, IN_CALLBACK, IN_EXIT_FUNCTION } stage;
+
+void weft_set_exit_callback(void (*callback)(int status, void *context), void *context) {
+    pthread_mutex_lock(&program.lock);
+    program.callback = callback;
+    program.context = context;
+    pthread_mutex_unlock(&program.lock);
+}
+
+void weft_set_exit_function(void (*leave)(int status)) { program.leave = leave; }
+
+bool weft_exit_is_leaving(void) { return stage != STAYING; }
+
+void weft_exit_disown(void) {
+    pthread_mutex_init(&program.lock, NULL);
+    program.callback = NULL;
+    weft_ending = (struct weft_ending){.wish = WEFT_NO_STATUS, .status = WEFT_NO_STATUS};
+    has_leaver = false;
+    stage = STAYING;
+}
+
+void weft_stop_for_good(void) {
+    for (;;) pause();
+}
+
+static bool job_is_ending(void) { return weft_ending.phase == WEFT_EXIT_ENDING; }
+
+void weft_ending_abort(void) {
+    const struct weft_launcher *launcher = weft_boot.launcher;
+    if (launcher->abort && !launcher->announce_exit)
+        launcher->abort((int)(weft_ending.status & 0xff));
+}
+
+static void run_callback(int status) {
+    pthread_mutex_lock(&program.lock);
+    void (*callback)(int, void *) = program.callback;
+    void *context = program.context;
+    pthread_mutex_unlock(&program.lock);
+    if (callback) callback(status, context);
+}
+
+static void flush_streams(void) {
+    /* Flushing all streams locks each, and a thread that waits for input holds this one's lock. */
+    __fsetlocking(stdin, FSETLOCKING_BYCALLER);
+    fflush(stdout);
+    fflush(NULL);
+    if (weft_settings.exit_sync) sync();
+}
+
+static void wait_for_the_others(void) {
+    weft_ending.ready = true;
+    while (!weft_ending.released) weft_sleep_ns(WEFT_EXIT_POLL_NS);
+    if (weft_boot.launcher->announce_exit) return;
+    if (weft_ending.must_abort) {
+        weft_sleep_ns(weft_exit_limit_ns(WEFT_LIMIT_BEFORE_ABORT));
+        weft_ending_abort();
+    } else {
+        weft_boot_close();
+    }
+}
+
+__attribute__((noreturn)) static void leave_after_callback(void) {
+    flush_streams();
+    if (job_is_ending()) wait_for_the_others();
+    stage = IN_EXIT_FUNCTION;
+    void (*leave)(int) = program.leave;
+    if (leave) leave((int)weft_ending.status);
+    _exit((int)weft_ending.status);
+}
+
+__attribute__((noreturn)) static void *run_leaver(void *unused) {
+    (void)unused;
+    /* Another rank may end the job while this one is still finishing weft_init. */
+    while (weft_ending.status == WEFT_NO_STATUS || (job_is_ending() && !weft_is_running()))
+        weft_sleep_ns(WEFT_EXIT_POLL_NS);
+    int status = (int)weft_ending.status;
+    if (job_is_ending() && weft_boot.launcher->announce_exit)
+        weft_boot.launcher->announce_exit(status & 0xff);
+    stage = IN_CALLBACK;
+    weft_thread.depth = 1; /* as in a handler, calls that may wait are refused */
+    run_callback(status);
+    leave_after_callback();
+}
+
+void weft_ending_start_leaver(void) {
+    if (!atomic_exchange(&has_leaver, true)) weft_ending_start_thread(run_leaver);
+}
+
+void weft_exit(int status) {
+    if (stage == IN_CALLBACK) leave_after_callback();
+    if (stage == IN_EXIT_FUNCTION) _exit((int)weft_ending.status);
+
+    weft_set_status_once(&weft_ending.wish, status);
+    bool in_handler = false;
+    bool is_leaver = !in_handler && !atomic_exchange(&has_leaver, true);
+    if (!weft_ending_begin()) weft_set_status_once(&weft_ending.status, weft_ending.wish);
+    if (is_leaver) run_leaver(NULL);
+    if (!in_handler) weft_stop_for_good();
+
+    /* The poll that called the handler must finish before the courier can have the engine. */
+    weft_ending_start_leaver();
+    weft_stop_for_good();
+}
+
+void weft_exit_if_ending(void) {
+    if (!job_is_ending()) return;
+    weft_ending.released = true;
+    if (weft_exit_is_leaving()) weft_exit(0);
+    weft_stop_for_good();
+}

@@ -1,0 +1,165 @@
+/* Job exit: the protocol's records, and the threads that carry them and keep the time limits. */
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "dispatch/dispatch.h"
+#include "dispatch/engine.h"
+#include "dispatch/progress.h"
+#include "dispatch/record.h"
+#include "spmd/exit.h"
+#include "spmd/exit_protocol.h"
+#include "spmd/exit_state.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+bool weft_poll_as_helper(void);
+bool weft_has_timed_work(void);
+
+enum { KIND_EXIT = WEFT_KINDS_JOB, LONGEST_LINGER_NS = 100000000 };
+
+/* Guarded by the engine. */
+static struct weft_exit_protocol protocol;
+static uint64_t released_at;
+
+static bool stop_program_thread(struct weft_task *task) {
+    (void)task;
+    weft_engine_leave();
+    weft_stop_for_good();
+}
+
+static struct weft_task program_stopper = {.run = stop_program_thread, .calls_program = true};
+
+/* Passes on to the other threads what the protocol has learnt. */
+static void publish(void) {
+    weft_task_add(&program_stopper);
+    if (protocol.decided) weft_set_status_once(&weft_ending.status, protocol.status);
+    if (!protocol.released) return;
+    /* A decider stays until its last word is on its way. */
+    if (!released_at) released_at = weft_clock_ns();
+    if (protocol.decider != protocol.rank || !weft_has_timed_work() ||
+        weft_clock_ns() - released_at > LONGEST_LINGER_NS)
+        weft_ending.released = true;
+}
+
+static void give_up_waiting(void) {
+    int straggler = weft_exit_straggler(&protocol);
+    if (straggler >= 0) {
+        weft_log(WEFT_LOG_WARNING,
+                 "rank %d has not followed the job's exit in time (WEFT_EXIT_TIMEOUT)", straggler);
+        weft_ending.must_abort = true;
+    }
+    weft_exit_release(&protocol);
+}
+
+static void take_turn(void) {
+    if (weft_ending.wish != WEFT_NO_STATUS) weft_exit_ask(&protocol, (int)weft_ending.wish);
+    if (weft_ending.status != WEFT_NO_STATUS) weft_exit_decide(&protocol, (int)weft_ending.status);
+    if (weft_ending.ready) weft_exit_ready(&protocol);
+    if (weft_ending.overdue && !protocol.released) give_up_waiting();
+    weft_poll_as_helper();
+    publish();
+}
+
+__attribute__((noreturn)) static void *run_courier(void *unused) {
+    (void)unused;
+    weft_thread.is_helper = true;
+    for (;; weft_sleep_ns(WEFT_EXIT_POLL_NS)) {
+        if (!weft_engine_try_claim()) continue;
+        take_turn();
+        weft_engine_unclaim();
+    }
+}
+
+static void sleep_until(uint64_t start, enum weft_exit_limit limit) {
+    uint64_t end = start + weft_exit_limit_ns(limit);
+    for (uint64_t now; (now = weft_clock_ns()) < end;) weft_sleep_ns(end - now);
+}
+
+__attribute__((noreturn)) static void *run_timer(void *unused) {
+    (void)unused;
+    uint64_t end = weft_clock_ns() + weft_exit_limit_ns(WEFT_LIMIT_DECISION);
+    while (weft_ending.status == WEFT_NO_STATUS) {
+        if (weft_clock_ns() > end) weft_set_status_once(&weft_ending.status, weft_ending.wish);
+        weft_sleep_ns(WEFT_EXIT_POLL_NS);
+    }
+    uint64_t decided_at = weft_clock_ns();
+    sleep_until(decided_at, WEFT_LIMIT_READY);
+    weft_ending.overdue = true;
+    sleep_until(decided_at, WEFT_LIMIT_COURIER);
+    if (!weft_ending.released) weft_ending.must_abort = true;
+    weft_ending.released = true;
+    sleep_until(decided_at, WEFT_LIMIT_KILL);
+    weft_ending_abort();
+    _exit((int)weft_ending.status);
+}
+
+void weft_ending_start_thread(void *(*run)(void *)) {
+    sigset_t all;
+    sigset_t before;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(&thread, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!error) {
+        pthread_detach(thread);
+        return;
+    }
+    weft_fail_errno(error, "cannot start a thread to end the job in order");
+    weft_report("fatal: %s", weft_error_detail());
+    weft_set_status_once(&weft_ending.status, weft_ending.wish);
+    _exit((int)weft_ending.status);
+}
+
+/* A thread that reaches the end of main meanwhile must not leave with a status of its own. */
+static void hold_exiting_thread(void) {
+    if (weft_ending.phase == WEFT_EXIT_ENDING && !weft_exit_is_leaving()) weft_stop_for_good();
+}
+
+bool weft_ending_begin(void) {
+    enum weft_exit_phase phase = WEFT_EXIT_OPEN;
+    if (!atomic_compare_exchange_strong(&weft_ending.phase, &phase, WEFT_EXIT_ENDING))
+        return phase == WEFT_EXIT_ENDING;
+    weft_mute_fatal();
+    atexit(hold_exiting_thread);
+    weft_ending_start_thread(run_timer);
+    weft_ending_start_thread(run_courier);
+    return true;
+}
+
+static void send_message(int peer, struct weft_exit_message message) {
+    weft_record_send(peer, KIND_EXIT, &message, sizeof message, NULL, 0);
+}
+
+static enum weft_verdict receive_message(int source, const void *data, size_t size) {
+    if (!weft_exit_receive(&protocol, source, data, size)) return WEFT_MALFORMED;
+    publish();
+    weft_ending_begin();
+    weft_ending_start_leaver();
+    return WEFT_HANDLED;
+}
+
+weft_status weft_exit_start(void) {
+    static const struct weft_record_kind kind = {WEFT_LANE_CONTROL, true, receive_message};
+    protocol = (struct weft_exit_protocol){.rank = weft_job.rank,
+                                           .size = weft_job.size,
+                                           .send = send_message,
+                                           .is_ready = calloc((size_t)weft_job.size, sizeof(bool))};
+    if (!protocol.is_ready)
+        return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for a table of %d ranks", weft_job.size);
+    weft_record_register(KIND_EXIT, &kind);
+    weft_ending.phase = WEFT_EXIT_OPEN;
+    return WEFT_OK;
+}
+
+void weft_exit_stop(void) {
+    enum weft_exit_phase phase = WEFT_EXIT_OPEN;
+    if (!atomic_compare_exchange_strong(&weft_ending.phase, &phase, WEFT_EXIT_CLOSED) &&
+        phase == WEFT_EXIT_ENDING)
+        stop_program_thread(NULL);
+    free(protocol.is_ready);
+    protocol = (struct weft_exit_protocol){0};
+}

@@ -1,0 +1,59 @@
+/* What the threads of a job exit share on one rank.
+ *
+ * The leaver runs the program's callback and exit function; it is the caller of weft_exit, or else
+ * a new thread. The courier runs the protocol. Either may get stuck, so a third thread keeps the
+ * time limits. The program's other threads stop for good at their next wait. */
+#ifndef WEFT_SPMD_EXIT_STATE_H
+#define WEFT_SPMD_EXIT_STATE_H
+
+#include "base/settings.h"
+
+#include <stdatomic.h>
+
+#define WEFT_NO_STATUS INT64_MAX
+
+enum { WEFT_EXIT_POLL_NS = 500000 };
+
+/* The time limits, in sixteenths of WEFT_EXIT_TIMEOUT. */
+enum weft_exit_limit {
+    WEFT_LIMIT_DECISION = 4,     /* for rank 0 to answer; the others count from the decision */
+    WEFT_LIMIT_READY = 11,       /* for all ranks to run their callbacks */
+    WEFT_LIMIT_COURIER = 12,     /* for the courier to release this rank */
+    WEFT_LIMIT_BEFORE_ABORT = 2, /* then, for released ranks to leave by themselves */
+    WEFT_LIMIT_KILL = 16
+};
+
+enum weft_exit_phase { WEFT_EXIT_CLOSED, WEFT_EXIT_OPEN, WEFT_EXIT_ENDING };
+
+/* All accesses are sequentially consistent. */
+struct weft_ending {
+    _Atomic enum weft_exit_phase phase;
+    _Atomic int64_t wish;   /* the first status that this rank asked for */
+    _Atomic int64_t status; /* the job's */
+    atomic_bool ready;      /* the callback has run and the streams are flushed */
+    atomic_bool overdue;    /* WEFT_LIMIT_READY has passed */
+    atomic_bool released;
+    atomic_bool must_abort; /* some rank may not leave by itself */
+};
+
+extern struct weft_ending weft_ending __attribute__((visibility("hidden")));
+
+static inline uint64_t weft_exit_limit_ns(enum weft_exit_limit limit) {
+    return weft_settings.exit_timeout / WEFT_LIMIT_KILL * limit;
+}
+
+static inline void weft_set_status_once(_Atomic int64_t *status, int64_t value) {
+    int64_t unset = WEFT_NO_STATUS;
+    atomic_compare_exchange_strong(status, &unset, value);
+}
+
+/* exit_courier.c: starts the courier and the timer, once. False if Weft is not running. */
+bool weft_ending_begin(void);
+void weft_ending_start_thread(void *(*run)(void *));
+
+/* exit.c */
+void weft_ending_start_leaver(void);
+void weft_ending_abort(void);
+__attribute__((noreturn)) void weft_stop_for_good(void);
+
+#endif
