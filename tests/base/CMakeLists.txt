@@ -1,0 +1,3 @@
+weft_unit_test(parse parse.c)
+weft_unit_test(settings settings.c capture.c)
+weft_unit_test(errors errors.c capture.c)

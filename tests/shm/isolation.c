@@ -1,0 +1,153 @@
+/* The hand-over between processes that differ in user, pid namespace or free descriptors. Each test
+ * forks before it has threads. */
+#include "base/unit.h"
+#include "shm/node.h"
+#include "shm/shm.h"
+#include "shm/single_copy.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { NOBODY = 65534, SKIPPED = 77 };
+
+static struct {
+    pid_t pid;
+    int channel;
+    struct weft_shm_contact contact;
+} owner;
+
+static void offer_until_closed(int channel, void (*once_open)(void)) {
+    struct weft_transport *transport;
+    struct weft_shm_address address;
+    char end;
+    if (weft_shm_open(0, 1, -1, &transport, &address) != WEFT_OK) _exit(1);
+    if (once_open) once_open();
+    _exit(write(channel, &address, sizeof address) < 0 || read(channel, &end, 1) != 0);
+}
+
+static void stop_owner(void) {
+    int status;
+    close(owner.channel);
+    waitpid(owner.pid, &status, 0);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == SKIPPED) skip();
+    assert_int_equal(status, 0);
+}
+
+/* Starts a process that runs `first`, opens a transport and runs `once_open`. */
+static void start_owner(void (*first)(void), void (*once_open)(void)) {
+    int ends[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
+    owner.pid = fork();
+    if (owner.pid == 0) {
+        close(ends[0]);
+        if (first) first();
+        offer_until_closed(ends[1], once_open);
+    }
+    close(ends[1]);
+    owner.channel = ends[0];
+    if (read(owner.channel, &owner.contact, sizeof owner.contact) > 0) return;
+    stop_owner();
+    fail();
+}
+
+static int fetch_queue(pid_t *pid) {
+    int descriptor;
+    int error = weft_handover_fetch(&owner.contact.handover, WEFT_FIRST_SEGMENT, &descriptor, pid);
+    if (!error) close(descriptor);
+    return error;
+}
+
+/* Asks with the right secret but without the library's own check of the owner's user. */
+static bool is_answered(void) {
+    struct sockaddr_un name;
+    socklen_t length = weft_handover_socket_name(&owner.contact.handover, &name);
+    struct weft_handover_request request = {owner.contact.handover.secret, WEFT_FIRST_SEGMENT};
+    int connection = socket(AF_UNIX, SOCK_SEQPACKET, 0);
+    int answer;
+    assert_int_equal(connect(connection, (struct sockaddr *)&name, length), 0);
+    send(connection, &request, sizeof request, MSG_NOSIGNAL);
+    bool answered = recv(connection, &answer, sizeof answer, 0) > 0;
+    close(connection);
+    return answered;
+}
+
+static void become_nobody(void) {
+    if (geteuid() != 0 || setuid(NOBODY) != 0) _exit(SKIPPED);
+}
+
+static void another_user_is_neither_served_nor_trusted(void **state) {
+    (void)state;
+    pid_t pid;
+    start_owner(become_nobody, NULL);
+    assert_false(is_answered());
+    assert_int_equal(fetch_queue(&pid), EACCES);
+    assert_int_equal(seteuid(NOBODY), 0);
+    int error = fetch_queue(&pid);
+    assert_int_equal(seteuid(0), 0);
+    assert_int_equal(error, 0);
+    stop_owner();
+}
+
+static void enter_pid_namespace(void) {
+    if (unshare(CLONE_NEWPID) != 0) _exit(SKIPPED);
+    int status = 0;
+    pid_t inside = fork();
+    if (inside != 0) _exit(inside < 0 || waitpid(inside, &status, 0) < 0 || status != 0);
+}
+
+static void a_pid_from_another_namespace_is_translated(void **state) {
+    (void)state;
+    pid_t pid;
+    start_owner(enter_pid_namespace, NULL);
+    assert_int_equal(owner.contact.pid, 1);
+    assert_int_equal(fetch_queue(&pid), 0);
+    assert_true(pid > 1);
+    uint64_t secret = owner.contact.handover.secret;
+    assert_false(weft_single_copy_probe(owner.pid, owner.contact.secret_address, secret));
+    if (weft_single_copy_probe(getpid(), (uintptr_t)&secret, secret))
+        assert_true(weft_single_copy_probe(pid, owner.contact.secret_address, secret));
+    stop_owner();
+}
+
+static void use_up_descriptors(void) {
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64});
+    while (dup(STDERR_FILENO) >= 0) continue;
+}
+
+static void an_owner_without_descriptors_still_serves(void **state) {
+    (void)state;
+    pid_t pid;
+    start_owner(NULL, use_up_descriptors);
+    assert_int_equal(fetch_queue(&pid), 0);
+    assert_int_equal(fetch_queue(&pid), 0);
+    stop_owner();
+}
+
+static void a_caller_without_descriptors_learns_why(void **state) {
+    (void)state;
+    pid_t pid;
+    struct rlimit before;
+    start_owner(NULL, NULL);
+    int lowest_free = dup(STDERR_FILENO);
+    close(lowest_free);
+    getrlimit(RLIMIT_NOFILE, &before);
+    /* Room for the connection, but not for the segment. */
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){(rlim_t)lowest_free + 1, before.rlim_max});
+    int error = fetch_queue(&pid);
+    setrlimit(RLIMIT_NOFILE, &before);
+    assert_int_equal(error, EMFILE);
+    stop_owner();
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(another_user_is_neither_served_nor_trusted),
+        cmocka_unit_test(a_pid_from_another_namespace_is_translated),
+        cmocka_unit_test(an_owner_without_descriptors_still_serves),
+        cmocka_unit_test(a_caller_without_descriptors_learns_why),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
