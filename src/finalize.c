@@ -53,6 +53,9 @@ weft_status weft_finalize(void) {
     bool wants_summary = false;
     status = deliver_everything(&wants_summary);
     if (status != WEFT_OK) return status;
+    weft_engine_enter();
+    weft_spmd_drain();
+    weft_engine_leave();
     if (wants_summary) weft_report_counters();
     status = weft_farewell();
     take_down();

@@ -96,7 +96,12 @@ static weft_status start_upper_layers(void) {
 
     /* Through the launcher, which also proves that every rank has registered its records. */
     status = weft_boot_agree(status);
-    if (status == WEFT_OK) return status;
+    if (status == WEFT_OK) {
+        weft_engine_enter();
+        weft_spmd_connect();
+        weft_engine_leave();
+        return status;
+    }
     weft_helpers_stop();
     weft_engine_enter();
     weft_exit_stop();

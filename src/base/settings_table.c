@@ -121,7 +121,7 @@ const struct weft_setting weft_setting_table[] = {
     {"WEFT_EAGER_THRESHOLD", &weft_settings.eager_threshold, WEFT_SETTING_SIZE, .preset = "32K",
      .min = "0", .max = "1G", .group = "Messages",
      .help = "Messages up to this size are sent before their receive is posted."},
-    {"WEFT_UNMATCHED_MEMORY", &weft_settings.unmatched_memory, WEFT_SETTING_SIZE, .preset = "4M",
+    {"WEFT_UNMATCHED_MEMORY", &weft_settings.unmatched_memory, WEFT_SETTING_SIZE, .preset = "64M",
      .min = "0", .max = "1T",
      .help =
          "Memory for messages that arrive before their receive; past it, senders hold the data."},

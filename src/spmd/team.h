@@ -4,7 +4,13 @@
 
 #include "weft/team.h"
 
+/* The first sends nothing. The second is collective, once all ranks have registered their records.
+ */
 weft_status weft_spmd_start(void);
+void weft_spmd_connect(void);
+
+/* Waits for the data of receives that have matched. No rank may stop before all have done so. */
+void weft_spmd_drain(void);
 void weft_spmd_stop(void);
 
 /* Fails unless `team` is a live team. */

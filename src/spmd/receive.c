@@ -1,0 +1,180 @@
+/* The receiver's side of a message: posted receives, matching, and fetching the data. */
+#include "dispatch/dispatch.h"
+#include "spmd/handles.h"
+#include "spmd/unmatched.h"
+
+/* A posted receive is in the queue of its own key, wildcards and all. A message looks at the
+ * front of up to four queues and takes the receive that was posted first. */
+static struct {
+    struct weft_queues posted;
+    size_t with_pattern[WEFT_PATTERNS];
+    uint64_t posts;
+    size_t moving;
+} receives;
+
+static void unpost(struct weft_transfer *receive) {
+    weft_queues_remove(&receives.posted, &receive->entry);
+    receives.with_pattern[receive->pattern]--;
+}
+
+static struct weft_transfer *first_posted(const struct weft_key *key) {
+    struct weft_transfer *first = NULL;
+    for (unsigned pattern = 0; pattern < WEFT_PATTERNS; pattern++) {
+        if (receives.with_pattern[pattern] == 0 || !weft_pattern_applies(key, pattern)) continue;
+        struct weft_key wanted = weft_key_as(*key, pattern);
+        struct weft_entry *entry = weft_queues_front(&receives.posted, &wanted);
+        if (!entry) continue;
+        struct weft_transfer *receive = WEFT_CONTAINER(entry, struct weft_transfer, entry);
+        if (!first || receive->receive.order < first->receive.order) first = receive;
+    }
+    return first;
+}
+
+static size_t wanted_bytes(const struct weft_transfer *receive) {
+    return weft_min(receive->bytes, receive->message_bytes);
+}
+
+static void unpack(struct weft_transfer *receive, const void *packed, size_t bytes) {
+    if (receive->cursor) {
+        weft_cursor_unpack(receive->cursor, receive->data, packed, bytes);
+    } else {
+        weft_copy(weft_at(receive->data, (int64_t)receive->moved), packed, bytes);
+    }
+    receive->moved += bytes;
+}
+
+void weft_answer_offer(int peer, uint64_t send, enum weft_outcome outcome) {
+    struct weft_answer record = {send, outcome};
+    if (send != 0) weft_record_send(peer, WEFT_KIND_ANSWER, &record, sizeof record, NULL, 0);
+}
+
+static void copied_directly(struct weft_direct *direct) {
+    struct weft_transfer *receive = WEFT_CONTAINER(direct, struct weft_transfer, receive.direct);
+    receives.moving--;
+    receive->moved = direct->bytes;
+    weft_answer_offer(direct->peer, receive->peer_handle, WEFT_OFFER_TAKEN);
+    weft_transfer_end(receive, WEFT_TRANSFER_DONE);
+}
+
+static bool copy_directly(struct weft_transfer *receive, const struct weft_arrival *arrival) {
+    if (receive->cursor || arrival->offer.envelope.flags != WEFT_OFFER_EXPOSED) return false;
+    receive->stage = WEFT_RECEIVE_COPYING;
+    receive->receive.direct = (struct weft_direct){.peer = arrival->peer,
+                                                   .local = receive->data,
+                                                   .remote = arrival->offer.memory,
+                                                   .bytes = wanted_bytes(receive),
+                                                   .done = copied_directly};
+    struct weft_transport *route = weft_route(arrival->peer);
+    return route->ops->direct(route, &receive->receive.direct);
+}
+
+static void fetch(struct weft_transfer *receive, const struct weft_arrival *arrival) {
+    receives.moving++;
+    receive->peer_handle = arrival->offer.send;
+    if (copy_directly(receive, arrival)) return;
+    receive->stage = WEFT_RECEIVE_PULLING;
+    weft_handle_open(receive);
+    struct weft_pull record = {arrival->offer.send, receive->handle, wanted_bytes(receive)};
+    weft_record_send(arrival->peer, WEFT_KIND_PULL, &record, sizeof record, NULL, 0);
+}
+
+void weft_receive_accept(struct weft_transfer *receive, const struct weft_arrival *arrival) {
+    const struct weft_offer *offer = &arrival->offer;
+    receive->entry.key = weft_key_of(arrival);
+    receive->signature = offer->envelope.signature;
+    receive->message_bytes = offer->bytes;
+    receive->moved = 0;
+    size_t bytes = wanted_bytes(receive);
+    if (offer->envelope.flags != WEFT_OFFER_HAS_DATA && bytes > 0) {
+        fetch(receive, arrival);
+        return;
+    }
+    unpack(receive, arrival->data, bytes);
+    weft_answer_offer(arrival->peer, offer->send, WEFT_OFFER_TAKEN);
+    weft_transfer_end(receive, WEFT_TRANSFER_DONE);
+}
+
+void weft_receive_begin(struct weft_transfer *receive) {
+    weft_message *message = weft_unmatched_find(&receive->entry.key, receive->pattern);
+    if (message) {
+        weft_unmatched_take(message);
+        weft_receive_accept(receive, &message->arrival);
+        weft_unmatched_free(message);
+        return;
+    }
+    receive->stage = WEFT_RECEIVE_POSTED;
+    receive->receive.order = receives.posts++;
+    receives.with_pattern[receive->pattern]++;
+    weft_queues_append(&receives.posted, &receive->entry);
+}
+
+void weft_receive_cancel(struct weft_transfer *receive) {
+    if (receive->stage != WEFT_RECEIVE_POSTED) return;
+    unpost(receive);
+    weft_transfer_end(receive, WEFT_TRANSFER_CANCELLED);
+}
+
+static enum weft_verdict match(const struct weft_arrival *arrival) {
+    struct weft_key key = weft_key_of(arrival);
+    struct weft_transfer *receive = first_posted(&key);
+    if (!receive) return weft_unmatched_add(arrival);
+    /* Any other receive has named its source, and so vouches for it. */
+    if (receive->pattern & WEFT_ANY_PEER_BIT && weft_comes_from_stranger(arrival))
+        return WEFT_MALFORMED;
+    unpost(receive);
+    weft_receive_accept(receive, arrival);
+    return WEFT_HANDLED;
+}
+
+static enum weft_verdict handle_eager(int source, const void *data, size_t size) {
+    struct weft_arrival arrival;
+    return weft_decode_eager(source, data, size, &arrival) ? match(&arrival) : WEFT_MALFORMED;
+}
+
+static enum weft_verdict handle_offer(int source, const void *data, size_t size) {
+    struct weft_arrival arrival;
+    return weft_decode_offer(source, data, size, &arrival) ? match(&arrival) : WEFT_MALFORMED;
+}
+
+static enum weft_verdict handle_withdraw(int source, const void *data, size_t size) {
+    struct weft_arrival arrival;
+    if (!weft_decode_offer(source, data, size, &arrival)) return WEFT_MALFORMED;
+    weft_unmatched_withdraw(&arrival);
+    return WEFT_HANDLED;
+}
+
+static enum weft_verdict handle_piece(int source, const void *data, size_t size) {
+    const struct weft_piece *piece = data;
+    if (size <= sizeof *piece) return WEFT_MALFORMED;
+    size_t bytes = size - sizeof *piece;
+    struct weft_transfer *receive = weft_handle_find(piece->receive, source, WEFT_RECEIVE_PULLING);
+    if (!receive || piece->offset != receive->moved ||
+        bytes > wanted_bytes(receive) - receive->moved)
+        return WEFT_MALFORMED;
+    unpack(receive, piece + 1, bytes);
+    if (receive->moved < wanted_bytes(receive)) return WEFT_HANDLED;
+    receives.moving--;
+    weft_handle_close(receive);
+    weft_transfer_end(receive, WEFT_TRANSFER_DONE);
+    return WEFT_HANDLED;
+}
+
+bool weft_receives_are_moving(void) { return receives.moving > 0; }
+
+void weft_receives_start(void) {
+    static const struct weft_record_kind eager = {WEFT_LANE_MESSAGE, false, handle_eager};
+    static const struct weft_record_kind urgent = {WEFT_LANE_MESSAGE, true, handle_eager};
+    static const struct weft_record_kind offer = {WEFT_LANE_MESSAGE, true, handle_offer};
+    static const struct weft_record_kind withdraw = {WEFT_LANE_MESSAGE, true, handle_withdraw};
+    static const struct weft_record_kind piece = {WEFT_LANE_MESSAGE, true, handle_piece};
+    weft_record_register(WEFT_KIND_EAGER, &eager);
+    weft_record_register(WEFT_KIND_EAGER_URGENT, &urgent);
+    weft_record_register(WEFT_KIND_OFFER, &offer);
+    weft_record_register(WEFT_KIND_WITHDRAW, &withdraw);
+    weft_record_register(WEFT_KIND_PIECE, &piece);
+}
+
+void weft_receives_stop(void) {
+    weft_queues_clear(&receives.posted);
+    memset(&receives, 0, sizeof receives);
+}

@@ -1,0 +1,105 @@
+/* What a collective says when it waits long or fails. Ranks are named as in the job. */
+#include "data/kernels.h"
+#include "spmd/schedule.h"
+
+#include <stdio.h>
+
+const char *weft_collective_name(const struct weft_collective *collective) {
+    static const char *const names[] = {[WEFT_BARRIER] = "a barrier",
+                                        [WEFT_BROADCAST] = "a broadcast",
+                                        [WEFT_ALLGATHER] = "an allgather",
+                                        [WEFT_ALLREDUCE] = "an allreduce"};
+    return names[collective->call.kind];
+}
+
+void weft_collective_explain_mismatch(const struct weft_collective *collective, char *text,
+                                      size_t size) {
+    const struct weft_collective_call *call = &collective->call;
+    char arguments[96] = "";
+    if (call->kind == WEFT_BROADCAST) {
+        snprintf(arguments, sizeof arguments, " of %zu bytes from rank %d", call->count,
+                 call->root);
+    } else if (call->kind == WEFT_ALLGATHER) {
+        snprintf(arguments, sizeof arguments, " of %zu bytes each", call->count);
+    } else if (call->kind == WEFT_ALLREDUCE) {
+        snprintf(arguments, sizeof arguments, " of %zu %s with operation %d", call->count,
+                 weft_types[call->type].name, (int)call->op);
+    }
+    snprintf(text, size,
+             "the ranks disagree on a collective: here it is %s%s, but rank %d of the job made or "
+             "heard of another call",
+             weft_collective_name(collective), arguments, collective->dissenter);
+}
+
+/* Ranks as "1, 4-7, 9", cut short with "..." if there are many runs. */
+struct rank_list {
+    char text[160];
+    size_t length;
+    int count;
+    int first; /* of the run that is not written yet */
+    int last;
+};
+
+static void end_run(struct rank_list *list) {
+    enum { LONGEST_RUN = 32 };
+    if (list->count == 0 || list->length >= sizeof list->text) return;
+    char *end = list->text + list->length;
+    const char *comma = list->length > 0 ? ", " : "";
+    size_t room = sizeof list->text - list->length;
+    if (room < LONGEST_RUN) {
+        snprintf(end, room, ", ...");
+        list->length = sizeof list->text;
+    } else if (list->first == list->last) {
+        list->length += (size_t)snprintf(end, room, "%s%d", comma, list->first);
+    } else {
+        list->length += (size_t)snprintf(end, room, "%s%d-%d", comma, list->first, list->last);
+    }
+}
+
+static void add_rank(struct rank_list *list, int rank) {
+    if (list->count == 0 || rank != list->last + 1) {
+        end_run(list);
+        list->first = rank;
+    }
+    list->last = rank;
+    list->count++;
+}
+
+static void add_span(struct rank_list *list, const struct weft_roster *roster,
+                     struct weft_span span) {
+    for (int i = 0; i < span.count; i++)
+        add_rank(list, weft_roster_job_rank_at(roster, (span.first + i) % roster->size));
+}
+
+/* Returns whether each listed rank is known to be absent. */
+static bool list_absent(const struct weft_collective *collective, struct rank_list *list) {
+    const weft_team *team = collective->team;
+    const struct weft_roster *roster = team->roster;
+    for (unsigned i = 0; i < collective->begun; i++)
+        if (!weft_transfer_is_over(&collective->transfers[i].transfer))
+            add_span(list, roster, collective->transfers[i].step->awaited);
+    if (list->count > 0 || !team->board.cell || collective->call.kind != WEFT_BARRIER) return false;
+    struct weft_span node = weft_roster_neighbours(roster);
+    for (int i = 0; i < node.count; i++)
+        if (!weft_board_has_arrived(&team->board, i))
+            add_rank(list, weft_roster_job_rank_at(roster, node.first + i));
+    if (list->count > 0) return true;
+    add_span(list, roster, (struct weft_span){node.first + node.count, roster->size - node.count});
+    return false;
+}
+
+void weft_collective_describe(void *context, char *text, size_t size) {
+    const weft_team *team = ((const struct weft_collective *)context)->team;
+    /* The oldest is the one that holds up the team's others. */
+    const struct weft_collective *collective =
+        team->collectives.first
+            ? WEFT_CONTAINER(team->collectives.first, struct weft_collective, link)
+            : context;
+    struct rank_list absent = {0};
+    bool certain = list_absent(collective, &absent);
+    end_run(&absent);
+    const char *who = absent.count == 1 ? "rank" : certain ? "ranks" : "some of ranks";
+    snprintf(text, size, "%s of %d ranks, which %s %s %s not reached",
+             weft_collective_name(collective), team->roster->size, who, absent.text,
+             absent.count == 1 ? "has" : "have");
+}
