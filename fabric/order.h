@@ -1,0 +1,45 @@
+/* Putting one peer's frames back in order, for providers that let one pass another. */
+#ifndef WEFT_FABRIC_ORDER_H
+#define WEFT_FABRIC_ORDER_H
+
+#include "base/list.h"
+#include "weft/common.h"
+
+/* More frames than this cannot have passed one that is still to come. */
+enum { WEFT_ORDER_WINDOW = 1024 };
+
+struct weft_early_frame {
+    struct weft_link link;
+    uint32_t number;
+    size_t size;
+    uint64_t bytes[];
+};
+
+struct weft_order {
+    uint32_t expected;
+    struct weft_list early;
+};
+
+enum weft_arrival {
+    WEFT_ARRIVAL_NEXT,     /* deliver it, and then what weft_order_take_next gives */
+    WEFT_ARRIVAL_KEPT,     /* early; a copy is kept */
+    WEFT_ARRIVAL_REPEATED, /* seen before */
+    WEFT_ARRIVAL_LOST      /* so early that a frame was lost, or there is no memory for the copy */
+};
+
+enum weft_arrival weft_order_keep(struct weft_order *order, uint32_t number, const void *frame,
+                                  size_t size);
+
+static inline enum weft_arrival weft_order_admit(struct weft_order *order, uint32_t number,
+                                                 const void *frame, size_t size) {
+    if (number != order->expected) return weft_order_keep(order, number, frame, size);
+    order->expected++;
+    return WEFT_ARRIVAL_NEXT;
+}
+
+/* The kept frame whose turn has come, or null. The caller frees it. */
+struct weft_early_frame *weft_order_take_next(struct weft_order *order);
+
+void weft_order_clear(struct weft_order *order);
+
+#endif

@@ -1,0 +1,129 @@
+/* Reading completions, and sleeping until there are some.
+ *
+ * The sleeper never calls libfabric: `arm` prepares the queue's descriptor, and `sleep` only waits
+ * for that and for an eventfd. So `poll` alone takes completions, in the queue's order. (With
+ * fi_cq_sread, an fi_cq_signal that comes just before the provider's own wait is lost.) */
+#include "base/bytes.h"
+#include "base/clock.h"
+#include "base/counters.h"
+#include "fabric/state.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+enum { COMPLETIONS_PER_POLL = 32, SECOND = 1000 * 1000 * 1000, SHORT_SLEEP = SECOND / 1000 };
+
+/* What `arm` tells `sleep`. */
+enum { TICKET_LONG, TICKET_SHORT };
+
+static void complete(struct weft_fabric *fabric, const struct fi_cq_msg_entry *entry) {
+    struct weft_post *post = entry->op_context;
+    switch (post->kind) {
+    case WEFT_POST_RECEIVE:
+        weft_fabric_received(fabric, post, entry->len);
+        break;
+    case WEFT_POST_SEND:
+        weft_fabric_sent(fabric, post);
+        break;
+    case WEFT_POST_PIECE:
+        weft_fabric_piece_done(fabric, post);
+        break;
+    }
+}
+
+static void take_error(struct weft_fabric *fabric) {
+    /* With room for the fields that later versions of libfabric have added. */
+    struct {
+        struct fi_cq_err_entry entry;
+        uint64_t later_fields[4];
+    } error = {0};
+    if (fi_cq_readerr(fabric->endpoint.cq, &error.entry, 0) != 1) return;
+    const char *reason = weft_libfabric.strerror(error.entry.err);
+    struct weft_post *post = error.entry.op_context;
+    if (!post) {
+        weft_fabric_lose_peer(fabric, NULL, reason);
+    } else if (post->kind == WEFT_POST_RECEIVE) {
+        /* Too long for a frame, or cut short; if a peer sent it, the peer has an error too. */
+        weft_count(WEFT_COUNT_FRAMES_DROPPED, 1);
+        weft_list_append(&fabric->receives.idle, &post->link);
+    } else {
+        weft_fabric_lose_peer(fabric, post->peer, reason);
+        if (post->kind == WEFT_POST_SEND) weft_fabric_sent(fabric, post);
+    }
+}
+
+static unsigned take_completions(struct weft_fabric *fabric) {
+    struct fi_cq_msg_entry entries[COMPLETIONS_PER_POLL];
+    ssize_t count = fi_cq_read(fabric->endpoint.cq, entries, COMPLETIONS_PER_POLL);
+    if (count == -FI_EAGAIN || count == -FI_EINTR) return 0;
+    if (count == -FI_EAVAIL) {
+        take_error(fabric);
+        return 1;
+    }
+    if (count < 0)
+        weft_fatal("cannot read from the network: %s", weft_libfabric.strerror((int)-count));
+    for (ssize_t i = 0; i < count; i++) complete(fabric, &entries[i]);
+    return (unsigned)count;
+}
+
+static void repost_receives(struct weft_fabric *fabric) {
+    int error = weft_fabric_post_receives(fabric);
+    if (error && error != -FI_EAGAIN)
+        weft_fatal("cannot receive from the network: %s", weft_libfabric.strerror(-error));
+}
+
+unsigned weft_fabric_poll(struct weft_transport *transport) {
+    struct weft_fabric *fabric = weft_fabric_of(transport);
+    unsigned events = take_completions(fabric);
+    if (fabric->receives.idle.first) repost_receives(fabric);
+    if (fabric->stalled.first) events += weft_fabric_retry_stalled(fabric);
+    if (fabric->fail_at && weft_clock_ns() >= fabric->fail_at) weft_fatal("%s", fabric->failure);
+    return events;
+}
+
+/* Whether there is work of which the queue's descriptor will not tell. */
+static bool needs_timer(const struct weft_fabric *fabric) {
+    return fabric->stalled.first || fabric->receives.idle.first || fabric->fail_at;
+}
+
+bool weft_fabric_busy(struct weft_transport *transport) {
+    const struct weft_fabric *fabric = weft_fabric_of(transport);
+    return fabric->unfinished > 0 || needs_timer(fabric);
+}
+
+bool weft_fabric_arm(struct weft_transport *transport, enum weft_sleeper who, uint32_t *ticket) {
+    (void)who;
+    struct weft_fabric *fabric = weft_fabric_of(transport);
+    *ticket = needs_timer(fabric) || fabric->endpoint.wait_fd < 0 ? TICKET_SHORT : TICKET_LONG;
+    bool may_sleep = weft_endpoint_may_sleep(&fabric->endpoint);
+    atomic_store_explicit(&fabric->armed, may_sleep, memory_order_relaxed);
+    /* Pairs with the fence in `wake`: the waker sees `armed`, or our caller sees its news. */
+    atomic_thread_fence(memory_order_seq_cst);
+    return may_sleep;
+}
+
+void weft_fabric_sleep(struct weft_transport *transport, enum weft_sleeper who, uint32_t ticket,
+                       uint64_t timeout_ns) {
+    (void)who;
+    struct weft_fabric *fabric = weft_fabric_of(transport);
+    if (ticket == TICKET_SHORT) timeout_ns = weft_min(timeout_ns, SHORT_SLEEP);
+    struct timespec timeout = {.tv_sec = (time_t)(timeout_ns / SECOND),
+                               .tv_nsec = (long)(timeout_ns % SECOND)};
+    struct pollfd waits[] = {{.fd = fabric->wake_fd, .events = POLLIN},
+                             {.fd = fabric->endpoint.wait_fd, .events = POLLIN}};
+    ppoll(waits, 2, timeout_ns == WEFT_FOREVER ? NULL : &timeout, NULL);
+    /* Relaxed: a waker that still sees `armed` only ends the next sleep early. */
+    atomic_store_explicit(&fabric->armed, false, memory_order_relaxed);
+    eventfd_t wakes;
+    if (waits[0].revents) eventfd_read(fabric->wake_fd, &wakes);
+}
+
+void weft_fabric_wake(struct weft_transport *transport, enum weft_sleeper who) {
+    (void)who;
+    struct weft_fabric *fabric = weft_fabric_of(transport);
+    /* Pairs with the fence in `arm`. */
+    atomic_thread_fence(memory_order_seq_cst);
+    if (atomic_load_explicit(&fabric->armed, memory_order_relaxed) &&
+        atomic_exchange_explicit(&fabric->armed, false, memory_order_relaxed))
+        eventfd_write(fabric->wake_fd, 1);
+}

@@ -1,0 +1,112 @@
+#include "fabric/provider.h"
+
+#include "base/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    KIB = 1024,
+    MIB = 1024 * KIB,
+    /* Beyond 16 KiB, headers included, rxm needs several messages and lets later ones pass. */
+    RXM_FRAME = 16 * KIB - 64
+};
+
+const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
+    {.name = "verbs;ofi_rxm",
+     .family = "verbs",
+     .medium = WEFT_MEDIUM_VERBS,
+     .max_frame = RXM_FRAME,
+     .max_piece = 4 * MIB,
+     .confirm_puts = true},
+    {.name = "tcp",
+     .family = "tcp",
+     .medium = WEFT_MEDIUM_TCP,
+     .max_frame = 64 * KIB,
+     .max_piece = MIB},
+    /* The same provider, under the name that it has in libfabric 1.17. */
+    {.name = "net",
+     .family = "tcp",
+     .medium = WEFT_MEDIUM_TCP,
+     .max_frame = 64 * KIB,
+     .max_piece = MIB,
+     .needs_wait_set = true},
+    {.name = "tcp;ofi_rxm",
+     .family = "tcp",
+     .medium = WEFT_MEDIUM_TCP,
+     .max_frame = RXM_FRAME,
+     .max_piece = MIB},
+    {.medium = WEFT_MEDIUM_OTHER, .max_frame = 8 * KIB, .max_piece = MIB},
+};
+
+static bool answers_to(const struct weft_provider *provider, const char *setting) {
+    return provider->name &&
+           (strcasecmp(setting, provider->name) == 0 || strcasecmp(setting, provider->family) == 0);
+}
+
+bool weft_provider_is_allowed(const struct weft_provider *provider, const char *setting) {
+    if (provider->name) return !*setting || answers_to(provider, setting);
+    for (size_t i = 0; i < WEFT_PROVIDERS; i++)
+        if (answers_to(&weft_providers[i], setting)) return false;
+    return *setting;
+}
+
+static int registration_modes(const struct weft_provider *provider) {
+    /* Only when asked in this way do the TCP providers enforce addresses and choose the keys. */
+    if (weft_settings.strict_registration && provider->medium == WEFT_MEDIUM_TCP)
+        return WEFT_MR_BASIC;
+    return FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
+}
+
+static struct fi_info *make_hints(const struct weft_provider *provider) {
+    struct fi_info *hints = weft_libfabric.dupinfo(NULL);
+    if (!hints) return NULL;
+    hints->caps = FI_MSG | FI_RMA | FI_REMOTE_COMM;
+    hints->mode = FI_CONTEXT | FI_CONTEXT2;
+    hints->ep_attr->type = FI_EP_RDM;
+    hints->domain_attr->threading = FI_THREAD_DOMAIN;
+    hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
+    hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
+    hints->domain_attr->av_type = FI_AV_TABLE;
+    hints->domain_attr->mr_mode = registration_modes(provider);
+    hints->fabric_attr->prov_name =
+        strdup(provider->name ? provider->name : weft_settings.provider);
+    return hints;
+}
+
+static void set_source(struct fi_info *hints, const struct weft_ip *source, uint16_t port) {
+    union weft_socket_address *address = malloc(sizeof *address);
+    if (!address) return;
+    hints->addr_format = source->version == 4 ? FI_SOCKADDR_IN : FI_SOCKADDR_IN6;
+    hints->src_addrlen = weft_ip_to_socket(source, port, address);
+    hints->src_addr = address;
+}
+
+/* Asked for "tcp", libfabric also lists the providers that can be layered over it. */
+static struct fi_info *keep_named(struct fi_info *list, const char *name) {
+    for (struct fi_info **link = &list; *link;) {
+        struct fi_info *info = *link;
+        if (strcmp(info->fabric_attr->prov_name, name) == 0) {
+            link = &info->next;
+        } else {
+            *link = info->next;
+            info->next = NULL;
+            weft_libfabric.freeinfo(info);
+        }
+    }
+    return list;
+}
+
+struct fi_info *weft_provider_query(const struct weft_provider *provider,
+                                    const struct weft_ip *source, uint16_t port) {
+    struct fi_info *hints = make_hints(provider);
+    if (!hints) return NULL;
+    if (source) set_source(hints, source, port);
+    struct fi_info *list = NULL;
+    bool complete = hints->fabric_attr->prov_name && (!source || hints->src_addr);
+    if (complete && weft_libfabric.getinfo(WEFT_FABRIC_API, NULL, NULL, 0, hints, &list) != 0)
+        list = NULL;
+    weft_libfabric.freeinfo(hints);
+    return provider->name ? keep_named(list, provider->name) : list;
+}

@@ -1,0 +1,34 @@
+/* The providers that Weft knows, and how they differ. */
+#ifndef WEFT_FABRIC_PROVIDER_H
+#define WEFT_FABRIC_PROVIDER_H
+
+#include "fabric/address.h"
+#include "fabric/library.h"
+
+/* What a provider runs over. Providers of one medium share their devices. */
+enum weft_medium { WEFT_MEDIUM_VERBS, WEFT_MEDIUM_TCP, WEFT_MEDIUM_OTHER, WEFT_MEDIA };
+
+struct weft_provider {
+    const char *name;   /* libfabric's; null for whichever other one WEFT_PROVIDER names */
+    const char *family; /* a shorter name that WEFT_PROVIDER may give */
+    enum weft_medium medium;
+    size_t max_frame;
+    size_t max_piece;    /* of a direct transfer; frames to the peer queue behind each piece */
+    bool needs_wait_set; /* fi_trywait does nothing, but fi_wait on a wait set does its job */
+    bool confirm_puts;   /* a write completes at the adapter, so only a read shows it in memory */
+};
+
+enum { WEFT_PROVIDERS = 5 };
+
+/* Best first. */
+extern const struct weft_provider weft_providers[WEFT_PROVIDERS];
+
+/* Whether this value of WEFT_PROVIDER allows the provider. */
+bool weft_provider_is_allowed(const struct weft_provider *provider, const char *setting);
+
+/* The provider's devices, or with `source` the way to listen there. Null if there is none; the
+ * caller frees the list. */
+struct fi_info *weft_provider_query(const struct weft_provider *provider,
+                                    const struct weft_ip *source, uint16_t port);
+
+#endif

@@ -1,0 +1,57 @@
+/* Describing providers, devices and routes to people. */
+#include "base/settings.h"
+#include "fabric/state.h"
+
+#include <stdio.h>
+
+const char *weft_fabric_address_text(const struct weft_fabric *fabric, int rank,
+                                     char text[WEFT_ADDRESS_TEXT]) {
+    const struct weft_card *card = &fabric->cards[rank];
+    if (fabric->endpoint.device.interface.ip.version)
+        return weft_socket_address_format(&card->address.socket, text);
+    size_t size = WEFT_ADDRESS_TEXT;
+    fi_av_straddr(fabric->endpoint.av, &card->address, text, &size);
+    text[WEFT_ADDRESS_TEXT - 1] = '\0';
+    return text;
+}
+
+void weft_fabric_describe_route(struct weft_transport *transport, int peer, char *text,
+                                size_t size) {
+    const struct weft_fabric *fabric = weft_fabric_of(transport);
+    uint32_t version = weft_libfabric.version();
+    char ours[WEFT_ADDRESS_TEXT];
+    char theirs[WEFT_ADDRESS_TEXT];
+    snprintf(text, size, "libfabric %u.%u, provider %s, device %s, %s -> %s", FI_MAJOR(version),
+             FI_MINOR(version), fabric->endpoint.info->fabric_attr->prov_name,
+             fabric->endpoint.device.name, weft_fabric_address_text(fabric, fabric->rank, ours),
+             weft_fabric_address_text(fabric, peer, theirs));
+}
+
+static void describe_device(const struct weft_provider *provider, const struct weft_device *device,
+                            char *text, size_t size) {
+    uint32_t version = weft_libfabric.version();
+    char address[WEFT_ADDRESS_TEXT];
+    snprintf(text, size, "libfabric %u.%u, provider %s, device %s, %s%s", FI_MAJOR(version),
+             FI_MINOR(version), provider->name ? provider->name : weft_settings.provider,
+             device->name, weft_ip_format(&device->interface.ip, address),
+             device->interface.has_carrier ? "" : ", no carrier");
+}
+
+weft_status weft_fabric_list(void (*line)(const char *text, void *context), void *context) {
+    struct weft_fabric_config config = {.size = 1, .host = "this host"};
+    struct weft_survey survey;
+    weft_status status = weft_libfabric_begin_setup(config.size);
+    if (!status) status = weft_survey_take(&config, &survey);
+    weft_libfabric_end_setup();
+    if (status) return status;
+
+    for (unsigned i = 0; i < WEFT_PROVIDERS; i++) {
+        for (size_t j = 0; j < survey.count && survey.providers >> i & 1; j++) {
+            if (survey.devices[j].medium != weft_providers[i].medium) continue;
+            char text[256];
+            describe_device(&weft_providers[i], &survey.devices[j], text, sizeof text);
+            line(text, context);
+        }
+    }
+    return WEFT_OK;
+}
