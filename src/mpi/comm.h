@@ -47,6 +47,21 @@ int weft_mpi_comm_wrap(const struct weft_mpi_comm *parent, weft_team *team, weft
 /* Frees the handle, without running attribute callbacks, and sets it to MPI_COMM_NULL. */
 void weft_mpi_comm_discard(MPI_Comm *handle);
 
+/* Whether the key is one of those predefined on communicators; if so, gives its value. */
+bool weft_mpi_environment_attribute(int key, void **value);
+
+/* A code of class MPI_ERR_COMM, not yet raised, for the wrong kind of communicator. */
+int weft_mpi_check_intra(const struct weft_mpi_comm *comm);
+int weft_mpi_check_inter(const struct weft_mpi_comm *comm);
+
+/* Collective. MPI_Comm_split, for a parent of either kind. */
+int weft_mpi_comm_split(const struct weft_mpi_comm *parent, int color, int key, MPI_Comm *handle);
+int weft_mpi_intercomm_split(const struct weft_mpi_comm *parent, int color, int key,
+                             MPI_Comm *handle);
+
+/* A copy from malloc, or null. */
+struct weft_mpi_cartesian *weft_mpi_cartesian_copy(const struct weft_mpi_cartesian *grid);
+
 int weft_mpi_comms_start(void);
 void weft_mpi_comms_stop(void);
 

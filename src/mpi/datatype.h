@@ -14,7 +14,7 @@ struct weft_mpi_recipe {
     int type_count;
     int *integers;
     MPI_Aint *addresses;
-    struct weft_mpi_type **types; /* each holds a reference */
+    MPI_Datatype *types; /* each holds a reference, which keeps its handle valid */
 };
 
 struct weft_mpi_type {
@@ -23,18 +23,16 @@ struct weft_mpi_type {
     unsigned operations;       /* bit i: weft_op i is defined on the elements */
     bool is_committed;
     bool is_predefined;
-    bool is_contiguous;  /* any number of items is one block, which starts at data_offset */
-    bool has_set_bounds; /* it is or contains a resized type, so it gets no padding */
+    bool is_contiguous; /* any number of items is one block, which starts at data_offset */
     size_t size;
     const weft_layout *layout; /* has the same size, bounds and extent */
     MPI_Aint lower_bound;
     MPI_Aint extent;
     MPI_Aint data_offset;
     MPI_Aint data_extent;
-    size_t alignment;
     size_t element_count; /* as MPI_Get_elements counts: a pair is two */
     atomic_int references;
-    int handle_count; /* the program's share of the references */
+    atomic_int handle_count; /* the program's share of the references */
     struct weft_mpi_recipe recipe;
     struct weft_mpi_object object;
 };
@@ -65,6 +63,22 @@ int weft_mpi_check_items(int count, MPI_Datatype handle, struct weft_mpi_type **
 /* A reference keeps the structure and its layout past MPI_Type_free. */
 void weft_mpi_type_retain(struct weft_mpi_type *type);
 void weft_mpi_type_release(struct weft_mpi_type *type);
+
+/* Checks the values in a recipe whose types exist, and builds its layout. */
+int weft_mpi_recipe_layout(const struct weft_mpi_recipe *recipe, weft_layout **layout);
+
+/* Makes a derived type. It takes over the layout even if it fails, and copies the recipe. */
+int weft_mpi_type_create(weft_layout *layout, const struct weft_mpi_recipe *recipe,
+                         MPI_Datatype *handle);
+
+/* Fills in what the layout knows. */
+void weft_mpi_type_describe(struct weft_mpi_type *type, const weft_layout *layout);
+
+/* How many items of the recipe's type `member` one item of a derived type holds. */
+size_t weft_mpi_member_items(const struct weft_mpi_type *type, int member);
+
+/* For a predefined pair, the size of its first member; otherwise 0. */
+size_t weft_mpi_pair_head(const struct weft_mpi_type *type);
 
 int weft_mpi_types_start(void);
 void weft_mpi_types_stop(void);

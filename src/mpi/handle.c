@@ -84,6 +84,18 @@ void weft_mpi_handle_free(enum weft_mpi_kind kind, int handle) {
     weft_mpi_unlock();
 }
 
+void weft_mpi_handle_destroy(enum weft_mpi_kind kind, int handle) {
+    void *block = weft_mpi_handle_object(kind, handle);
+    weft_mpi_handle_free(kind, handle);
+    free(block);
+}
+
+int weft_mpi_handle_adopt(enum weft_mpi_kind kind, void *block, int *handle) {
+    int code = block ? weft_mpi_handle_create(kind, block, handle) : weft_mpi_no_memory();
+    if (code) free(block);
+    return code;
+}
+
 void weft_mpi_handles_clear(enum weft_mpi_kind kind, void (*destroy)(void *object)) {
     struct weft_mpi_table *table = &weft_mpi_tables[kind];
     for (uint32_t i = 0; i < table->capacity; i++)

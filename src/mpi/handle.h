@@ -49,6 +49,12 @@ int weft_mpi_handle_predefine(enum weft_mpi_kind kind, void *object, int handle)
 
 void weft_mpi_handle_free(enum weft_mpi_kind kind, int handle);
 
+/* Frees a handle whose object is one block from malloc, and the object. */
+void weft_mpi_handle_destroy(enum weft_mpi_kind kind, int handle);
+
+/* Gives a handle to one block from malloc, which may be null, or else frees the block. */
+int weft_mpi_handle_adopt(enum weft_mpi_kind kind, void *block, int *handle);
+
 /* At finalize: calls `destroy` on each object that still has a handle, and empties the table. */
 void weft_mpi_handles_clear(enum weft_mpi_kind kind, void (*destroy)(void *object));
 

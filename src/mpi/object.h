@@ -34,6 +34,13 @@ int weft_mpi_check_running(void);
  * MPI_COMM_WORLD. */
 int weft_mpi_raise_on(const struct weft_mpi_object *object, const char *function, int code);
 
+/* Raises weft_mpi_null_argument there. */
+__attribute__((cold)) int weft_mpi_raise_null(const struct weft_mpi_object *object,
+                                              const char *function, const char *argument);
+
+/* The communicator, window or datatype with this handle, or null. */
+struct weft_mpi_object *weft_mpi_object_of(enum weft_mpi_kind kind, int handle);
+
 /* These two run the program's callbacks, and stop at the first that fails. */
 int weft_mpi_attributes_copy(struct weft_mpi_object *from, struct weft_mpi_object *to);
 int weft_mpi_attributes_delete(struct weft_mpi_object *object);

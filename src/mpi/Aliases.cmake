@@ -1,0 +1,11 @@
+# Writes to OUTPUT a linker script that gives each MPI_ function defined in FILES its PMPI_ name.
+set(script "")
+foreach(file IN LISTS FILES)
+  file(READ ${file} text)
+  string(REGEX MATCHALL "\n([A-Za-z_]+ |WEFT_MPI_UNSUPPORTED\\()MPI_[A-Z][a-z_0-9]+" heads "${text}")
+  foreach(head IN LISTS heads)
+    string(REGEX MATCH "MPI_[A-Z][a-z_0-9]+$" name "${head}")
+    string(APPEND script "P${name} = ${name};\n")
+  endforeach()
+endforeach()
+file(WRITE ${OUTPUT} "${script}")

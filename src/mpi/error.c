@@ -1,0 +1,243 @@
+/* Error codes and their texts. A code is its class in the low byte and, above that, the serial
+ * number of a description. Classes and codes of the program's own lie above MPI_ERR_LASTCODE. */
+#include "error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "object.h"
+
+enum { CLASS_SPAN = 256, SERIAL_LIMIT = MPI_ERR_LASTCODE / CLASS_SPAN, KEPT_DESCRIPTIONS = 128 };
+
+struct description {
+    int code;
+    const char *function;
+    char cause[400];
+};
+
+struct added_code {
+    int error_class;
+    char text[MPI_MAX_ERROR_STRING];
+};
+
+static struct description descriptions[KEPT_DESCRIPTIONS];
+static int last_serial;
+static struct added_code *added_codes;
+static int last_used_code = MPI_ERR_LASTCODE;
+
+static const char *const class_texts[] = {
+    [MPI_SUCCESS] = "MPI_SUCCESS: no error",
+    [MPI_ERR_BUFFER] = "MPI_ERR_BUFFER: invalid buffer",
+    [MPI_ERR_COUNT] = "MPI_ERR_COUNT: invalid count",
+    [MPI_ERR_TYPE] = "MPI_ERR_TYPE: invalid datatype",
+    [MPI_ERR_TAG] = "MPI_ERR_TAG: invalid tag",
+    [MPI_ERR_COMM] = "MPI_ERR_COMM: invalid communicator",
+    [MPI_ERR_RANK] = "MPI_ERR_RANK: invalid rank",
+    [MPI_ERR_ROOT] = "MPI_ERR_ROOT: invalid root",
+    [MPI_ERR_GROUP] = "MPI_ERR_GROUP: invalid group",
+    [MPI_ERR_OP] = "MPI_ERR_OP: invalid operation",
+    [MPI_ERR_TOPOLOGY] = "MPI_ERR_TOPOLOGY: invalid topology",
+    [MPI_ERR_DIMS] = "MPI_ERR_DIMS: invalid dimensions",
+    [MPI_ERR_ARG] = "MPI_ERR_ARG: invalid argument",
+    [MPI_ERR_UNKNOWN] = "MPI_ERR_UNKNOWN: unknown error",
+    [MPI_ERR_TRUNCATE] = "MPI_ERR_TRUNCATE: message truncated",
+    [MPI_ERR_OTHER] = "MPI_ERR_OTHER: other error",
+    [MPI_ERR_INTERN] = "MPI_ERR_INTERN: internal error",
+    [MPI_ERR_IN_STATUS] = "MPI_ERR_IN_STATUS: the statuses hold the errors",
+    [MPI_ERR_PENDING] = "MPI_ERR_PENDING: request still pending",
+    [MPI_ERR_REQUEST] = "MPI_ERR_REQUEST: invalid request",
+    [MPI_ERR_ACCESS] = "MPI_ERR_ACCESS: permission denied",
+    [MPI_ERR_AMODE] = "MPI_ERR_AMODE: invalid access mode",
+    [MPI_ERR_BAD_FILE] = "MPI_ERR_BAD_FILE: invalid file name",
+    [MPI_ERR_CONVERSION] = "MPI_ERR_CONVERSION: data conversion failed",
+    [MPI_ERR_DUP_DATAREP] = "MPI_ERR_DUP_DATAREP: data representation already defined",
+    [MPI_ERR_FILE_EXISTS] = "MPI_ERR_FILE_EXISTS: file exists",
+    [MPI_ERR_FILE_IN_USE] = "MPI_ERR_FILE_IN_USE: file in use",
+    [MPI_ERR_FILE] = "MPI_ERR_FILE: invalid file handle",
+    [MPI_ERR_INFO] = "MPI_ERR_INFO: invalid info object",
+    [MPI_ERR_INFO_KEY] = "MPI_ERR_INFO_KEY: invalid info key",
+    [MPI_ERR_INFO_VALUE] = "MPI_ERR_INFO_VALUE: invalid info value",
+    [MPI_ERR_INFO_NOKEY] = "MPI_ERR_INFO_NOKEY: no such info key",
+    [MPI_ERR_IO] = "MPI_ERR_IO: input or output failed",
+    [MPI_ERR_NAME] = "MPI_ERR_NAME: no such service name",
+    [MPI_ERR_NO_MEM] = "MPI_ERR_NO_MEM: out of memory",
+    [MPI_ERR_NOT_SAME] = "MPI_ERR_NOT_SAME: ranks disagree on an argument",
+    [MPI_ERR_NO_SPACE] = "MPI_ERR_NO_SPACE: no space left",
+    [MPI_ERR_NO_SUCH_FILE] = "MPI_ERR_NO_SUCH_FILE: no such file",
+    [MPI_ERR_PORT] = "MPI_ERR_PORT: invalid port",
+    [MPI_ERR_QUOTA] = "MPI_ERR_QUOTA: quota exceeded",
+    [MPI_ERR_READ_ONLY] = "MPI_ERR_READ_ONLY: file is read-only",
+    [MPI_ERR_SERVICE] = "MPI_ERR_SERVICE: invalid service",
+    [MPI_ERR_SPAWN] = "MPI_ERR_SPAWN: spawning failed",
+    [MPI_ERR_UNSUPPORTED_DATAREP] = "MPI_ERR_UNSUPPORTED_DATAREP: unsupported data representation",
+    [MPI_ERR_UNSUPPORTED_OPERATION] = "MPI_ERR_UNSUPPORTED_OPERATION: unsupported operation",
+    [MPI_ERR_WIN] = "MPI_ERR_WIN: invalid window",
+    [MPI_ERR_BASE] = "MPI_ERR_BASE: invalid base address",
+    [MPI_ERR_LOCKTYPE] = "MPI_ERR_LOCKTYPE: invalid lock type",
+    [MPI_ERR_KEYVAL] = "MPI_ERR_KEYVAL: invalid attribute key",
+    [MPI_ERR_RMA_CONFLICT] = "MPI_ERR_RMA_CONFLICT: conflicting accesses to a window",
+    [MPI_ERR_RMA_SYNC] = "MPI_ERR_RMA_SYNC: wrong synchronization",
+    [MPI_ERR_SIZE] = "MPI_ERR_SIZE: invalid size",
+    [MPI_ERR_DISP] = "MPI_ERR_DISP: invalid displacement",
+    [MPI_ERR_ASSERT] = "MPI_ERR_ASSERT: invalid assertion",
+    [MPI_ERR_RMA_RANGE] = "MPI_ERR_RMA_RANGE: outside the window",
+    [MPI_ERR_RMA_ATTACH] = "MPI_ERR_RMA_ATTACH: memory cannot be attached or detached",
+    [MPI_ERR_RMA_SHARED] = "MPI_ERR_RMA_SHARED: memory cannot be shared",
+    [MPI_ERR_RMA_FLAVOR] = "MPI_ERR_RMA_FLAVOR: wrong flavor of window",
+};
+
+static struct description *description_slot(int code) {
+    return &descriptions[(unsigned)code / CLASS_SPAN % KEPT_DESCRIPTIONS];
+}
+
+int weft_mpi_error(int error_class, const char *format, ...) {
+    struct description description = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(description.cause, sizeof description.cause, format, arguments);
+    va_end(arguments);
+    weft_mpi_lock();
+    last_serial = last_serial % SERIAL_LIMIT + 1;
+    description.code = last_serial * CLASS_SPAN + error_class;
+    *description_slot(description.code) = description;
+    weft_mpi_unlock();
+    return description.code;
+}
+
+static int class_of_status(weft_status status) {
+    static const int classes[] = {
+        [WEFT_ERR_ARGUMENT] = MPI_ERR_ARG,
+        [WEFT_ERR_RANK] = MPI_ERR_RANK,
+        [WEFT_ERR_RANGE] = MPI_ERR_RMA_RANGE,
+        [WEFT_ERR_EPOCH] = MPI_ERR_RMA_SYNC,
+        [WEFT_ERR_TYPE] = MPI_ERR_TYPE,
+        [WEFT_ERR_OPERATION] = MPI_ERR_OP,
+        [WEFT_ERR_ATTACH] = MPI_ERR_RMA_ATTACH,
+        [WEFT_ERR_KIND] = MPI_ERR_RMA_FLAVOR,
+        [WEFT_ERR_TRUNCATED] = MPI_ERR_TRUNCATE,
+        [WEFT_ERR_PENDING] = MPI_ERR_PENDING,
+        [WEFT_ERR_NO_MEMORY] = MPI_ERR_NO_MEM,
+        [WEFT_ERR_MISMATCH] = MPI_ERR_NOT_SAME,
+        [WEFT_ERR_UNSUPPORTED] = MPI_ERR_UNSUPPORTED_OPERATION,
+    };
+    bool is_listed = (size_t)status < sizeof classes / sizeof *classes && classes[status];
+    return is_listed ? classes[status] : MPI_ERR_OTHER;
+}
+
+int weft_mpi_weft_error(weft_status status) {
+    return weft_mpi_error(class_of_status(status), "%s", weft_error_detail());
+}
+
+int weft_mpi_no_memory(void) { return weft_mpi_error(MPI_ERR_NO_MEM, "malloc failed"); }
+
+int weft_mpi_null_argument(const char *name) {
+    return weft_mpi_error(MPI_ERR_ARG, "the argument %s is a null pointer", name);
+}
+
+/* With the lock held. */
+static struct added_code *added_code_of(int code) {
+    bool is_added = code > MPI_ERR_LASTCODE && code <= last_used_code;
+    return is_added ? &added_codes[code - MPI_ERR_LASTCODE - 1] : NULL;
+}
+
+int weft_mpi_error_class(int code) {
+    if (code > MPI_ERR_LASTCODE) {
+        weft_mpi_lock();
+        const struct added_code *added = added_code_of(code);
+        int error_class = added ? added->error_class : -1;
+        weft_mpi_unlock();
+        return error_class;
+    }
+    if (code == MPI_ERR_LASTCODE) return code;
+    if (code <= 0) return code == MPI_SUCCESS ? MPI_SUCCESS : -1;
+    int error_class = code % CLASS_SPAN;
+    bool is_known =
+        error_class != MPI_SUCCESS && error_class <= MPI_ERR_RMA_FLAVOR && class_texts[error_class];
+    return is_known ? error_class : -1;
+}
+
+void weft_mpi_error_attribute(int code, const char *function) {
+    weft_mpi_lock();
+    struct description *description = description_slot(code);
+    if (code != MPI_SUCCESS && description->code == code && !description->function)
+        description->function = function;
+    weft_mpi_unlock();
+}
+
+void weft_mpi_error_describe(int code, char *text) {
+    int error_class = weft_mpi_error_class(code);
+    weft_mpi_lock();
+    const struct added_code *added = added_code_of(code);
+    const struct description *known = description_slot(code);
+    if (added)
+        snprintf(text, MPI_MAX_ERROR_STRING, "%s", added->text);
+    else if (error_class < 0 || code == MPI_ERR_LASTCODE)
+        snprintf(text, MPI_MAX_ERROR_STRING, "unknown error code %d", code);
+    else if (code == MPI_SUCCESS || known->code != code)
+        snprintf(text, MPI_MAX_ERROR_STRING, "%s", class_texts[error_class]);
+    else
+        snprintf(text, MPI_MAX_ERROR_STRING, "%s%s%s (%s)", known->function ? known->function : "",
+                 known->function ? ": " : "", known->cause, class_texts[error_class]);
+    weft_mpi_unlock();
+}
+
+int *weft_mpi_last_used_code(void) { return &last_used_code; }
+
+int MPI_Error_class(int errorcode, int *errorclass) {
+    if (!errorclass) return weft_mpi_raise_null(NULL, __func__, "errorclass");
+    int error_class = weft_mpi_error_class(errorcode);
+    *errorclass = error_class < 0 ? MPI_ERR_UNKNOWN : error_class;
+    return MPI_SUCCESS;
+}
+
+int MPI_Error_string(int errorcode, char *string, int *resultlen) {
+    if (!string || !resultlen) return weft_mpi_raise_null(NULL, __func__, "string or resultlen");
+    weft_mpi_error_describe(errorcode, string);
+    *resultlen = (int)strlen(string);
+    return MPI_SUCCESS;
+}
+
+/* A class is a code that is its own class, and is asked for with MPI_UNDEFINED. */
+static int add_code(int error_class, int *code) {
+    weft_mpi_lock();
+    size_t count = (size_t)(last_used_code - MPI_ERR_LASTCODE);
+    struct added_code *grown = realloc(added_codes, (count + 1) * sizeof *grown);
+    if (grown) {
+        added_codes = grown;
+        *code = ++last_used_code;
+        grown[count] = (struct added_code){error_class == MPI_UNDEFINED ? *code : error_class, ""};
+    }
+    weft_mpi_unlock();
+    return grown ? MPI_SUCCESS : weft_mpi_no_memory();
+}
+
+int MPI_Add_error_class(int *errorclass) {
+    if (!errorclass) return weft_mpi_raise_null(NULL, __func__, "errorclass");
+    return weft_mpi_raise(NULL, __func__, add_code(MPI_UNDEFINED, errorclass));
+}
+
+int MPI_Add_error_code(int errorclass, int *errorcode) {
+    if (!errorcode) return weft_mpi_raise_null(NULL, __func__, "errorcode");
+    bool is_class = errorclass > 0 && weft_mpi_error_class(errorclass) == errorclass;
+    int code = is_class ? add_code(errorclass, errorcode)
+                        : weft_mpi_error(MPI_ERR_ARG, "%d is not an error class", errorclass);
+    return weft_mpi_raise(NULL, __func__, code);
+}
+
+static int set_added_text(int code, const char *text) {
+    if (!text) return weft_mpi_null_argument("string");
+    if (strlen(text) >= MPI_MAX_ERROR_STRING)
+        return weft_mpi_error(MPI_ERR_ARG, "the string does not fit MPI_MAX_ERROR_STRING");
+    weft_mpi_lock();
+    struct added_code *added = added_code_of(code);
+    if (added) snprintf(added->text, sizeof added->text, "%s", text);
+    weft_mpi_unlock();
+    if (added) return MPI_SUCCESS;
+    return weft_mpi_error(MPI_ERR_ARG, "the program has not added the error code %d", code);
+}
+
+int MPI_Add_error_string(int errorcode, const char *string) {
+    return weft_mpi_raise(NULL, __func__, set_added_text(errorcode, string));
+}

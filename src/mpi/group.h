@@ -1,0 +1,39 @@
+/* Groups: immutable lists of job ranks, each one block from malloc. */
+#ifndef WEFT_MPI_GROUP_H
+#define WEFT_MPI_GROUP_H
+
+#include "object.h"
+
+#pragma GCC visibility push(hidden)
+
+struct weft_mpi_group {
+    int size;
+    int members[];
+};
+
+static inline struct weft_mpi_group *weft_mpi_group_of(MPI_Group handle) {
+    return weft_mpi_handle_object(WEFT_MPI_GROUP, handle);
+}
+
+/* An empty group with room for members, or null. */
+struct weft_mpi_group *weft_mpi_group_allocate(int room);
+
+/* The team's ranks from `first` on, or null. */
+struct weft_mpi_group *weft_mpi_group_of_team(const weft_team *team, int first, int count);
+
+/* Gives a handle to the group, which may be null, or else frees it. */
+int weft_mpi_group_adopt(struct weft_mpi_group *group, MPI_Group *handle);
+
+/* From malloc: for each job rank its rank in the group, or MPI_UNDEFINED. Null for a null group. */
+int *weft_mpi_group_index(const struct weft_mpi_group *group);
+
+/* Gives MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL. A null group counts as lack of memory. */
+int weft_mpi_group_compare(const struct weft_mpi_group *first, const struct weft_mpi_group *second,
+                           int *result);
+
+int weft_mpi_groups_start(void);
+void weft_mpi_groups_stop(void);
+
+#pragma GCC visibility pop
+
+#endif
