@@ -24,7 +24,10 @@ extern struct weft_engine weft_engine __attribute__((visibility("hidden")));
 extern _Thread_local struct weft_thread weft_thread
     __attribute__((visibility("hidden"), tls_model("initial-exec")));
 
+/* Best called before the process has a second thread: it then takes no time. */
+void weft_engine_prepare(void);
 void weft_engine_start(bool threads);
+void weft_engine_stop(void);
 void weft_engine_enter_contended(void);
 void weft_engine_leave_mutex(void);
 weft_status weft_engine_refuse(const char *call);
@@ -32,6 +35,9 @@ weft_status weft_engine_refuse(const char *call);
 /* For helpers: takes the engine unless the program is inside. */
 bool weft_engine_try_claim(void);
 void weft_engine_unclaim(void);
+
+/* Whether a thread of the program is waiting for the engine. */
+bool weft_engine_wanted(void);
 
 /* Lets other threads of the program have the engine for a moment. */
 void weft_engine_share(void);

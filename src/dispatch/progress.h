@@ -20,6 +20,14 @@ struct weft_task {
 void weft_task_add(struct weft_task *task);
 void weft_task_remove(struct weft_task *task);
 
+/* Runs a task once: at the program's next poll or wait, or else after WEFT_HELPER_DELAY or a few
+ * times that. This is how something that waits for company gets sent. */
+void weft_task_defer(struct weft_task *task);
+void weft_task_cancel(struct weft_task *task);
+
+/* Like weft_poll, but leaves deferred tasks waiting. */
+bool weft_poll_incoming(void);
+
 /* Sends what waits, reads frames and runs tasks, once. Returns whether anything happened. */
 bool weft_poll(void);
 
