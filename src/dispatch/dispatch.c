@@ -11,12 +11,6 @@ struct weft_dispatch_config weft_job;
 struct weft_peer **weft_peers;
 struct weft_record_kind weft_record_kinds[WEFT_KINDS];
 
-void *weft_allocate_or_die(size_t bytes, const char *what) {
-    void *memory = calloc(1, bytes);
-    if (!memory) weft_fatal("out of memory: no %zu bytes for %s (see ulimit -v)", bytes, what);
-    return memory;
-}
-
 struct weft_peer *weft_peer_create(int rank) {
     struct weft_peer *peer = weft_allocate_or_die(sizeof *peer, "a peer's state");
     peer->rank = rank;
@@ -37,6 +31,15 @@ static void destroy_peer(struct weft_peer *peer) {
 
 void weft_record_register(unsigned kind, const struct weft_record_kind *description) {
     weft_record_kinds[kind] = *description;
+}
+
+bool weft_direct_start(struct weft_direct *direct) {
+    struct weft_transport *transport = weft_route(direct->peer);
+    if (!transport->ops->direct(transport, direct)) return false;
+    if (transport != weft_job.far) return true;
+    weft_expect_fabric();
+    weft_helper_watch();
+    return true;
 }
 
 weft_status weft_dispatch_start(const struct weft_dispatch_config *config) {

@@ -30,6 +30,9 @@ uint64_t weft_dispatch_drain(void);
 void weft_helpers_stop(void);
 void weft_dispatch_stop(void);
 
+/* With the engine held: the transport's `direct`, with progress kept going until it is done. */
+bool weft_direct_start(struct weft_direct *direct);
+
 static inline bool weft_is_near(int peer) {
     return weft_job.node_of[peer] == weft_job.node_of[weft_job.rank];
 }

@@ -2,6 +2,7 @@
 #ifndef WEFT_DISPATCH_PEER_H
 #define WEFT_DISPATCH_PEER_H
 
+#include "base/allocate.h"
 #include "base/transport.h"
 #include "dispatch/frame.h"
 
@@ -37,8 +38,5 @@ struct weft_peer *weft_peer_create(int rank);
 static inline struct weft_peer *weft_peer(int rank) {
     return weft_peers[rank] ? weft_peers[rank] : weft_peer_create(rank);
 }
-
-/* Zeroed memory for state that cannot be refused; ends the job if there is none. */
-void *weft_allocate_or_die(size_t bytes, const char *what);
 
 #endif

@@ -1,0 +1,109 @@
+/* Puts and gets that the transport does straight between the program's memory and the window. */
+#include "base/allocate.h"
+#include "base/clock.h"
+#include "base/settings.h"
+#include "dispatch/dispatch.h"
+#include "rma/channel.h"
+
+#include <stdlib.h>
+
+enum { MOST_TRANSFERS = 64 };
+
+struct transfer {
+    struct weft_direct direct;
+    struct weft_link link;
+    struct weft_channel *channel;
+    uint64_t number;
+};
+
+uint64_t weft_channel_transfers_done(const struct weft_channel *channel) {
+    if (!channel->transfers.first) return channel->transfers_started;
+    return WEFT_CONTAINER(channel->transfers.first, struct transfer, link)->number - 1;
+}
+
+static void forget(struct transfer *transfer) {
+    weft_list_remove(&transfer->channel->transfers, &transfer->link);
+    free(transfer);
+}
+
+static void transfer_done(struct weft_direct *direct) {
+    struct transfer *transfer = WEFT_CONTAINER(direct, struct transfer, direct);
+    struct weft_channel *channel = transfer->channel;
+    forget(transfer);
+    weft_channel_finish_requests(channel);
+}
+
+static bool start(struct weft_channel *channel, bool is_put, void *local, uint64_t offset,
+                  size_t bytes) {
+    const struct weft_target *target = channel->target;
+    struct transfer *transfer = weft_allocate_or_die(sizeof *transfer, "a direct transfer");
+    transfer->direct = (struct weft_direct){
+        .peer = target->peer,
+        .is_put = is_put,
+        .local = local,
+        .remote = {target->remote.address + offset, target->remote.key},
+        .bytes = bytes,
+        .done = transfer_done,
+    };
+    transfer->channel = channel;
+    transfer->number = ++channel->transfers_started;
+    weft_list_append(&channel->transfers, &transfer->link);
+    if (weft_direct_start(&transfer->direct)) return true;
+    forget(transfer);
+    return false;
+}
+
+static bool has_room(void *context) {
+    const struct weft_channel *channel = context;
+    return channel->transfers_started - weft_channel_transfers_done(channel) < MOST_TRANSFERS;
+}
+
+bool weft_channel_transfer(struct weft_channel *channel, bool is_put, void *local, uint64_t offset,
+                           size_t bytes) {
+    uint64_t threshold = weft_is_near(channel->target->peer) ? weft_settings.single_copy_threshold
+                                                             : weft_settings.direct_threshold;
+    if (!channel->target->is_exposed || bytes < threshold) return false;
+    weft_channel_await_open(channel);
+    weft_channel_await_state(channel, has_room);
+    return start(channel, is_put, local, offset, bytes);
+}
+
+/* A polling target answers sooner than the kernel copies. One that has gone to sleep is woken if
+ * more of these seem to be coming. */
+static bool target_is_polling(struct weft_channel *channel) {
+    int peer = channel->target->peer;
+    enum weft_presence presence = weft_job.near->node_ops->presence_of(weft_job.near, peer);
+    if (presence != WEFT_ASLEEP || weft_job.crowded) return presence == WEFT_POLLING;
+    uint64_t now = weft_clock_ns();
+    if (now - channel->last_lone_copy < weft_settings.spin_time / 4) weft_wake_peer(peer);
+    channel->last_lone_copy = now;
+    return false;
+}
+
+bool weft_channel_copy_lone(struct weft_channel *channel) {
+    struct weft_fragment *fragment = channel->open;
+    if (!channel->target->guard || !channel->target->is_exposed || !fragment ||
+        fragment->operations != 1 || channel->answered + 1 != fragment->sequence ||
+        channel->needs_post)
+        return false;
+    struct weft_op_header header;
+    memcpy(&header, fragment->buffer, sizeof header);
+    bool is_put = header.code == WEFT_CODE_PUT;
+    if (header.strided ||
+        (!is_put && (header.code != WEFT_CODE_GET || fragment->landings->is_scatter)))
+        return false;
+    void *local = is_put ? (void *)&fragment->buffer[2] : fragment->landings->to;
+    /* Inside a node, a transfer has finished when it has started. */
+    if (target_is_polling(channel) ||
+        !start(channel, is_put, local, fragment->buffer[1], header.block))
+        return false;
+    channel->open = NULL;
+    channel->asked = channel->answered = fragment->sequence;
+    weft_task_cancel(&channel->departure);
+    weft_fragment_free(fragment);
+    if (channel->requests.first) {
+        weft_channel_finish_requests(channel);
+        weft_notify();
+    }
+    return true;
+}

@@ -1,0 +1,75 @@
+#include "rma/lock_protocol.h"
+
+/* The pauses before this many retries add up to WEFT_LOCK_ALL_PATIENCE_NS, near enough. */
+enum { FIRST_PAUSE_NS = 16000, MOST_DOUBLINGS = 6, PATIENT_DROPS = 7 };
+
+struct weft_claim weft_claim_begin(bool exclusive, bool may_queue) {
+    uint32_t marks = WEFT_MARK_LOCK;
+    if (exclusive) marks |= WEFT_MARK_EXCLUSIVE;
+    if (!may_queue) marks |= WEFT_MARK_NO_QUEUE;
+    return (struct weft_claim){.state = WEFT_CLAIM_UNASKED, .marks = marks};
+}
+
+static enum weft_claim_step move(struct weft_claim *claim, bool allowed, enum weft_claim_state to,
+                                 enum weft_claim_step step) {
+    if (!allowed) return WEFT_STEP_INVALID;
+    claim->state = to;
+    return step;
+}
+
+enum weft_claim_step weft_claim_answered(struct weft_claim *claim, enum weft_answer answer,
+                                         uint32_t turn) {
+    bool asked = claim->state == WEFT_CLAIM_ASKED;
+    switch (answer) {
+    case WEFT_ANSWER_DONE:
+        return move(claim, asked || claim->state == WEFT_CLAIM_QUEUED, WEFT_CLAIM_HELD,
+                    WEFT_STEP_RETIRE);
+    case WEFT_ANSWER_QUEUED:
+        return move(claim, asked, WEFT_CLAIM_QUEUED, WEFT_STEP_KEEP);
+    case WEFT_ANSWER_STRIPPED:
+        return move(claim, asked, WEFT_CLAIM_STRIPPED, WEFT_STEP_KEEP);
+    case WEFT_ANSWER_RESEND:
+        return move(claim, claim->state == WEFT_CLAIM_STRIPPED, WEFT_CLAIM_HELD, WEFT_STEP_RESEND);
+    case WEFT_ANSWER_DROPPED:
+        if (asked) claim->turn = turn;
+        return move(claim, asked, WEFT_CLAIM_DROPPED, WEFT_STEP_RETRY);
+    default:
+        return WEFT_STEP_INVALID;
+    }
+}
+
+uint64_t weft_claim_pause_ns(const struct weft_claim *claim) {
+    return (uint64_t)FIRST_PAUSE_NS << weft_min(claim->drops, MOST_DOUBLINGS);
+}
+
+void weft_claim_retry(struct weft_claim *claim) {
+    claim->state = WEFT_CLAIM_UNASKED;
+    if (claim->drops < PATIENT_DROPS) claim->drops++;
+    if (!(claim->marks & WEFT_MARK_NO_QUEUE)) {
+        claim->marks |= WEFT_MARK_HAS_TURN;
+    } else if (claim->drops == PATIENT_DROPS) {
+        claim->marks |= WEFT_MARK_PASS;
+    }
+}
+
+struct weft_decision weft_admit(struct weft_admission *admission, weft_lock_word *lock,
+                                const struct weft_fragment_header *request, size_t bytes,
+                                uint64_t most_entries, uint64_t most_bytes) {
+    bool exclusive = request->marks & WEFT_MARK_EXCLUSIVE;
+    if (request->marks & WEFT_MARK_NO_QUEUE) {
+        bool taken = weft_lock_try(lock, exclusive, request->marks & WEFT_MARK_PASS);
+        return (struct weft_decision){taken ? WEFT_ANSWER_DONE : WEFT_ANSWER_DROPPED, 0};
+    }
+    uint32_t turn = request->marks & WEFT_MARK_HAS_TURN ? request->turn : admission->next_turn++;
+    struct weft_decision dropped = {WEFT_ANSWER_DROPPED, turn};
+    if (turn != admission->turn) return dropped;
+    bool taken = weft_lock_try(lock, exclusive, false);
+    if (!taken && admission->entries >= most_entries) return dropped;
+    admission->turn++;
+    if (taken) return (struct weft_decision){WEFT_ANSWER_DONE, 0};
+    bool keeps_data = admission->bytes + bytes <= most_bytes;
+    admission->entries++;
+    if (keeps_data) admission->bytes += bytes;
+    return (struct weft_decision){keeps_data ? WEFT_ANSWER_QUEUED : WEFT_ANSWER_STRIPPED,
+                                  weft_lock_join_queue(lock)};
+}

@@ -1,0 +1,15 @@
+/* Saying what a wait on a window is for. Each completes "waiting for ...". */
+#ifndef WEFT_RMA_REPORT_H
+#define WEFT_RMA_REPORT_H
+
+#include "rma/window.h"
+
+void weft_describe_channel(void *channel, char *text, size_t size);
+void weft_describe_lock(const weft_window *window, const struct weft_target *target, bool exclusive,
+                        char *text, size_t size);
+void weft_describe_exposure(void *window, char *text, size_t size);
+
+/* Reports the state of this rank's lock for a remote origin that has waited long. */
+enum weft_verdict weft_inquiry_received(int source, const void *data, size_t size);
+
+#endif
