@@ -32,6 +32,12 @@ static void send_text(struct agent *agent, enum message_type type, int value, co
     channel_send(&agent->uplink.channel, (struct message){type, 0, value, text, strlen(text)});
 }
 
+static void give_up(struct agent *agent, int status, char *allocated_reason) {
+    send_text(agent, MESSAGE_FAILURE, status, allocated_reason);
+    free(allocated_reason);
+    agent->leaving = true;
+}
+
 static void signal_groups(const struct agent *agent, int signal) {
     for (int i = 0; i < agent->relay_count; i++) {
         pid_t pid = agent->relays[i].pid;
@@ -127,12 +133,13 @@ static void listen_to_head(struct agent *agent) {
     struct message message;
     enum decoding result;
     while ((result = channel_take(channel, &message)) == DECODED && obey(agent, &message)) continue;
-    if (result != DECODE_NEEDS_MORE) {
-        send_text(agent, MESSAGE_FAILURE, STATUS_FAILED, "the agent got a damaged message");
-        agent->leaving = true;
-    }
-    bool silent = channel_is_silent(channel, (uint64_t)agent->plan.host_timeout);
-    if (channel->read_fd < 0 || (silent && !agent->suspended)) agent->leaving = true;
+    if (result != DECODE_NEEDS_MORE)
+        give_up(agent, STATUS_FAILED, text_format("the agent got a damaged message"));
+    if (channel->read_fd < 0) agent->leaving = true;
+    if (!agent->suspended && channel_is_silent(channel, (uint64_t)agent->plan.host_timeout))
+        give_up(agent, STATUS_FAILED,
+                text_format("the agent heard nothing from weftrun for %g s (WEFT_HOST_TIMEOUT)",
+                            (double)agent->plan.host_timeout / MILLISECONDS_PER_SECOND));
 }
 
 static void on_signal(void *context) {
@@ -141,10 +148,7 @@ static void on_signal(void *context) {
         if (signal == SIGCHLD) {
             reap(agent);
         } else if (signal != SIGUSR1 && signal != SIGUSR2) { /* the head forwards those */
-            char *text = text_format("the agent got SIG%s", sigabbrev_np(signal));
-            send_text(agent, MESSAGE_FAILURE, 128 + signal, text);
-            free(text);
-            agent->leaving = true;
+            give_up(agent, 128 + signal, text_format("the agent got SIG%s", sigabbrev_np(signal)));
         }
     }
 }

@@ -65,12 +65,12 @@ static void interrupt(struct head *head, int signal) {
 static void on_signal(void *context) {
     struct head *head = context;
     for (int signal; (signal = signals_next(head->signal_fd));) {
-        if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT)
-            interrupt(head, signal);
+        if (signal == SIGUSR1 || signal == SIGUSR2 || signal == weft_settings.report_signal)
+            tell_agents(head, MESSAGE_SIGNAL, signal);
         else if (signal == SIGTSTP)
             suspend(head);
         else if (signal != SIGCHLD)
-            tell_agents(head, MESSAGE_SIGNAL, signal);
+            interrupt(head, signal);
     }
 }
 
@@ -175,7 +175,6 @@ static int conclude(struct head *head) {
 int head_run(const struct job *job) {
     struct head head = {.job = job,
                         .signal_fd = open_signals(),
-                        .verdict = VERDICT_OPEN,
                         .ended = allocate((size_t)job->options.size, sizeof(bool)),
                         .first_ended = -1,
                         .input_credit = INPUT_WINDOW,

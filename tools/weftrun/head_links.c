@@ -93,14 +93,12 @@ static void serve_pmi(struct head *head, const struct message *message) {
 }
 
 static void note_end(struct head *head, int rank, int status) {
-    const struct pmi_client *client = &head->pmi.clients[rank];
-    enum progress progress = client->finalized ? FINALIZED : NEVER_STARTED;
     head->ended[rank] = true;
     if (head->first_ended < 0) head->first_ended = rank;
     /* What the head itself kills explains nothing. */
     if (head->phase == HEAD_KILLING) return;
     verdict_rank_ended(&head->verdict, head_culprit(head, rank), status,
-                       client->started ? STARTED : progress);
+                       head->pmi.clients[rank].progress);
 }
 
 static bool hear_about_rank(struct head *head, struct link *link, const struct message *message) {

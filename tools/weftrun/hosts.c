@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The size is a prime above twice MAX_HOSTS, so any stride visits every place. */
+enum { INDEX_SIZE = 32771, INDEX_STRIDE = 1009 };
+
 /* A name becomes an argument of ssh, so it must not pass for an option or hold shell syntax. */
 static bool check_name(const char *name, struct problem *problem) {
     size_t length = strlen(name);
@@ -31,24 +34,37 @@ static bool add_slots(struct host *known, const struct host *more, struct proble
     return refuse(problem, "%s has more than %d slots", known->name, MAX_RANKS);
 }
 
+/* Where the name is in the index, or where it belongs. */
+static int *find_in_index(struct hosts *hosts, const char *name) {
+    if (!hosts->index) hosts->index = allocate(INDEX_SIZE, sizeof *hosts->index);
+    size_t place = 0;
+    for (const char *at = name; *at; at++)
+        place = (place * 257 + (size_t)tolower((unsigned char)*at)) % INDEX_SIZE;
+    while (hosts->index[place] && strcasecmp(hosts->items[hosts->index[place] - 1].name, name) != 0)
+        place = (place + INDEX_STRIDE) % INDEX_SIZE;
+    return &hosts->index[place];
+}
+
 bool hosts_add(struct hosts *hosts, struct host host, struct problem *problem) {
     if (!check_name(host.name, problem)) return false;
-    for (int i = hosts->count - 1; i >= 0; i--) {
-        if (strcasecmp(hosts->items[i].name, host.name) != 0) continue;
+    int *number = find_in_index(hosts, host.name);
+    if (*number) {
         hosts->repeats = true;
-        return add_slots(&hosts->items[i], &host, problem);
+        return add_slots(&hosts->items[*number - 1], &host, problem);
     }
     if (hosts->count == MAX_HOSTS) return refuse(problem, "there are over %d hosts", MAX_HOSTS);
     if ((hosts->count & (hosts->count - 1)) == 0)
         hosts->items = reallocate(hosts->items, 2 * (size_t)hosts->count + 1, sizeof host);
     host.name = text_copy(host.name, strlen(host.name));
     hosts->items[hosts->count++] = host;
+    *number = hosts->count;
     return true;
 }
 
 void hosts_free(struct hosts *hosts) {
     for (int i = 0; i < hosts->count; i++) free(hosts->items[i].name);
     free(hosts->items);
+    free(hosts->index);
     *hosts = (struct hosts){0};
 }
 

@@ -15,6 +15,7 @@ struct host {
 struct hosts {
     struct host *items;
     int count;
+    int *index;   /* a hash table of positions in `items`, counted from 1 */
     bool repeats; /* some host was named twice, so each bare mention counts as one slot */
 };
 

@@ -39,10 +39,9 @@ static void remote_command(const struct job *job, const char *host, struct words
     /* Nobody could answer a prompt, and a terminal would garble the messages. */
     static const char *const ssh[] = {"ssh", "-T", "-o", "BatchMode=yes", NULL};
     /* One task that may use all of the job's cores on the node, and binds the ranks itself. */
-    static const char *const srun[] = {
-        "srun",         "--nodes=1", "--ntasks=1", "--ntasks-per-node=1",
-        "--whole",      "--overlap", "--mpi=none", "--cpu-bind=none",
-        "--unbuffered", "--quiet",   NULL};
+    static const char *const srun[] = {"srun",    "--nodes=1", "--ntasks=1", "--ntasks-per-node=1",
+                                       "--whole", "--overlap", "--mpi=none", "--unbuffered",
+                                       "--quiet", NULL};
     if (job->uses_srun) {
         add_all(command, srun);
         words_take(command, text_format("--nodelist=%s", host));

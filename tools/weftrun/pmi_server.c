@@ -49,15 +49,13 @@ __attribute__((format(printf, 2, 3))) static bool answer(const struct request *r
 static bool serve_init(const struct request *request) {
     long version;
     bool known = weft_pmi_number(&request->line, "pmi_version", 1, 1, &version);
-    request->server->clients[request->rank].started = true;
-    request->server->clients[request->rank].finalized = false;
+    request->server->clients[request->rank].progress = STARTED;
     return answer(request, "cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=%d weftrun=1",
                   known ? 0 : -1);
 }
 
 static bool serve_finalize(const struct request *request) {
-    request->server->clients[request->rank].started = false;
-    request->server->clients[request->rank].finalized = true;
+    request->server->clients[request->rank].progress = FINALIZED;
     return answer(request, "cmd=finalize_ack");
 }
 
@@ -162,6 +160,7 @@ static bool serve_exit(const struct request *request) {
 
 static bool serve_abort(const struct request *request) {
     request->outcome->kind = PMI_ABORT;
+    request->server->clients[request->rank].progress = ABORTED;
     return read_status(request);
 }
 

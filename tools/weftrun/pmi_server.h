@@ -5,10 +5,10 @@
 
 #include "buffer.h"
 #include "text.h"
+#include "verdict.h"
 
 struct pmi_client {
-    bool started; /* between init and finalize */
-    bool finalized;
+    enum progress progress;
     bool waiting; /* in the barrier or allgather that is under way */
     struct buffer contribution;
 };

@@ -46,16 +46,15 @@ void verdict_job_exit(struct verdict *verdict, struct culprit who, int status) {
 
 void verdict_abort(struct verdict *verdict, struct culprit who, int status) {
     if (verdict->ending == ENDING_IN_ORDER) return; /* it saw its peers leave */
-    if (!verdict->decided) verdict->complainer = who.rank;
+    if (!verdict->decided) verdict->is_complaint = true;
     char *what = text_format("aborted the job with status %d", status);
     decide(verdict, ENDING_BY_FORCE, status, blame(who, what, ""));
     free(what);
 }
 
 /* A rank can lose its connection to a dead peer, and say so, before the death is reported. */
-static bool explains_complaint(const struct verdict *verdict, int rank, int status,
-                               bool after_stop) {
-    if (verdict->complainer < 0 || verdict->complainer == rank) return false;
+static bool explains_complaint(const struct verdict *verdict, int status, bool after_stop) {
+    if (!verdict->is_complaint) return false;
     if (WIFSIGNALED(status)) return !after_stop || WTERMSIG(status) != SIGTERM;
     return !after_stop;
 }
@@ -64,14 +63,19 @@ void verdict_rank_ended(struct verdict *verdict, struct culprit who, int status,
                         enum progress progress) {
     bool after_stop = status & ENDED_AFTER_STOP;
     status &= ~ENDED_AFTER_STOP;
-    if (verdict->ending == ENDING_IN_ORDER || (status == 0 && progress != STARTED)) return;
-    if (explains_complaint(verdict, who.rank, status, after_stop)) {
+    if (progress == ABORTED || (status == 0 && progress != STARTED)) return;
+    bool in_order = verdict->ending == ENDING_IN_ORDER;
+    if (in_order && (!WIFSIGNALED(status) || verdict->status != 0)) return;
+    /* Output may be lost with a rank that dies in a job exit, but the others can still leave. */
+    if (in_order) verdict->decided = false;
+    if (explains_complaint(verdict, status, after_stop)) {
         free(verdict->cause);
-        *verdict = VERDICT_OPEN;
+        *verdict = (struct verdict){0};
     }
     char *what = describe_wait_status(status);
     if (WIFSIGNALED(status)) {
-        decide(verdict, ENDING_BY_FORCE, 128 + WTERMSIG(status), blame(who, what, ""));
+        decide(verdict, in_order ? ENDING_IN_ORDER : ENDING_BY_FORCE, 128 + WTERMSIG(status),
+               blame(who, what, ""));
     } else if (progress == STARTED) {
         decide(verdict, ENDING_BY_FORCE, status ? WEXITSTATUS(status) : STATUS_FAILED,
                blame(who, what, " without finalizing"));

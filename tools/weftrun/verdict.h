@@ -14,19 +14,18 @@ enum ending {
 struct verdict {
     enum ending ending;
     int status;
-    char *cause;    /* for the user; null if there is nothing to say */
-    bool decided;   /* the status stands */
-    int complainer; /* a rank whose fatal error may only echo another's death; else -1 */
+    char *cause;       /* for the user; null if there is nothing to say */
+    bool decided;      /* the status stands */
+    bool is_complaint; /* the cause is a fatal error, which may only echo another rank's death */
 };
-
-#define VERDICT_OPEN ((struct verdict){.complainer = -1})
 
 struct culprit {
     int rank;
     const char *host;
 };
 
-enum progress { NEVER_STARTED, STARTED, FINALIZED };
+/* How far a rank has come, as PMI shows it. */
+enum progress { NEVER_STARTED, STARTED, FINALIZED, ABORTED };
 
 /* `status` is a wait status, possibly with ENDED_AFTER_STOP. */
 void verdict_rank_ended(struct verdict *verdict, struct culprit who, int status,
