@@ -12,8 +12,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-void weft_engine_prepare(void);
-
 enum { MAX_NETWORK_DEPTH = 255 };
 
 static weft_status check_bootstrap(const weft_bootstrap *bootstrap) {

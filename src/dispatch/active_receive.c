@@ -1,9 +1,11 @@
 /* Active messages: the table of handlers, and running them. */
 #include "base/error.h"
 #include "dispatch/active.h"
+#include "dispatch/dispatch.h"
 #include "dispatch/engine.h"
 #include "dispatch/internal.h"
 
+#include <setjmp.h>
 #include <stdlib.h>
 
 /* A message that takes several records. It grows as they come, so its header is not trusted. */
@@ -17,6 +19,7 @@ struct weft_assembly {
 struct weft_am_entry weft_am_entries[WEFT_AM_HANDLERS];
 
 static const weft_am *running;
+static sigjmp_buf after_handler;
 static bool running_is_answered;
 static bool closed; /* finalize has begun, so no more handlers will be registered */
 
@@ -37,9 +40,13 @@ static void run_handler(int source, bool is_reply, struct weft_am_header header,
     };
     running = &message;
     running_is_answered = false;
-    entry->handler(&message, entry->context);
+    if (sigsetjmp(after_handler, 0) == 0) entry->handler(&message, entry->context);
     running = NULL;
 }
+
+bool weft_handler_can_be_abandoned(void) { return weft_thread.depth > 0 && running; }
+
+void weft_handler_abandon(void) { siglongjmp(after_handler, 1); }
 
 static bool can_run(const struct weft_peer *peer, bool is_reply, unsigned handler) {
     const struct weft_am_entry *entry = &weft_am_entries[handler];

@@ -33,6 +33,11 @@ void weft_dispatch_stop(void);
 /* With the engine held: the transport's `direct`, with progress kept going until it is done. */
 bool weft_direct_start(struct weft_direct *direct);
 
+/* Whether this thread is in an active message's handler; and a jump to just after that handler's
+ * call. A handler that ends the job never returns, but the poll around it has to. */
+bool weft_handler_can_be_abandoned(void);
+__attribute__((noreturn)) void weft_handler_abandon(void);
+
 static inline bool weft_is_near(int peer) {
     return weft_job.node_of[peer] == weft_job.node_of[weft_job.rank];
 }

@@ -11,6 +11,7 @@
 #include "dispatch/dispatch.h"
 #include "dispatch/engine.h"
 #include "dispatch/internal.h"
+#include "dispatch/progress.h"
 
 #include <pthread.h>
 #include <semaphore.h>

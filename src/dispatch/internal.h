@@ -73,12 +73,6 @@ void weft_expect_fabric(void);
 
 bool weft_run_deferred(void);
 
-/* A helper's poll: deferred tasks run only once they are overdue. */
-bool weft_poll_as_helper(void);
-
-/* Whether something needs polling although no frame may come. */
-bool weft_has_timed_work(void);
-
 /* helper.c */
 
 /* Makes sure that the helper looks again soon, should the program now go and compute. */

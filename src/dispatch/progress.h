@@ -31,6 +31,12 @@ bool weft_poll_incoming(void);
 /* Sends what waits, reads frames and runs tasks, once. Returns whether anything happened. */
 bool weft_poll(void);
 
+/* A helper's poll: deferred tasks run only once they are overdue. */
+bool weft_poll_as_helper(void);
+
+/* Whether something needs polling although no frame may come. */
+bool weft_has_timed_work(void);
+
 struct weft_waiter {
     /* Asked with the engine held: first, and after anything that may have changed the answer. */
     bool (*done)(void *context);

@@ -114,7 +114,7 @@ void weft_exit(int status) {
     if (stage == IN_EXIT_FUNCTION) _exit((int)weft_ending.status);
 
     weft_set_status_once(&weft_ending.wish, status);
-    bool in_handler = false;
+    bool in_handler = weft_handler_can_be_abandoned();
     bool is_leaver = !in_handler && !atomic_exchange(&has_leaver, true);
     if (!weft_ending_begin()) weft_set_status_once(&weft_ending.status, weft_ending.wish);
     if (is_leaver) run_leaver(NULL);
@@ -122,7 +122,7 @@ void weft_exit(int status) {
 
     /* The poll that called the handler must finish before the courier can have the engine. */
     weft_ending_start_leaver();
-    weft_stop_for_good();
+    weft_handler_abandon();
 }
 
 void weft_exit_if_ending(void) {

@@ -15,9 +15,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-bool weft_poll_as_helper(void);
-bool weft_has_timed_work(void);
-
 enum { KIND_EXIT = WEFT_KINDS_JOB, LONGEST_LINGER_NS = 100000000 };
 
 /* Guarded by the engine. */
