@@ -3,12 +3,18 @@
 #include "bench/connect.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { SPINS_BEFORE_YIELD = 200 }; /* the two ranks may share a core */
+enum { SPINS_BEFORE_YIELD = 1000 };
+
+struct line {
+    _Atomic uint64_t step;
+    _Atomic int core; /* the writer's; spinning on the same one would only delay it */
+};
 
 static void prepare_cache_line(struct stream *s) {
     s->window_kind = WEFT_WINDOW_SHARED;
@@ -17,13 +23,20 @@ static void prepare_cache_line(struct stream *s) {
     must(weft_window_part(s->window, 1 - s->rank, s->state, NULL, NULL));
 }
 
-/* Relaxed: the counter is the only data. */
+/* Relaxed: the core is only a hint, and the step is the only data. */
+static void pass_ball(struct line *line, uint64_t step) {
+    atomic_store_explicit(&line->core, sched_getcpu(), memory_order_relaxed);
+    atomic_store_explicit(&line->step, step, memory_order_relaxed);
+}
+
 static void step_cache_line(struct stream *s) {
-    _Atomic uint64_t *mine = (_Atomic uint64_t *)s->memory, *theirs = *(void **)s->state;
-    if (s->rank == ORIGIN) atomic_store_explicit(theirs, s->steps, memory_order_relaxed);
-    for (unsigned spins = 0; atomic_load_explicit(mine, memory_order_relaxed) != s->steps; spins++)
-        spins < SPINS_BEFORE_YIELD ? weft_pause() : weft_yield();
-    if (s->rank == TARGET) atomic_store_explicit(theirs, s->steps, memory_order_relaxed);
+    struct line *mine = (struct line *)s->memory, *theirs = *(void **)s->state;
+    bool shares_core = atomic_load_explicit(&mine->core, memory_order_relaxed) == sched_getcpu();
+    unsigned spins = shares_core ? SPINS_BEFORE_YIELD : 0;
+    if (s->rank == ORIGIN) pass_ball(theirs, s->steps);
+    while (atomic_load_explicit(&mine->step, memory_order_relaxed) != s->steps)
+        spins++ < SPINS_BEFORE_YIELD ? weft_pause() : weft_yield();
+    if (s->rank == TARGET) pass_ball(theirs, s->steps);
 }
 
 static void prepare_memcpy(struct stream *s) { stream_allocate(s, s->bytes * s->burst); }
