@@ -1,0 +1,167 @@
+#include "base/counters.h"
+#include "crew.h"
+#include "fabric/state.h"
+#include "suites.h"
+
+#include <unistd.h>
+
+enum { FRAMES = 300, LONGEST = 64 * 1024 };
+
+static unsigned received[CREW_MOST];
+
+/* Sizes on both sides of every provider's inject limit, and up to the largest frame. */
+static size_t size_of_frame(unsigned number) {
+    static const size_t sizes[] = {0, 1, 8, 48, 49, 112, 113, 176, 177, 240, 241, 4099, 8192};
+    size_t kinds = sizeof sizes / sizeof *sizes;
+    size_t kind = number % (kinds + 1);
+    return kind < kinds ? sizes[kind] : crew.transport->max_frame;
+}
+
+static uint8_t byte_of_frame(int source, unsigned number, size_t at) {
+    return (uint8_t)((size_t)source * 101 + number * 7 + at + at / 251);
+}
+
+static void check_frame(int source, const void *frame, size_t size) {
+    unsigned number = received[source]++;
+    REQUIRE((uintptr_t)frame % 8 == 0 && size == size_of_frame(number));
+    for (size_t at = 0; at < size; at++)
+        REQUIRE(((const uint8_t *)frame)[at] == byte_of_frame(source, number, at));
+}
+
+static void send_frame(int peer, unsigned number) {
+    static uint8_t frame[LONGEST];
+    size_t size = size_of_frame(number);
+    for (size_t at = 0; at < size; at++) frame[at] = byte_of_frame(crew.rank, number, at);
+    crew_send(peer, frame, size);
+}
+
+static void all_send_to_all(void) {
+    for (unsigned number = 0; number < FRAMES; number++)
+        for (int step = 1; step < crew.size; step++)
+            send_frame((crew.rank + step) % crew.size, number);
+    for (int source = 0; source < crew.size; source++)
+        while (source != crew.rank && received[source] < FRAMES) crew_poll();
+    while (crew.transport->ops->busy(crew.transport)) crew_poll();
+    crew_barrier();
+    uint64_t each_way = FRAMES * (uint64_t)(crew.size - 1);
+    REQUIRE(weft_counters[WEFT_COUNT_FABRIC_FRAMES_SENT] == each_way);
+    REQUIRE(weft_counters[WEFT_COUNT_FABRIC_FRAMES_RECEIVED] == each_way);
+    REQUIRE(weft_counters[WEFT_COUNT_FRAMES_DROPPED] == 0);
+}
+
+static void frames_arrive_once_and_in_order(void **state) {
+    (void)state;
+    struct crew_job job = {.size = 3, .deliver = check_frame, .run = all_send_to_all};
+    assert_int_equal(crew_run(&job), 0);
+}
+
+static void bounce(int source, const void *frame, size_t size) {
+    received[source]++;
+    if (crew.rank == 0) return;
+    void *room = crew.transport->ops->reserve(crew.transport, source, size);
+    REQUIRE(room);
+    memcpy(room, frame, size);
+    crew.transport->ops->commit(crew.transport, source, size, true);
+}
+
+static void ping(void) {
+    for (unsigned number = 0; crew.rank == 0 && number < 50; number++) {
+        crew_send(1, &number, sizeof number);
+        while (received[1] <= number) crew_poll();
+    }
+}
+
+static void frames_can_be_sent_from_a_handler(void **state) {
+    (void)state;
+    assert_int_equal(crew_run(&(struct crew_job){.size = 2, .deliver = bounce, .run = ping}), 0);
+}
+
+static void count_frame(int source, const void *frame, size_t size) {
+    (void)frame;
+    (void)size;
+    received[source]++;
+}
+
+/* Returns how many frames it took until there was no room for a long while. */
+static unsigned flood(int peer) {
+    const struct weft_transport_ops *ops = crew.transport->ops;
+    unsigned sent = 0;
+    for (int refusals = 0; refusals < 200; refusals++) {
+        for (; ops->reserve(crew.transport, peer, crew.transport->max_frame); sent++) {
+            ops->commit(crew.transport, peer, crew.transport->max_frame, true);
+            refusals = 0;
+            REQUIRE(sent < 100000);
+        }
+        crew_poll();
+    }
+    return sent;
+}
+
+static void flood_one_and_talk_to_another(void) {
+    static const char frame[4096];
+    if (crew.rank == 0) crew_send(1, frame, 8);
+    while (crew.rank == 1 && received[0] == 0) crew_poll();
+    if (crew.rank == 0) {
+        unsigned sent = flood(1);
+        REQUIRE(crew.transport->ops->busy(crew.transport));
+        for (int i = 0; i < FRAMES; i++) crew_send(2, frame, sizeof frame);
+        atomic_store(&crew.board->flag, (int)sent + 1);
+    } else if (crew.rank == 1) {
+        while (!atomic_load(&crew.board->flag)) usleep(1000);
+        while (received[0] < (unsigned)atomic_load(&crew.board->flag)) crew_poll();
+    } else {
+        while (received[0] < FRAMES) crew_poll();
+    }
+}
+
+static void frames_pass_a_peer_that_does_not_read(void **state) {
+    (void)state;
+    struct crew_job job = {.size = 3, .deliver = count_frame, .run = flood_one_and_talk_to_another};
+    assert_int_equal(crew_run(&job), 0);
+}
+
+static void send_raw(struct weft_frame_header header, size_t size) {
+    struct weft_fabric *fabric = weft_fabric_of(crew.transport);
+    struct {
+        struct weft_frame_header header;
+        uint32_t payload;
+    } frame = {header, header.number};
+    while (fi_inject(fabric->endpoint.ep, &frame, size, 1) != 0) crew_poll();
+}
+
+static void check_number(int source, const void *frame, size_t size) {
+    REQUIRE(source == 0 && size == 4 && *(const uint32_t *)frame == received[0]++);
+}
+
+static void send_strays(void) {
+    uint64_t key = weft_fabric_of(crew.transport)->job_key;
+    size_t whole = sizeof(struct weft_frame_header) + 4;
+    if (crew.rank == 0) {
+        send_raw((struct weft_frame_header){.job_key = key + 1}, whole);
+        send_raw((struct weft_frame_header){.job_key = key, .source = 2}, whole);
+        send_raw((struct weft_frame_header){.job_key = key}, sizeof(struct weft_frame_header) - 1);
+        const uint32_t numbers[] = {2, 0, 0, 1, 3};
+        for (size_t i = 0; i < 5; i++)
+            send_raw((struct weft_frame_header){.job_key = key, .number = numbers[i]}, whole);
+    } else {
+        while (received[0] < 4) crew_poll();
+        REQUIRE(weft_counters[WEFT_COUNT_FRAMES_DROPPED] == 4);
+        while (crew.transport->ops->busy(crew.transport)) crew_poll();
+    }
+}
+
+static void frames_that_are_foreign_or_repeated_are_dropped(void **state) {
+    (void)state;
+    struct crew_job job = {.size = 2, .deliver = check_number, .run = send_strays};
+    assert_int_equal(crew_run(&job), 0);
+}
+
+int test_frames(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(frames_arrive_once_and_in_order),
+        cmocka_unit_test(frames_can_be_sent_from_a_handler),
+        cmocka_unit_test(frames_pass_a_peer_that_does_not_read),
+        cmocka_unit_test(frames_that_are_foreign_or_repeated_are_dropped),
+    };
+    return cmocka_run_group_tests(tests, crew_set_up, NULL);
+}

@@ -1,0 +1,4 @@
+/* The parts of the fabric transport that do no I/O. */
+#include "suites.h"
+
+int main(void) { return test_addresses() + test_plans() + test_order() != 0; }

@@ -1,0 +1,21 @@
+/* Each runs one file's cmocka tests, and returns how many failed. */
+#ifndef TESTS_FABRIC_SUITES_H
+#define TESTS_FABRIC_SUITES_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+int test_addresses(void);
+int test_plans(void);
+int test_order(void);
+
+int test_frames(void);
+int test_sleep(void);
+int test_direct(void);
+int test_failures(void);
+
+#endif

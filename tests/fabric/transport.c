@@ -1,0 +1,8 @@
+/* The fabric transport between processes, on the provider that the environment selects.
+ * An argument is a pattern for the names of the tests to run. */
+#include "suites.h"
+
+int main(int argc, char **argv) {
+    if (argc > 1) cmocka_set_test_filter(argv[1]);
+    return test_frames() + test_sleep() + test_direct() + test_failures() != 0;
+}
