@@ -114,7 +114,8 @@ bool weft_fabric_post_pieces(struct weft_fabric *fabric, struct weft_fabric_peer
         weft_list_pop(&transfer->idle);
         transfer->pieces++;
         peer->pieces++;
-        peer->connected = any = true;
+        any = true;
+        weft_fabric_in_touch(fabric, peer);
         if (is_all_posted(transfer)) weft_list_pop(&peer->transfers);
     }
     return any;

@@ -1,6 +1,8 @@
 /* Opening and closing the transport. */
 #include "base/bytes.h"
+#include "base/settings.h"
 #include "fabric/consensus.h"
+#include "fabric/pacing.h"
 #include "fabric/state.h"
 
 #include <errno.h>
@@ -52,6 +54,8 @@ static weft_status prepare(struct weft_fabric *fabric) {
     struct weft_endpoint *endpoint = &fabric->endpoint;
     fabric->transport.max_frame = endpoint->provider->max_frame;
     fabric->inject_bytes = weft_min(endpoint->info->tx_attr->inject_size, WEFT_INJECT_BYTES);
+    fabric->unpaces = endpoint->provider->medium == WEFT_MEDIUM_TCP && !weft_settings.tcp_pacing &&
+                      weft_unpace_listener(&fabric->cards[fabric->rank].address.socket);
     fabric->peers = calloc((size_t)fabric->size, sizeof *fabric->peers);
     if (!fabric->peers) return weft_fail_errno(ENOMEM, "cannot allocate the table of peers");
     fabric->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

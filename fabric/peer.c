@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/settings.h"
+#include "fabric/pacing.h"
 #include "fabric/state.h"
 
 #include <errno.h>
@@ -23,6 +24,11 @@ struct weft_fabric_peer *weft_fabric_add_peer(struct weft_fabric *fabric, int ra
     peer->rank = rank;
     fabric->peers[rank] = peer;
     return peer;
+}
+
+void weft_fabric_connected(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    peer->connected = true;
+    if (fabric->unpaces) weft_unpace_connection(&fabric->cards[peer->rank].address.socket);
 }
 
 static void cancel_probe(struct weft_stall *stall) {

@@ -34,7 +34,7 @@ static void deliver_kept(struct weft_fabric *fabric, struct weft_fabric_peer *pe
 static void admit(struct weft_fabric *fabric, const struct weft_frame_header *header,
                   const void *frame, size_t size) {
     struct weft_fabric_peer *peer = weft_fabric_peer(fabric, (int)header->source);
-    peer->connected = true;
+    weft_fabric_in_touch(fabric, peer);
     switch (weft_order_admit(&peer->order, header->number, frame, size)) {
     case WEFT_ARRIVAL_NEXT:
         deliver(fabric, peer->rank, frame, size);

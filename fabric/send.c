@@ -47,7 +47,7 @@ bool weft_fabric_send_unsent(struct weft_fabric *fabric, struct weft_fabric_peer
         return false;
     }
     peer->unsent = 0;
-    peer->connected = true;
+    weft_fabric_in_touch(fabric, peer);
     return true;
 }
 

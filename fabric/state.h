@@ -86,6 +86,7 @@ struct weft_fabric {
     size_t unfinished; /* sends and transfers */
     struct weft_list transfers;
     struct weft_list stalled; /* peers */
+    bool unpaces;             /* see pacing.h */
     bool warned_of_registration;
     bool warned_of_silence;
 
@@ -108,6 +109,7 @@ void weft_buffers_close(struct weft_buffers *buffers);
 
 /* peer.c */
 struct weft_fabric_peer *weft_fabric_add_peer(struct weft_fabric *fabric, int rank);
+void weft_fabric_connected(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
 void weft_fabric_free_peers(struct weft_fabric *fabric);
 /* Has `poll` come back to a peer that has an unsent frame or piece, or owes us a frame. */
 void weft_fabric_stall(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
@@ -121,6 +123,10 @@ void weft_fabric_lose_peer(struct weft_fabric *fabric, const struct weft_fabric_
 
 static inline struct weft_fabric_peer *weft_fabric_peer(struct weft_fabric *fabric, int rank) {
     return fabric->peers[rank] ? fabric->peers[rank] : weft_fabric_add_peer(fabric, rank);
+}
+
+static inline void weft_fabric_in_touch(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    if (!peer->connected) weft_fabric_connected(fabric, peer);
 }
 
 /* send.c */

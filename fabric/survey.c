@@ -93,7 +93,9 @@ static void consider(struct surveyor *surveyor, enum weft_medium medium, const c
                  used ? ", " : "", name, weft_ip_format(&interface->ip, address));
     } else if (!is_listed(surveyor->survey, &device)) {
         int (*distance)(const char *) = surveyor->config->device_distance;
-        device.cost = weft_device_cost(interface, distance ? distance(name) : 0);
+        /* The first question makes hwloc look at every device, which loopback is not worth. */
+        bool has_place = distance && !weft_ip_is_loopback(&interface->ip);
+        device.cost = weft_device_cost(interface, has_place ? distance(name) : 0);
         insert_by_cost(surveyor->survey, &device);
     }
 }

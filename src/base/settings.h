@@ -48,6 +48,7 @@ struct weft_settings {
     uint64_t connect_timeout;
     uint64_t direct_threshold;
     bool strict_registration;
+    bool tcp_pacing;
 
     /* Messages */
     uint64_t eager_threshold;

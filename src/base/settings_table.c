@@ -117,6 +117,8 @@ const struct weft_setting weft_setting_table[] = {
      .help = "Transfers between nodes of this size or more skip the fragment buffers."},
     {"WEFT_STRICT_REGISTRATION", &weft_settings.strict_registration, WEFT_SETTING_BOOL,
      .preset = "no", .help = "Register memory as RDMA hardware demands, on any provider."},
+    {"WEFT_TCP_PACING", &weft_settings.tcp_pacing, WEFT_SETTING_BOOL, .preset = "no",
+     .help = "Keep BBR on the job's connections, where it is the system's congestion control."},
 
     {"WEFT_EAGER_THRESHOLD", &weft_settings.eager_threshold, WEFT_SETTING_SIZE, .preset = "32K",
      .min = "0", .max = "1G", .group = "Messages",
