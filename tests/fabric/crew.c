@@ -120,8 +120,10 @@ int crew_set_up(void **state) {
         fprintf(stderr, "%s\n", weft_error_detail());
         return -1;
     }
-    /* The first query, whatever it asks, makes libfabric look at the whole machine. */
-    weft_libfabric.freeinfo(weft_provider_query(&weft_providers[1], NULL, 0));
+    /* The first query makes libfabric look at the whole machine, and open its RDMA devices, which
+     * a child cannot use. */
+    if (access("/dev/infiniband", F_OK) != 0)
+        weft_libfabric.freeinfo(weft_provider_query(&weft_providers[1], NULL, 0));
     weft_libfabric_end_setup();
     return 0;
 }

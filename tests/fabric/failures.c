@@ -29,8 +29,11 @@ static void shorten_timeout(struct weft_fabric_config *config) {
     weft_settings.connect_timeout = SHORT_TIMEOUT;
 }
 
+/* The port stays bound, so that no other test's listener can take it. */
 static void close_and_stay(void) {
+    union weft_socket_address own = weft_fabric_of(crew.transport)->cards[crew.rank].address.socket;
     crew.transport->ops->close(crew.transport);
+    REQUIRE(bind(socket(own.any.sa_family, SOCK_STREAM, 0), &own.any, sizeof own) == 0);
     atomic_store(&crew.board->flag, 1);
     pause();
 }

@@ -1,8 +1,10 @@
 #include "base/counters.h"
+#include "base/settings.h"
 #include "crew.h"
 #include "fabric/state.h"
 #include "suites.h"
 
+#include <netinet/tcp.h>
 #include <unistd.h>
 
 enum { FRAMES = 300, LONGEST = 64 * 1024 };
@@ -156,12 +158,51 @@ static void frames_that_are_foreign_or_repeated_are_dropped(void **state) {
     assert_int_equal(crew_run(&job), 0);
 }
 
+static int count_paced_sockets(void) {
+    int paced = 0;
+    for (int fd = STDERR_FILENO + 1; fd < 256; fd++) {
+        char name[32] = "";
+        socklen_t length = sizeof name - 1;
+        getsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, name, &length);
+        paced += strcmp(name, "bbr") == 0;
+    }
+    return paced;
+}
+
+static int paced_at_start;
+
+static void look_at_sockets(void) {
+    ping();
+    crew_barrier();
+    REQUIRE((count_paced_sockets() > paced_at_start) == weft_settings.tcp_pacing);
+}
+
+static void keep_pacing(struct weft_fabric_config *config) {
+    (void)config;
+    weft_settings.tcp_pacing = true;
+}
+
+static void frames_are_paced_only_on_request(void **state) {
+    (void)state;
+    int own = socket(AF_INET, SOCK_STREAM, 0);
+    paced_at_start = count_paced_sockets();
+    struct crew_job job = {.size = 2, .deliver = bounce, .run = look_at_sockets};
+    if (paced_at_start > 0) {
+        assert_int_equal(crew_run(&job), 0);
+        job.configure = keep_pacing;
+        assert_int_equal(crew_run(&job), 0);
+    }
+    close(own);
+    if (paced_at_start == 0) skip(); /* the system does not use BBR */
+}
+
 int test_frames(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frames_arrive_once_and_in_order),
         cmocka_unit_test(frames_can_be_sent_from_a_handler),
         cmocka_unit_test(frames_pass_a_peer_that_does_not_read),
         cmocka_unit_test(frames_that_are_foreign_or_repeated_are_dropped),
+        cmocka_unit_test(frames_are_paced_only_on_request),
     };
     return cmocka_run_group_tests(tests, crew_set_up, NULL);
 }

@@ -1,0 +1,115 @@
+/* What a whole job shows of the network beneath it. Each rank is on a node of its own. */
+#include "support/ranks.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { LARGE = 1024 * 1024, WORDS = LARGE / 8 };
+
+static const int signals[] = {SIGINT, SIGTERM, SIGSEGV, SIGBUS, SIGILL, SIGABRT};
+enum { SIGNALS = sizeof signals / sizeof *signals };
+
+static bool had_preset;
+
+static void on_signal(int number) { _exit(100 + number); }
+
+static void program_keeps_its_handlers_and_environment(void) {
+    for (size_t i = 0; i < SIGNALS; i++) {
+        struct sigaction action;
+        CHECK(sigaction(signals[i], NULL, &action) == 0 && action.sa_handler == on_signal);
+    }
+    CHECK_EQUAL(getenv("FI_MR_CACHE_MAX_COUNT") != NULL, had_preset);
+}
+
+static void all_ranks_are_heard(void) {
+    int ranks[64];
+    int rank = weft_rank();
+    CHECK(weft_size() <= 64);
+    OK(weft_allgather(weft_world(), &rank, ranks, sizeof rank));
+    for (int other = 0; other < weft_size(); other++) CHECK_EQUAL(ranks[other], other);
+}
+
+static uint64_t *map_words(void *at, uint64_t first) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | (at ? MAP_FIXED : 0);
+    uint64_t *words = mmap(at, LARGE, PROT_READ | PROT_WRITE, flags, -1, 0);
+    CHECK(words != MAP_FAILED);
+    for (size_t i = 0; i < WORDS; i++) words[i] = first + i;
+    return words;
+}
+
+static void put_and_get_back(weft_window *window, const uint64_t *source, uint64_t *result) {
+    int target = (weft_rank() + 1) % weft_size();
+    OK(weft_lock(window, target, WEFT_LOCK_EXCLUSIVE, 0));
+    OK(weft_put(window, target, 0, source, LARGE));
+    OK(weft_flush(window, target));
+    OK(weft_get(window, target, 0, result, LARGE));
+    OK(weft_unlock(window, target));
+    CHECK(memcmp(source, result, LARGE) == 0);
+}
+
+/* Returns the bytes that went directly. Each round maps new pages at the same addresses, and the
+ * last has a read-only source. */
+static uint64_t transfer_in_rounds(int rounds) {
+    uint64_t before = counter("fabric_direct_bytes");
+    uint64_t *memory = NULL;
+    uint64_t *source = NULL;
+    uint64_t *result = NULL;
+    for (int round = 1; round <= rounds; round++) {
+        weft_window *window;
+        memory = map_words(memory, 0);
+        source = map_words(source, (uint64_t)round << 32);
+        result = map_words(result, 0);
+        if (round == rounds) CHECK(mprotect(source, LARGE, PROT_READ) == 0);
+        OK(weft_window_create(weft_world(), memory, LARGE, NULL, &window));
+        put_and_get_back(window, source, result);
+        OK(weft_window_free(&window));
+        CHECK(memcmp(memory, source, LARGE) == 0);
+    }
+    return counter("fabric_direct_bytes") - before;
+}
+
+static void large_transfers_go_directly(void) {
+    uint64_t framed = counter("fabric_bytes_sent");
+    CHECK(transfer_in_rounds(3) >= 5 * LARGE);
+    CHECK(counter("fabric_bytes_sent") - framed < 2 * LARGE);
+}
+
+/* For a job with too little locked memory for this window. */
+static void unregistered_window_takes_fragments(void) {
+    enum { HUGE = 256 * LARGE };
+    void *memory = mmap(NULL, HUGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(memory != MAP_FAILED);
+    weft_window *window;
+    OK(weft_window_create(weft_world(), memory, HUGE, NULL, &window));
+    put_and_get_back(window, map_words(NULL, 1), map_words(NULL, 0));
+    OK(weft_window_free(&window));
+    CHECK_EQUAL(counter("fabric_direct_bytes"), 0);
+}
+
+/* Says "connected", and goes on once the file $TEST_GO exists. */
+static void pause_for_the_script(void) {
+    const char *go = getenv("TEST_GO");
+    CHECK(go);
+    all_ranks_are_heard();
+    puts("connected");
+    fflush(stdout);
+    while (go && access(go, F_OK) != 0) usleep(10000);
+}
+
+int main(int argc, char **argv) {
+    static const struct rank_case cases[] = {
+        {"handlers", program_keeps_its_handlers_and_environment},
+        {"talk", all_ranks_are_heard},
+        {"direct", large_transfers_go_directly},
+        {"unregistered", unregistered_window_takes_fragments},
+        {"pause", pause_for_the_script},
+        {NULL, NULL},
+    };
+    had_preset = getenv("FI_MR_CACHE_MAX_COUNT");
+    for (size_t i = 0; i < SIGNALS; i++) signal(signals[i], on_signal);
+    return run_rank_cases(argc, argv, cases, WEFT_THREAD_SINGLE);
+}

@@ -1,0 +1,149 @@
+#!/bin/bash
+# networks.sh CASE: one case of choosing and using a network, on two test hosts.
+set -eu
+here=$(dirname "$(readlink -f "$0")")
+hosts=$here/../rigs/hosts
+[[ ${2:-} == inside ]] || exec "$hosts" run 2 "$0" "$1" inside
+# shellcheck source=tests/fabric/checks.sh
+. "$here/checks.sh"
+export WEFT_REPORT_START=yes
+
+job() { weftrun -n "${RANKS:-2}" --ssh "$hosts" --hosts h1,h2 "$TEST_BIN/fabric_job" "$@"; }
+virtual_job() { weftrun -n 2 --virtual-nodes 2 "$TEST_BIN/fabric_job" "$@"; }
+
+wait_until() {
+    local deadline=$((SECONDS + 60))
+    until "$@"; do
+        ((SECONDS < deadline)) || fail "waited in vain for $*"
+        sleep 0.02
+    done
+}
+
+is_up() { [[ $(ip -n "$1" link show dev "$2") == *"state UP"* ]]; }
+
+# A second network, 10.88.0.0/24, over a cable between the hosts.
+add_eth1() {
+    ip -n h1 link add eth1 type veth peer name eth1 netns h2
+    for i in 1 2; do
+        ip -n h$i addr add 10.88.0.$i/24 dev eth1
+        ip -n h$i link set eth1 up
+    done
+    for host in h1 h2; do wait_until is_up $host eth1; done
+}
+
+cut_off_h2() { ip -n switch link set port2 nomaster; }
+
+# docker0 has a carrier, is as fast as the real network, and is listed before it.
+case_docker0() {
+    for i in 1 2; do
+        ip -n h$i link add docker0 type veth peer name container
+        ip -n h$i addr add 172.17.0.1/16 dev docker0
+        for link in docker0 container; do ip -n h$i link set $link up; done
+        ip -n h$i addr flush dev eth0
+    done
+    fails job talk
+    said "no network joins the job's hosts" 'WEFT_INTERFACE' 'docker0 \(172.17.0.1/16\)'
+    add_eth1
+    succeeds job talk
+    said 'rank 1 on h2: .* device eth1, 10.88.0.1:[0-9]+ -> 10.88.0.2:'
+}
+
+case_dead_network() {
+    add_eth1
+    cut_off_h2
+    WEFT_CONNECT_TIMEOUT=1s WEFT_LOG_LEVEL=info succeeds job talk
+    said 'passing over a network: .*eth0 does not reach rank' 'device eth1'
+}
+
+case_routed() {
+    for i in 1 2; do
+        ip -n h$i addr flush dev eth0
+        ip -n h$i addr add 10.$i.0.1/32 dev eth0
+        ip -n h$i route add default dev eth0
+    done
+    succeeds job talk
+    said '10.1.0.1:[0-9]+ -> 10.2.0.1:'
+}
+
+case_ipv6() {
+    [[ -e /proc/net/if_inet6 ]] || exit 77
+    for i in 1 2; do
+        ip -n h$i -4 addr flush dev eth0
+        ip -n h$i addr add fd77::$i/64 dev eth0 nodad
+    done
+    succeeds job talk direct
+    said '\[fd77::1\]:[0-9]+ -> \[fd77::2\]:'
+}
+
+case_interface() {
+    add_eth1
+    WEFT_INTERFACE=eth1 succeeds job talk
+    said '-> 10.88.0.2:'
+    WEFT_INTERFACE=10.88.0.0/16 succeeds job talk
+    said '-> 10.88.0.2:'
+    WEFT_INTERFACE=ib0 fails job talk
+    said 'WEFT_INTERFACE=ib0 matches no interface of h1; it has .*eth1 \(10.88.0.1/24\)'
+}
+
+case_nearest() {
+    ip link add nic0 type veth peer name nic1
+    for i in 0 1; do
+        ip addr add 10.99.0.1$i/24 dev nic$i
+        ip link set nic$i up
+    done
+    for link in nic0 nic1; do wait_until is_up h1 $link; done
+    WEFT_INTERFACE=nic0,nic1 succeeds "$TEST_BIN/fabric_nearest"
+}
+
+# Every listener of the job, the launcher's included, is in the range.
+case_ports() {
+    export TEST_GO=$scratch/go WEFT_PORT_RANGE=7000-7001
+    RANKS=4 succeeds job pause talk &
+    wait_until grep -qs connected "$output"
+    local listeners
+    listeners=$(for host in h1 h2; do ss -N $host -Hltun; done | awk '{ print $5 }' | sort | xargs)
+    touch "$TEST_GO"
+    wait $!
+    [[ $listeners == "10.77.0.1:7000 10.77.0.1:7001 10.77.0.2:7000 10.77.0.2:7001" ]] ||
+        fail "the listeners were $listeners"
+    RANKS=6 fails job talk
+    said 'no port of WEFT_PORT_RANGE=7000-7001 is free on eth0 of h1'
+}
+
+case_unreachable() {
+    cut_off_h2
+    WEFT_CONNECT_TIMEOUT=500ms fails job talk
+    said 'cannot reach rank [01] on h[12] at 10.77.0.[12]:[0-9]+ from eth0' 'WEFT_INTERFACE'
+}
+
+# The partition is three times as long as a first connection may take.
+case_partition() {
+    export TEST_GO=$scratch/go
+    WEFT_CONNECT_TIMEOUT=1s succeeds job pause direct talk &
+    wait_until grep -qs connected "$output"
+    cut_off_h2
+    touch "$TEST_GO"
+    sleep 3
+    ip -n switch link set port2 master switch
+    wait $!
+}
+
+case_one_machine() {
+    succeeds virtual_job talk
+    said 'device lo, 127.0.0.1:[0-9]+ -> 127.0.0.1:'
+    ip link delete eth0
+    succeeds virtual_job talk
+    ip link set lo down
+    fails virtual_job talk
+    said 'virtual nodes need loopback'
+    WEFT_FABRIC_LIBRARY=/nonexistent succeeds weftrun -n 2 "$TEST_BIN/fabric_job" talk
+}
+
+case_library() {
+    WEFT_FABRIC_LIBRARY=/nonexistent fails job talk
+    said 'cannot load libfabric.*/nonexistent.*WEFT_FABRIC_LIBRARY'
+    WEFT_FABRIC_LIBRARY=libm.so.6 fails job talk
+    said 'libm.so.6 is not libfabric 1.17 or later'
+}
+
+"case_$1"
