@@ -95,8 +95,8 @@ static void make_strided(uint64_t *seed, struct type_map *map, const struct type
 
 static void make_indexed(uint64_t *seed, struct type_map *map, const struct type_map *item) {
     size_t count = random_length(seed, MOST_BLOCKS);
-    size_t lengths[MOST_BLOCKS];
-    int64_t offsets[MOST_BLOCKS];
+    size_t lengths[MOST_BLOCKS] = {0};
+    int64_t offsets[MOST_BLOCKS] = {0};
     for (size_t i = 0; i < count; i++) {
         lengths[i] = random_length(seed, 2);
         offsets[i] = (i > 0 ? offsets[i - 1] : 0) + random_step(seed, item);
@@ -141,9 +141,9 @@ static void make_subarray(uint64_t *seed, struct type_map *map, const struct typ
 static struct type_map random_struct(uint64_t *seed, weft_type type, int depth) {
     struct type_map map = {0};
     struct type_map items[3];
-    const weft_layout *layouts[3];
-    size_t lengths[3];
-    int64_t offsets[3];
+    const weft_layout *layouts[3] = {NULL};
+    size_t lengths[3] = {0};
+    int64_t offsets[3] = {0};
     size_t count = random_length(seed, 3);
     for (size_t i = 0; i < count; i++) {
         items[i] = type_map_random(seed, type, (int)random_below(seed, (size_t)depth));
