@@ -1,6 +1,8 @@
 /* Waiting for requests and testing them. A call claims its requests, and each one counts itself
  * in the claim as it finishes, so nothing is scanned while the call waits. */
+#include "base/clock.h"
 #include "base/error.h"
+#include "dispatch/dispatch.h"
 #include "dispatch/progress.h"
 #include "request/state.h"
 
@@ -76,11 +78,23 @@ static void describe(void *context, char *text, size_t size) {
         snprintf(text, size, "%s", what);
 }
 
+static bool poll_once(void) {
+    bool worked = weft_poll();
+    worked |= weft_generalized_collect();
+    return weft_request_run_callbacks() || worked;
+}
+
+/* Programs test in loops, and the rank that they wait for may need this core. */
+static void give_way(void) {
+    if (!weft_job.crowded) return;
+    weft_engine_leave();
+    weft_yield();
+    weft_engine_enter();
+}
+
 static void make_progress(struct call *call) {
     if (!call->blocks) {
-        weft_poll();
-        weft_generalized_collect();
-        weft_request_run_callbacks();
+        if (!poll_once() && !is_satisfied(call)) give_way();
         return;
     }
     struct weft_waiter waiter = {.done = can_go_on, .describe = describe, .context = call};
@@ -212,7 +226,7 @@ static weft_status peek(weft_request *request, bool *done, weft_request_info *in
     weft_status status = weft_request_check("weft_request_peek", request);
     if (status != WEFT_OK) return status;
     request->holds++;
-    if (!is_done(request)) make_progress(&(struct call){.blocks = false});
+    if (!is_done(request) && !poll_once()) give_way();
     *done = is_done(request);
     if (*done) status = weft_request_outcome(request, info);
     weft_request_release(request);
