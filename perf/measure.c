@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MIN_SAMPLES = 5, MAX_SAMPLES = 1 << 20, COPY_OUTWEIGHS_TRIP = 16384 };
+enum { MIN_SAMPLES = 5, MAX_SAMPLES = 1 << 20, SMALLEST_SLOW_COPY = 4096 };
 
 /* Reading the clock takes about 20 ns, so quicker steps are timed in batches of this length. */
 static const double SAMPLE_SECONDS = 2e-6;
@@ -237,29 +237,35 @@ bool measure(const struct measurement *what, struct result *result) {
     return unavailable == 0;
 }
 
-static const char *floor_name(const struct measurement *what) {
-    bool round_trip = what->test->floor == FLOOR_ROUND_TRIP;
-    if (what->across_nodes) return round_trip ? "tcp" : "tcp-one-way";
-    return round_trip && what->bytes < COPY_OUTWEIGHS_TRIP ? "cache-line" : "memcpy";
+/* Gives the result this floor, unless it has a higher one. */
+static bool raise_floor(const struct measurement *what, const char *name, struct result *result) {
+    struct measurement bare = *what;
+    struct result figures;
+    bare.test = find_test(name);
+    bare.seconds *= FLOOR_SHARE;
+    if (!bare.bytes) bare.bytes = 8;
+    if (!is_for_pairs(what->test)) bare.pairs = 1;
+    if (!measure(&bare, &figures)) return false;
+    if (figures.median_us > result->floor_us) {
+        snprintf(result->floor, sizeof result->floor, "%s", name);
+        result->floor_us = figures.median_us;
+        result->floor_bytes_per_s = figures.operations_per_s * (double)what->bytes;
+    }
+    return true;
 }
 
 void measure_floor(const struct measurement *what, struct result *result) {
     static bool tcp_is_blocked; /* each further attempt would wait for its time limit */
-    if (what->test->floor == FLOOR_NONE || (what->across_nodes && tcp_is_blocked)) return;
-    struct measurement bare = *what;
-    struct result figures;
-    bare.test = find_test(floor_name(what));
-    bare.seconds *= FLOOR_SHARE;
-    if (!bare.bytes) bare.bytes = 8;
-    if (!is_for_pairs(what->test)) bare.pairs = 1;
-    if (measure(&bare, &figures)) {
-        snprintf(result->floor, sizeof result->floor, "%s", bare.test->name);
-        result->floor_us = figures.median_us;
-        return;
+    bool round_trip = what->test->floor == FLOOR_ROUND_TRIP;
+    if (what->test->floor == FLOOR_NONE) return;
+    if (!what->across_nodes) {
+        if (round_trip) raise_floor(what, "cache-line", result);
+        if (!round_trip || what->bytes >= SMALLEST_SLOW_COPY) raise_floor(what, "memcpy", result);
+    } else if (!tcp_is_blocked) {
+        tcp_is_blocked = !raise_floor(what, round_trip ? "tcp" : "tcp-one-way", result);
+        if (tcp_is_blocked && weft_rank() == 0)
+            fputs("weft-perf: no plain TCP connection between the nodes, so no floor for them; "
+                  "WEFT_INTERFACE and WEFT_PORT_RANGE apply to it\n",
+                  stderr);
     }
-    tcp_is_blocked = true;
-    if (weft_rank() == 0)
-        fputs("weft-perf: no plain TCP connection between the nodes, so no floor for them; "
-              "WEFT_INTERFACE and WEFT_PORT_RANGE apply to it\n",
-              stderr);
 }

@@ -19,12 +19,11 @@ size_t series_end(const struct result *results, size_t count, size_t first) {
     return end;
 }
 
-/* Zero where there is nothing to draw. A floor's bandwidth is the result's own, scaled. */
-static double value_of(const struct canvas *canvas, const struct result *result, bool floor) {
-    double time = floor ? result->floor_us : result->median_us;
-    if (result->bytes == 0 || time <= 0) return 0;
-    if (canvas->plot == PLOT_LATENCY) return time;
-    return floor ? result->bytes_per_s / 1e6 * result->median_us / time : result->bytes_per_s / 1e6;
+/* Zero where there is nothing to draw. */
+static double value_of(const struct canvas *canvas, const struct result *result, bool is_floor) {
+    if (result->bytes == 0) return 0;
+    if (canvas->plot == PLOT_LATENCY) return is_floor ? result->floor_us : result->median_us;
+    return (is_floor ? result->floor_bytes_per_s : result->bytes_per_s) / 1e6;
 }
 
 static void fit(struct canvas *canvas, const struct result *result, bool is_floor) {

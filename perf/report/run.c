@@ -29,6 +29,7 @@ const struct field result_fields[] = {
     FIELD(result, frames_received, FIELD_REAL),
     FIELD(result, floor, FIELD_TEXT),
     FIELD(result, floor_us, FIELD_REAL),
+    FIELD(result, floor_bytes_per_s, FIELD_REAL),
     FIELD(result, extra, FIELD_TEXT),
     FIELD(result, extra_value, FIELD_REAL),
     {0},

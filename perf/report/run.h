@@ -27,6 +27,7 @@ struct result {
     double frames_received;
     char floor[16]; /* empty if none was measured */
     double floor_us;
+    double floor_bytes_per_s;
     char extra[16]; /* the name of a figure that only this test has, or empty */
     double extra_value;
 };
