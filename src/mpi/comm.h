@@ -22,6 +22,7 @@ struct weft_mpi_comm {
     bool is_inter;
     bool is_predefined;
     atomic_int references;
+    unsigned staged_count;                /* of the staged collectives that have taken a tag */
     struct weft_mpi_cartesian *cartesian; /* one block from malloc, or null */
     struct weft_mpi_object object;
 };

@@ -64,8 +64,7 @@ static bool copy_directly(struct weft_transfer *receive, const struct weft_arriv
                                                    .remote = arrival->offer.memory,
                                                    .bytes = wanted_bytes(receive),
                                                    .done = copied_directly};
-    struct weft_transport *route = weft_route(arrival->peer);
-    return route->ops->direct(route, &receive->receive.direct);
+    return weft_direct_start(&receive->receive.direct);
 }
 
 static void fetch(struct weft_transfer *receive, const struct weft_arrival *arrival) {

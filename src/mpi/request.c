@@ -1,0 +1,143 @@
+/* The life of a request, apart from waiting for it. */
+#include "request.h"
+
+#include <stdlib.h>
+
+static struct weft_mpi_request *vacant;
+
+static int allocate(struct weft_mpi_request **request) {
+    *request = malloc(sizeof **request);
+    if (!*request) return weft_mpi_no_memory();
+    (*request)->kind = WEFT_MPI_VACANT;
+    int code = weft_mpi_handle_create(WEFT_MPI_REQUEST, *request, &(*request)->handle);
+    if (code) free(*request);
+    return code;
+}
+
+int weft_mpi_request_new(enum weft_mpi_request_kind kind, const struct weft_mpi_comm *comm,
+                         struct weft_mpi_request **request) {
+    weft_mpi_lock();
+    struct weft_mpi_request *made = vacant;
+    if (made) vacant = made->next_vacant;
+    weft_mpi_unlock();
+    int code = made ? MPI_SUCCESS : allocate(&made);
+    if (code) return code;
+    made->kind = kind;
+    made->inner = NULL;
+    made->is_active = true;
+    made->is_persistent = false;
+    made->comm = comm;
+    made->comm_handle = comm ? comm->object.handle : MPI_COMM_NULL;
+    made->peer_offset = comm ? comm->peer_offset : 0;
+    *request = made;
+    return MPI_SUCCESS;
+}
+
+static void release_references(struct weft_mpi_request *request) {
+    if (!request->is_persistent) return;
+    request->is_persistent = false;
+    weft_mpi_type_release(request->persistent.data.type);
+    weft_mpi_comm_release(request->persistent.comm);
+}
+
+void weft_mpi_request_recycle(struct weft_mpi_request *request) {
+    release_references(request);
+    request->kind = WEFT_MPI_VACANT;
+    weft_mpi_lock();
+    request->next_vacant = vacant;
+    vacant = request;
+    weft_mpi_unlock();
+}
+
+int weft_mpi_request_wrap(weft_request *request, MPI_Request *handle) {
+    struct weft_mpi_request *wrapper;
+    int code = weft_mpi_request_new(WEFT_MPI_OTHER_REQUEST, NULL, &wrapper);
+    if (code) {
+        if (request) weft_request_free(&request);
+        return code;
+    }
+    wrapper->inner = request;
+    *handle = wrapper->handle;
+    return MPI_SUCCESS;
+}
+
+const struct weft_mpi_comm *weft_mpi_request_comm(const struct weft_mpi_request *request) {
+    if (request->is_persistent) return request->persistent.comm;
+    return weft_mpi_comm_of(request->comm_handle) == request->comm ? request->comm : NULL;
+}
+
+static int find(const MPI_Request *handle, struct weft_mpi_request **request) {
+    *request = handle ? weft_mpi_request_of(*handle) : NULL;
+    if (*request) return MPI_SUCCESS;
+    return handle ? weft_mpi_bad_handle(WEFT_MPI_REQUEST, *handle)
+                  : weft_mpi_null_argument("request");
+}
+
+static int start(const char *function, const MPI_Request *handle) {
+    struct weft_mpi_request *request;
+    int code = find(handle, &request);
+    if (!request) return weft_mpi_raise(NULL, function, code);
+    if (!request->is_persistent || request->is_active) {
+        code = weft_mpi_error(MPI_ERR_REQUEST, "the request is %s",
+                              request->is_persistent ? "active already" : "not persistent");
+    } else {
+        code = weft_mpi_transfer_start(&request->persistent, &request->inner);
+        request->is_active = code == MPI_SUCCESS;
+    }
+    return code ? weft_mpi_raise(weft_mpi_request_comm(request), function, code) : code;
+}
+
+int MPI_Start(MPI_Request *request) { return start(__func__, request); }
+
+int MPI_Startall(int count, MPI_Request requests[]) {
+    if (count < 0)
+        return weft_mpi_raise(NULL, __func__,
+                              weft_mpi_error(MPI_ERR_COUNT, "the count %d is negative", count));
+    int code = MPI_SUCCESS;
+    for (int i = 0; i < count && !code; i++) code = start(__func__, requests ? &requests[i] : NULL);
+    return code;
+}
+
+int MPI_Request_free(MPI_Request *request) {
+    struct weft_mpi_request *freed;
+    int code = find(request, &freed);
+    if (!freed) return weft_mpi_raise(NULL, __func__, code);
+    weft_request *inner = freed->inner;
+    /* A generalized request keeps its handle for MPI_Grequest_complete, until its free callback. */
+    if (freed->kind == WEFT_MPI_GENERALIZED_REQUEST) {
+        freed->callbacks.is_abandoned = true;
+    } else {
+        weft_mpi_request_recycle(freed);
+    }
+    *request = MPI_REQUEST_NULL;
+    if (inner) code = weft_mpi_callback_code(weft_request_free(&inner));
+    return weft_mpi_raise(NULL, __func__, code);
+}
+
+int MPI_Cancel(MPI_Request *request) {
+    struct weft_mpi_request *cancelled;
+    int code = find(request, &cancelled);
+    if (!cancelled) return weft_mpi_raise(NULL, __func__, code);
+    const struct weft_mpi_comm *comm = weft_mpi_request_comm(cancelled);
+    if (!cancelled->is_active || cancelled->kind == WEFT_MPI_OTHER_REQUEST) {
+        code = weft_mpi_error(MPI_ERR_REQUEST, "%s cannot be cancelled",
+                              cancelled->is_active ? "a collective or one-sided operation"
+                                                   : "an inactive request");
+    } else if (cancelled->inner) {
+        code = weft_mpi_callback_code(weft_request_cancel(cancelled->inner));
+    }
+    return weft_mpi_raise(comm, __func__, code);
+}
+
+static void destroy(void *object) {
+    struct weft_mpi_request *request = object;
+    if (request->kind != WEFT_MPI_VACANT) release_references(request);
+    free(request);
+}
+
+void weft_mpi_requests_stop(void) {
+    weft_mpi_buffer_stop();
+    weft_mpi_messages_stop();
+    weft_mpi_handles_clear(WEFT_MPI_REQUEST, destroy);
+    vacant = NULL;
+}

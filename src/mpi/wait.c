@@ -1,0 +1,284 @@
+/* Waiting for requests and testing them. */
+#include "request.h"
+
+#include <stdlib.h>
+
+static void fill_empty(MPI_Status *status) {
+    weft_mpi_status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, false);
+    if (status != MPI_STATUS_IGNORE) status->MPI_ERROR = MPI_SUCCESS;
+}
+
+/* `info` is null for a request that was complete from the start. */
+static inline void fill(const struct weft_mpi_request *request, const weft_request_info *info,
+                        MPI_Status *status) {
+    if (status == MPI_STATUS_IGNORE) return;
+    if (request->kind == WEFT_MPI_RECEIVE_REQUEST && !info) {
+        weft_mpi_status_fill(status, MPI_PROC_NULL, MPI_ANY_TAG, 0, false);
+    } else if (request->kind == WEFT_MPI_RECEIVE_REQUEST && !info->cancelled) {
+        weft_mpi_status_fill(status, info->source - request->peer_offset, info->tag, info->bytes,
+                             false);
+    } else if (request->kind == WEFT_MPI_GENERALIZED_REQUEST && info) {
+        weft_mpi_status_fill(status, info->source, info->tag, info->bytes, info->cancelled);
+    } else {
+        weft_mpi_status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, info && info->cancelled);
+    }
+}
+
+/* The first failure among the requests of a call. */
+struct failure {
+    int code;
+    const struct weft_mpi_comm *comm;
+};
+
+/* Reports a finished request and ends it. Returns its code. */
+static inline int retire(struct weft_mpi_request *request, MPI_Request *handle,
+                         const weft_request_info *info, MPI_Status *status,
+                         struct failure *failure) {
+    int code = info ? weft_mpi_outcome(info) : MPI_SUCCESS;
+    if (code && !failure->code) *failure = (struct failure){code, weft_mpi_request_comm(request)};
+    fill(request, info, status);
+    request->inner = NULL;
+    request->is_active = false;
+    if (request->is_persistent) return code;
+    weft_mpi_request_recycle(request);
+    *handle = MPI_REQUEST_NULL;
+    return code;
+}
+
+/* Leaves `request` null for the null handle and for an inactive request. */
+static inline int find_active(MPI_Request handle, struct weft_mpi_request **request) {
+    struct weft_mpi_request *found = weft_mpi_request_of(handle);
+    *request = found && found->is_active ? found : NULL;
+    if (found || handle == MPI_REQUEST_NULL) return MPI_SUCCESS;
+    return weft_mpi_bad_handle(WEFT_MPI_REQUEST, handle);
+}
+
+/* Waits if `flag` is null. */
+static inline int complete_one(const char *function, MPI_Request *handle, int *flag,
+                               MPI_Status *status) {
+    if (!handle || !status)
+        return weft_mpi_raise_null(NULL, function, handle ? "status" : "request");
+    struct weft_mpi_request *request;
+    int code = find_active(*handle, &request);
+    if (code) return weft_mpi_raise(NULL, function, code);
+    if (flag) *flag = true;
+    if (!request) {
+        fill_empty(status);
+        return MPI_SUCCESS;
+    }
+    weft_request *inner = request->inner;
+    weft_request_info info;
+    if (inner) {
+        bool done;
+        weft_status outcome = flag ? weft_test(&inner, &done, &info) : weft_wait(&inner, &info);
+        if (flag) *flag = !inner;
+        if (inner) return weft_mpi_raise(NULL, function, weft_mpi_code(outcome));
+    }
+    struct failure failure = {0};
+    retire(request, handle, request->inner ? &info : NULL, status, &failure);
+    return weft_mpi_raise(failure.comm, function, failure.code);
+}
+
+int weft_mpi_wait(const char *function, MPI_Request *handle, MPI_Status *status) {
+    return complete_one(function, handle, NULL, status);
+}
+
+int MPI_Wait(MPI_Request *request, MPI_Status *status) {
+    return complete_one(__func__, request, NULL, status);
+}
+
+int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
+    if (!flag) return weft_mpi_raise_null(NULL, __func__, "flag");
+    return complete_one(__func__, request, flag, status);
+}
+
+int MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status) {
+    if (!flag || !status) return weft_mpi_raise_null(NULL, __func__, flag ? "status" : "flag");
+    struct weft_mpi_request *found;
+    int code = find_active(request, &found);
+    if (code) return weft_mpi_raise(NULL, __func__, code);
+    *flag = true;
+    if (!found) {
+        fill_empty(status);
+        return MPI_SUCCESS;
+    }
+    bool done = false;
+    weft_request_info info;
+    weft_status outcome = weft_request_peek(found->inner, &done, &info);
+    *flag = done;
+    if (done) fill(found, found->inner ? &info : NULL, status);
+    code = done ? weft_mpi_outcome(&info) : weft_mpi_code(outcome);
+    return weft_mpi_raise(weft_mpi_request_comm(found), __func__, code);
+}
+
+enum { FEW = 32 };
+
+/* The requests of a call on several, as Weft takes them. */
+struct batch {
+    const char *function;
+    size_t count;
+    MPI_Request *handles;
+    size_t active;
+    size_t first_ready; /* of those that were complete from the start, or WEFT_NO_INDEX */
+    struct failure failure;
+    weft_request **inners;
+    weft_request_info *infos;
+    size_t *indices;
+    weft_request *few_inners[FEW];
+    weft_request_info few_infos[FEW];
+    size_t few_indices[FEW];
+};
+
+static int make_room(struct batch *batch) {
+    if (batch->count <= FEW) return MPI_SUCCESS;
+    size_t each = sizeof *batch->inners + sizeof *batch->infos + sizeof *batch->indices;
+    weft_request **block = malloc(batch->count * each);
+    if (!block) return weft_mpi_no_memory();
+    batch->inners = block;
+    batch->infos = (weft_request_info *)(block + batch->count);
+    batch->indices = (size_t *)(batch->infos + batch->count);
+    return MPI_SUCCESS;
+}
+
+/* Must be followed by close_batch, even if it fails. */
+static int open_batch(struct batch *batch, const char *function, int count, MPI_Request *handles,
+                      const MPI_Status *statuses) {
+    batch->function = function;
+    batch->count = (size_t)count;
+    batch->handles = handles;
+    batch->active = 0;
+    batch->first_ready = WEFT_NO_INDEX;
+    batch->failure = (struct failure){0};
+    batch->inners = batch->few_inners;
+    batch->infos = batch->few_infos;
+    batch->indices = batch->few_indices;
+    if (count < 0) return weft_mpi_error(MPI_ERR_COUNT, "the count %d is negative", count);
+    if (count > 0 && (!handles || !statuses))
+        return weft_mpi_null_argument(handles ? "status" : "requests");
+    int code = make_room(batch);
+    for (size_t i = 0; i < batch->count && !code; i++) {
+        struct weft_mpi_request *request;
+        code = find_active(handles[i], &request);
+        batch->inners[i] = request ? request->inner : NULL;
+        batch->active += request != NULL;
+        if (request && !request->inner && batch->first_ready == WEFT_NO_INDEX)
+            batch->first_ready = i;
+    }
+    return code;
+}
+
+/* With several statuses, the handler gets the first request's own code, as the standard asks. */
+static int close_batch(struct batch *batch, int code, bool has_many_statuses) {
+    if (batch->inners != batch->few_inners) free(batch->inners);
+    if (!batch->failure.code) return weft_mpi_raise(NULL, batch->function, code);
+    code = weft_mpi_raise(batch->failure.comm, batch->function, batch->failure.code);
+    return has_many_statuses ? MPI_ERR_IN_STATUS : code;
+}
+
+static MPI_Status *status_at(MPI_Status *statuses, size_t index) {
+    return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[index];
+}
+
+/* Retires a request into statuses[place]. Error fields are written only once any has failed. */
+static void retire_into(struct batch *batch, size_t index, const weft_request_info *info,
+                        MPI_Status *statuses, size_t place) {
+    struct weft_mpi_request *request = weft_mpi_request_of(batch->handles[index]);
+    bool had_failed = batch->failure.code;
+    int code = MPI_SUCCESS;
+    if (request && request->is_active) {
+        code = retire(request, &batch->handles[index], request->inner ? info : NULL,
+                      status_at(statuses, place), &batch->failure);
+    } else {
+        fill_empty(status_at(statuses, place));
+    }
+    if (!batch->failure.code || statuses == MPI_STATUSES_IGNORE) return;
+    for (size_t i = 0; i < place && !had_failed; i++) statuses[i].MPI_ERROR = MPI_SUCCESS;
+    statuses[place].MPI_ERROR = code;
+}
+
+static int complete_all(const char *function, int count, MPI_Request *handles, int *flag,
+                        MPI_Status *statuses) {
+    struct batch batch;
+    int code = open_batch(&batch, function, count, handles, statuses);
+    if (code) return close_batch(&batch, code, true);
+    bool done = true;
+    weft_status outcome = flag ? weft_test_all(batch.count, batch.inners, &done, batch.infos)
+                               : weft_wait_all(batch.count, batch.inners, batch.infos);
+    for (size_t i = 0; i < batch.count && outcome != WEFT_OK; i++) done &= !batch.inners[i];
+    if (flag) *flag = done;
+    if (!done) return close_batch(&batch, weft_mpi_code(outcome), true);
+    for (size_t i = 0; i < batch.count; i++) retire_into(&batch, i, &batch.infos[i], statuses, i);
+    return close_batch(&batch, MPI_SUCCESS, true);
+}
+
+int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[]) {
+    return complete_all(__func__, count, requests, NULL, statuses);
+}
+
+int MPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status statuses[]) {
+    if (!flag) return weft_mpi_raise_null(NULL, __func__, "flag");
+    return complete_all(__func__, count, requests, flag, statuses);
+}
+
+static int complete_any(const char *function, int count, MPI_Request *handles, int *index,
+                        int *flag, MPI_Status *status) {
+    if (!index || !status) return weft_mpi_raise_null(NULL, function, index ? "status" : "index");
+    struct batch batch;
+    int code = open_batch(&batch, function, count, handles, status);
+    if (code) return close_batch(&batch, code, false);
+    size_t ready = batch.first_ready;
+    weft_request_info info;
+    weft_status outcome = WEFT_OK;
+    if (ready == WEFT_NO_INDEX && batch.active > 0)
+        outcome = (flag ? weft_test_any : weft_wait_any)(batch.count, batch.inners, &ready, &info);
+    *index = ready == WEFT_NO_INDEX ? MPI_UNDEFINED : (int)ready;
+    if (flag) *flag = ready != WEFT_NO_INDEX || batch.active == 0;
+    if (batch.active == 0) fill_empty(status);
+    if (ready == WEFT_NO_INDEX) return close_batch(&batch, weft_mpi_code(outcome), false);
+    struct weft_mpi_request *request = weft_mpi_request_of(handles[ready]);
+    retire(request, &handles[ready], request->inner ? &info : NULL, status, &batch.failure);
+    return close_batch(&batch, MPI_SUCCESS, false);
+}
+
+int MPI_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status) {
+    return complete_any(__func__, count, requests, index, NULL, status);
+}
+
+int MPI_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status) {
+    if (!flag) return weft_mpi_raise_null(NULL, __func__, "flag");
+    return complete_any(__func__, count, requests, index, flag, status);
+}
+
+static int complete_some(const char *function, bool waits, int count, MPI_Request *handles,
+                         int *outcount, int *indices, MPI_Status *statuses) {
+    if (!outcount || (count > 0 && !indices))
+        return weft_mpi_raise_null(NULL, function, outcount ? "indices" : "outcount");
+    struct batch batch;
+    int code = open_batch(&batch, function, count, handles, statuses);
+    if (code) return close_batch(&batch, code, true);
+    size_t finished = 0;
+    weft_status outcome =
+        (waits && batch.first_ready == WEFT_NO_INDEX ? weft_wait_some : weft_test_some)(
+            batch.count, batch.inners, &finished, batch.indices, batch.infos);
+    if (finished == 0) code = weft_mpi_code(outcome);
+    for (size_t i = batch.first_ready; i < batch.count && !code; i++) {
+        const struct weft_mpi_request *request = weft_mpi_request_of(handles[i]);
+        if (request && request->is_active && !request->inner) batch.indices[finished++] = i;
+    }
+    for (size_t i = 0; i < finished; i++) {
+        indices[i] = (int)batch.indices[i];
+        retire_into(&batch, batch.indices[i], &batch.infos[i], statuses, i);
+    }
+    *outcount = batch.active == 0 ? MPI_UNDEFINED : (int)finished;
+    return close_batch(&batch, code, true);
+}
+
+int MPI_Waitsome(int incount, MPI_Request requests[], int *outcount, int indices[],
+                 MPI_Status statuses[]) {
+    return complete_some(__func__, true, incount, requests, outcount, indices, statuses);
+}
+
+int MPI_Testsome(int incount, MPI_Request requests[], int *outcount, int indices[],
+                 MPI_Status statuses[]) {
+    return complete_some(__func__, false, incount, requests, outcount, indices, statuses);
+}
