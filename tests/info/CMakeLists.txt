@@ -1,0 +1,1 @@
+weft_test(info COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/info.sh)
