@@ -109,6 +109,9 @@ static void discarding_zeroes_whole_pages_only(void **state) {
     (void)state;
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     char *bytes = create(3 * page)->base;
+    /* qemu-user reports success for this advice and ignores it. */
+    bytes[0] = 1;
+    if (madvise(bytes, page, MADV_REMOVE) == 0 && bytes[0] == 1) skip();
     memset(bytes, 1, 3 * page);
     left->node_ops->discard(left, bytes + 1, 3 * page - 2);
     assert_true(bytes[page - 1] == 1 && bytes[2 * page] == 1);
