@@ -1,7 +1,8 @@
 /* Shared memory in which each thread's stores wait in a buffer. Stores to different words leave it
  * in any order, unless one is a release. A thread reads its own buffered stores.
  *
- * A model defines WORDS and THREADS first and then declares THREADS processes. */
+ * A model defines WORDS and THREADS first and then declares its THREADS threads before any other
+ * process. */
 
 #define BUFFER_SIZE 4
 
