@@ -105,7 +105,7 @@ active [NEAR] proctype near() {
 end_asleep:  !armed[me]
           fi
        od;
-       d_step { slot[me] = NO_TICKET; ticket = 0; armed[me] = false }
+       atomic { slot[me] = NO_TICKET; ticket = 0; armed[me] = false }
 #ifndef BROKEN_READER_WAKES_NOBODY
        if
        :: !exclusive -> tell_head()
