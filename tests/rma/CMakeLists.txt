@@ -1,0 +1,26 @@
+add_library(rma_fixture STATIC fixture.c ../data/reference.c)
+target_link_libraries(rma_fixture PUBLIC test_support)
+
+function(rma_program name)
+  weft_rank_program(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE rma_fixture)
+endfunction()
+
+rma_program(rma main.c windows.c transfers.c layouts.c atomics.c epochs.c locks.c misuse.c
+  refusals.c)
+weft_rank_test(rma PROGRAM rma)
+weft_rank_test(rma.no_helper PROGRAM rma IN queues mixed
+  ARGS a_rank_that_polls_its_window_serves_others ENV WEFT_HELPER=no)
+
+rma_program(rma_traffic traffic.c)
+weft_rank_test(rma.traffic PROGRAM rma_traffic IN fabric ENV WEFT_HELPER_DELAY=1h)
+
+rma_program(rma_lock_queue lock_queue.c)
+weft_rank_test(rma.lock_queue PROGRAM rma_lock_queue IN queues fabric mixed
+  ENV WEFT_LOCK_QUEUE_ENTRIES=1 WEFT_LOCK_QUEUE_MEMORY=512)
+
+rma_program(rma_threads threads.c)
+weft_rank_test(rma.threads PROGRAM rma_threads LABELS threads)
+
+rma_program(rma_huge huge.c)
+weft_rank_test(rma.huge PROGRAM rma_huge RANKS 2 IN node queues fabric LABELS rig huge)

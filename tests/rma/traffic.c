@@ -1,0 +1,106 @@
+/* What the counters say about frames and fragments. */
+#include "rma/cases.h"
+#include "rma/fixture.h"
+
+enum { ROUNDS = 100 };
+
+struct tally {
+    uint64_t frames;
+    uint64_t credit_frames; /* those among them that only return credit */
+};
+
+static struct tally start_tally(void) {
+    OK(weft_progress());
+    return (struct tally){frames_sent(), counter("credit_frames")};
+}
+
+/* Credit for what other ranks sent earlier may still go out, but not once per epoch. */
+static uint64_t frames_since(struct tally before) {
+    struct tally now = start_tally();
+    uint64_t credit_frames = now.credit_frames - before.credit_frames;
+    CHECK(credit_frames < (uint64_t)weft_size());
+    return now.frames - before.frames - credit_frames;
+}
+
+static void one_short_epoch(struct fixture *f, int operation, weft_lock_mode mode) {
+    int64_t value = 1;
+    OK(weft_lock(f->window, f->last, mode, 0));
+    if (operation == 0) OK(weft_put(f->window, f->last, word_at(f, f->last, 0), &value, WORD));
+    if (operation == 1) OK(weft_get(f->window, f->last, word_at(f, f->last, 0), &value, WORD));
+    if (operation == 2) increment(f, f->last, 0);
+    if (operation == 3)
+        OK(weft_fetch_and_op(f->window, f->last, word_at(f, f->last, 0), &(int64_t){1}, &value,
+                             WEFT_INT64, WEFT_SUM));
+    OK(weft_unlock(f->window, f->last));
+}
+
+/* An epoch takes two frames if its thread is held up until the helper sends the fragment, so this
+ * runs with a long WEFT_HELPER_DELAY. */
+static void count_round_trips(struct fixture *f) {
+    for (int operation = 0; operation < 4; operation++) {
+        if (f->rank == 0) {
+            await_nudge(f, f->last);
+            struct tally before = start_tally();
+            for (int i = 0; i < ROUNDS; i++) one_short_epoch(f, operation, (weft_lock_mode)(i % 2));
+            CHECK_EQUAL(frames_since(before), ROUNDS);
+            nudge(f, f->last);
+        } else if (f->rank == f->last) {
+            struct tally before = start_tally();
+            nudge(f, 0);
+            await_nudge(f, 0);
+            CHECK_EQUAL(frames_since(before), 1 + ROUNDS);
+        }
+        meet(f);
+    }
+}
+
+static void a_short_epoch_is_one_frame_each_way(void) { for_two_kinds(WORD, count_round_trips); }
+
+static void touch_one_rank(struct fixture *f) {
+    for (uint64_t touched = 0; f->rank == 0 && touched <= 1; touched++) {
+        struct tally before = start_tally();
+        OK(weft_lock_all(f->window, 0));
+        OK(weft_flush_all(f->window));
+        if (touched) increment(f, f->last, 0);
+        OK(weft_unlock_all(f->window));
+        CHECK_EQUAL(frames_since(before), touched);
+    }
+}
+
+static void lock_all_leaves_untouched_ranks_alone(void) { for_two_kinds(WORD, touch_one_rank); }
+
+static void issue_many(struct fixture *f, size_t count, unsigned flags) {
+    if (f->rank == 0) {
+        uint64_t frames = frames_sent();
+        uint64_t operations = counter("fragment_operations");
+        OK(weft_lock(f->window, f->last, WEFT_LOCK_SHARED, flags));
+        for (size_t i = 0; i < count; i++) increment(f, f->last, i * 37 % 1000);
+        OK(weft_unlock(f->window, f->last));
+        CHECK(frames_sent() - frames < count / 50);
+        CHECK(counter("fragment_operations") - operations >= count);
+    }
+    meet(f);
+}
+
+static void memory_does_not_grow_with_the_epoch(void) {
+    struct fixture f = fixture_open(CREATED, 1000 * WORD);
+    issue_many(&f, 10000, WEFT_LOCK_NOW);
+    uint64_t peak = counter("fragment_memory_peak");
+    issue_many(&f, 1000000, WEFT_LOCK_NOW);
+    CHECK_EQUAL(counter("fragment_memory_peak"), peak);
+    /* The origin keeps a copy of the fragment that asks for the lock, until the answer comes. */
+    issue_many(&f, 1000000, 0);
+    CHECK(counter("fragment_memory_peak") <= 2 * peak);
+    for (size_t i = 0; f.rank == f.last && i < 1000; i++) CHECK_EQUAL(f.words[i], 2010);
+    fixture_close(&f);
+}
+
+int main(int argc, char **argv) {
+    static const struct rank_case cases[] = {
+        CASE(memory_does_not_grow_with_the_epoch),
+        CASE(a_short_epoch_is_one_frame_each_way),
+        CASE(lock_all_leaves_untouched_ranks_alone),
+        {NULL, NULL},
+    };
+    return run_rank_cases(argc, argv, cases, WEFT_THREAD_SINGLE);
+}
