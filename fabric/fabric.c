@@ -52,6 +52,7 @@ static weft_status enter_addresses(struct weft_fabric *fabric) {
 
 static weft_status prepare(struct weft_fabric *fabric) {
     struct weft_endpoint *endpoint = &fabric->endpoint;
+    fabric->transport.name = endpoint->info->fabric_attr->prov_name;
     fabric->transport.max_frame = endpoint->provider->max_frame;
     fabric->inject_bytes = weft_min(endpoint->info->tx_attr->inject_size, WEFT_INJECT_BYTES);
     fabric->unpaces = endpoint->provider->medium == WEFT_MEDIUM_TCP && !weft_settings.tcp_pacing &&
@@ -72,7 +73,7 @@ weft_status weft_fabric_open(const struct weft_fabric_config *config,
                              struct weft_transport **transport) {
     struct weft_fabric *fabric = calloc(1, sizeof *fabric);
     if (!fabric) weft_fatal("out of memory for the network transport");
-    fabric->transport = (struct weft_transport){.ops = &operations, .name = "fabric"};
+    fabric->transport = (struct weft_transport){.ops = &operations};
     fabric->rank = config->rank;
     fabric->size = config->size;
     fabric->job_key = config->job_key;

@@ -92,6 +92,7 @@ bool weft_shm_reaches(struct weft_transport *transport, const struct weft_shm_ad
     int error = weft_handover_fetch(&contact.handover, WEFT_FIRST_SEGMENT, &descriptor, &pid);
     if (error) {
         weft_fail_errno(error, "cannot get shared memory from process %d", (int)contact.pid);
+        errno = error;
         return false;
     }
     close(descriptor);

@@ -5,6 +5,7 @@
 #include "fabric/fabric.h"
 #include "job.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 static weft_status fail_for_memory(void) {
@@ -37,20 +38,26 @@ static weft_status exchange_cards(weft_status so_far) {
     return status == WEFT_OK ? weft_cards_check_settings(cards, size) : status;
 }
 
-static int lowest_rank_in_reach(void) {
+/* The lowest rank whose memory this one can get, or a failure's status, negated. */
+static int find_leader(void) {
     const struct weft_card *cards = weft_runtime.cards;
-    for (int rank = 0; rank < weft_boot.rank; rank++)
-        if (weft_cards_may_share(&cards[rank], &cards[weft_boot.rank]) &&
-            weft_shm_reaches(weft_runtime.near, &cards[rank].shm))
-            return rank;
+    for (int rank = 0; rank < weft_boot.rank; rank++) {
+        if (!weft_cards_may_share(&cards[rank], &cards[weft_boot.rank])) continue;
+        if (weft_shm_reaches(weft_runtime.near, &cards[rank].shm)) return rank;
+        /* A limit that ran out must not quietly split a node. */
+        weft_status cause = weft_fail_errno(errno, "cannot get shared memory from rank %d", rank);
+        if (cause != WEFT_ERR_SYSTEM) return -(int)cause;
+    }
     return weft_boot.rank;
 }
 
 static weft_status form_nodes(void) {
-    int leader = lowest_rank_in_reach();
-    weft_status status = weft_boot_allgather(&leader, weft_runtime.node_of, sizeof leader);
-    if (status == WEFT_OK)
-        weft_runtime.node_count = weft_number_nodes(weft_runtime.node_of, weft_boot.size);
+    int leader = find_leader();
+    int *leaders = weft_runtime.node_of;
+    weft_status status = weft_boot_allgather(&leader, leaders, sizeof leader);
+    for (int rank = 0; status == WEFT_OK && rank < weft_boot.size; rank++)
+        if (leaders[rank] < 0) status = weft_boot_share_failure(rank, (weft_status)-leaders[rank]);
+    if (status == WEFT_OK) weft_runtime.node_count = weft_number_nodes(leaders, weft_boot.size);
     return status;
 }
 

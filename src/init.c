@@ -1,6 +1,7 @@
 /* Start-up: wires the layers together, from the bottom. */
 #include "base/error.h"
 #include "boot/boot.h"
+#include "boot/debugger.h"
 #include "data/kernels.h"
 #include "dispatch/dispatch.h"
 #include "dispatch/engine.h"
@@ -61,7 +62,8 @@ static void on_fatal_error(void) {
 /* The child has none of the library's threads, and must not speak in its parent's name. */
 static void on_fork_in_child(void) {
     weft_runtime.phase = WEFT_FORKED;
-    atomic_store(&weft_engine.running, false);
+    weft_engine_stop();
+    weft_settings.debug_rank = -1;
     weft_exit_disown();
     weft_boot_disown();
 }
@@ -150,6 +152,7 @@ weft_status weft_init(const weft_init_options *options) {
     }
     weft_runtime.phase = WEFT_RUNNING;
     weft_report_signal_start();
+    weft_hold_on_crashes();
     weft_hold_for_debugger(WEFT_DEBUG_AT_START);
     return WEFT_OK;
 }

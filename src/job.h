@@ -39,6 +39,5 @@ void weft_report_counters(void);
 void weft_report_start(void);
 void weft_report_signal_start(void);
 void weft_report_signal_stop(void);
-void weft_hold_for_debugger(enum weft_debug_at point);
 
 #endif

@@ -1,5 +1,4 @@
-/* The reports that settings ask for, and the hold for a debugger. */
-#include "base/clock.h"
+/* The reports that settings ask for. */
 #include "base/counters.h"
 #include "base/log.h"
 #include "boot/boot.h"
@@ -13,11 +12,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/prctl.h>
 #include <unistd.h>
-
-enum { DEBUGGER_POLL_NS = 50000000 };
 
 static void report_routes(void) {
     for (int peer = 0; peer < weft_job.size; peer++) {
@@ -81,26 +76,4 @@ void weft_report_signal_stop(void) {
     /* A signal meant for ranks that still wait must not kill one that has finished. */
     if (action_before.sa_handler == SIG_DFL) action_before.sa_handler = SIG_IGN;
     sigaction(weft_settings.report_signal, &action_before, NULL);
-}
-
-static bool is_traced(void) {
-    FILE *status = fopen("/proc/self/status", "re");
-    if (!status) return false;
-    char line[256];
-    bool traced = false;
-    while (fgets(line, sizeof line, status))
-        if (strncmp(line, "TracerPid:", 10) == 0) traced = strpbrk(line, "123456789") != NULL;
-    fclose(status);
-    return traced;
-}
-
-void weft_hold_for_debugger(enum weft_debug_at point) {
-    if (weft_settings.debug_rank != weft_boot.rank || weft_settings.debug_at != (int)point) return;
-    /* Under Yama, only an ancestor could attach otherwise. */
-    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0);
-    char host[WEFT_HOST_SIZE] = "";
-    gethostname(host, sizeof host - 1);
-    weft_report("held until a debugger attaches, on host %s as pid %d: gdb -p %d", host,
-                (int)getpid(), (int)getpid());
-    while (!is_traced()) weft_sleep_ns(DEBUGGER_POLL_NS);
 }

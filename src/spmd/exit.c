@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "boot/boot.h"
+#include "boot/debugger.h"
 #include "dispatch/dispatch.h"
 #include "dispatch/engine.h"
 #include "spmd/exit_state.h"
@@ -37,7 +38,9 @@ bool weft_exit_is_leaving(void) { return stage != STAYING; }
 void weft_exit_disown(void) {
     pthread_mutex_init(&program.lock, NULL);
     program.callback = NULL;
-    weft_ending = (struct weft_ending){.wish = WEFT_NO_STATUS, .status = WEFT_NO_STATUS};
+    weft_ending.phase = WEFT_EXIT_CLOSED;
+    weft_ending.wish = WEFT_NO_STATUS;
+    weft_ending.status = WEFT_NO_STATUS;
     has_leaver = false;
     stage = STAYING;
 }
@@ -48,10 +51,18 @@ void weft_stop_for_good(void) {
 
 static bool job_is_ending(void) { return weft_ending.phase == WEFT_EXIT_ENDING; }
 
+static void announce(void) {
+    const struct weft_launcher *launcher = weft_boot.launcher;
+    if (launcher->announce_exit) launcher->announce_exit((int)(weft_ending.status & 0xff));
+}
+
 void weft_ending_abort(void) {
     const struct weft_launcher *launcher = weft_boot.launcher;
-    if (launcher->abort && !launcher->announce_exit)
+    if (launcher->announce_exit) {
+        announce();
+    } else if (launcher->abort) {
         launcher->abort((int)(weft_ending.status & 0xff));
+    }
 }
 
 static void run_callback(int status) {
@@ -73,8 +84,9 @@ static void flush_streams(void) {
 static void wait_for_the_others(void) {
     weft_ending.ready = true;
     while (!weft_ending.released) weft_sleep_ns(WEFT_EXIT_POLL_NS);
-    if (weft_boot.launcher->announce_exit) return;
-    if (weft_ending.must_abort) {
+    if (weft_boot.launcher->announce_exit) {
+        announce();
+    } else if (weft_ending.must_abort) {
         weft_sleep_ns(weft_exit_limit_ns(WEFT_LIMIT_BEFORE_ABORT));
         weft_ending_abort();
     } else {
@@ -97,8 +109,8 @@ __attribute__((noreturn)) static void *run_leaver(void *unused) {
     while (weft_ending.status == WEFT_NO_STATUS || (job_is_ending() && !weft_is_running()))
         weft_sleep_ns(WEFT_EXIT_POLL_NS);
     int status = (int)weft_ending.status;
-    if (job_is_ending() && weft_boot.launcher->announce_exit)
-        weft_boot.launcher->announce_exit(status & 0xff);
+    /* The launcher names the first rank that it hears from, so the others tell it later. */
+    if (job_is_ending() && weft_ending.wish == status) announce();
     stage = IN_CALLBACK;
     weft_thread.depth = 1; /* as in a handler, calls that may wait are refused */
     run_callback(status);
@@ -113,6 +125,7 @@ void weft_exit(int status) {
     if (stage == IN_CALLBACK) leave_after_callback();
     if (stage == IN_EXIT_FUNCTION) _exit((int)weft_ending.status);
 
+    if (status != 0 && !job_is_ending()) weft_hold_for_debugger(WEFT_DEBUG_AT_ERROR);
     weft_set_status_once(&weft_ending.wish, status);
     bool in_handler = weft_handler_can_be_abandoned();
     bool is_leaver = !in_handler && !atomic_exchange(&has_leaver, true);

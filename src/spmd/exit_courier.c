@@ -21,6 +21,9 @@ enum { KIND_EXIT = WEFT_KINDS_JOB, LONGEST_LINGER_NS = 100000000 };
 static struct weft_exit_protocol protocol;
 static uint64_t released_at;
 
+/* From the courier to the timer: whom a decider still waits for. */
+static atomic_int straggler = -1;
+
 static bool stop_program_thread(struct weft_task *task) {
     (void)task;
     weft_engine_leave();
@@ -41,22 +44,13 @@ static void publish(void) {
         weft_ending.released = true;
 }
 
-static void give_up_waiting(void) {
-    int straggler = weft_exit_straggler(&protocol);
-    if (straggler >= 0) {
-        weft_log(WEFT_LOG_WARNING,
-                 "rank %d has not followed the job's exit in time (WEFT_EXIT_TIMEOUT)", straggler);
-        weft_ending.must_abort = true;
-    }
-    weft_exit_release(&protocol);
-}
-
 static void take_turn(void) {
     if (weft_ending.wish != WEFT_NO_STATUS) weft_exit_ask(&protocol, (int)weft_ending.wish);
     if (weft_ending.status != WEFT_NO_STATUS) weft_exit_decide(&protocol, (int)weft_ending.status);
     if (weft_ending.ready) weft_exit_ready(&protocol);
-    if (weft_ending.overdue && !protocol.released) give_up_waiting();
+    if (weft_ending.overdue) weft_exit_release(&protocol);
     weft_poll_as_helper();
+    straggler = weft_exit_straggler(&protocol);
     publish();
 }
 
@@ -75,6 +69,16 @@ static void sleep_until(uint64_t start, enum weft_exit_limit limit) {
     for (uint64_t now; (now = weft_clock_ns()) < end;) weft_sleep_ns(end - now);
 }
 
+static void give_up_waiting(void) {
+    int rank = straggler;
+    if (rank >= 0 && !weft_ending.released) {
+        weft_log(WEFT_LOG_WARNING,
+                 "rank %d has not followed the job's exit in time (WEFT_EXIT_TIMEOUT)", rank);
+        weft_ending.must_abort = true;
+    }
+    weft_ending.overdue = true;
+}
+
 __attribute__((noreturn)) static void *run_timer(void *unused) {
     (void)unused;
     uint64_t end = weft_clock_ns() + weft_exit_limit_ns(WEFT_LIMIT_DECISION);
@@ -84,7 +88,7 @@ __attribute__((noreturn)) static void *run_timer(void *unused) {
     }
     uint64_t decided_at = weft_clock_ns();
     sleep_until(decided_at, WEFT_LIMIT_READY);
-    weft_ending.overdue = true;
+    give_up_waiting();
     sleep_until(decided_at, WEFT_LIMIT_COURIER);
     if (!weft_ending.released) weft_ending.must_abort = true;
     weft_ending.released = true;

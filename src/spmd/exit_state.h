@@ -53,6 +53,7 @@ void weft_ending_start_thread(void *(*run)(void *));
 
 /* exit.c */
 void weft_ending_start_leaver(void);
+/* Has the launcher kill the ranks that stay, and return the job's status. */
 void weft_ending_abort(void);
 __attribute__((noreturn)) void weft_stop_for_good(void);
 
