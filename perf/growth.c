@@ -1,5 +1,6 @@
 #include "growth.h"
 
+#include "base/clock.h"
 #include "measure.h"
 
 #include <inttypes.h>
@@ -16,21 +17,25 @@ static const char MARK[] = "WEFTPERF_LAUNCHED";
 
 enum { REPEATS = 10, POLL_BATCHES = 101, POLLS_IN_BATCH = 100, AM_GREETING = 0 };
 
-/* Each is the highest over the ranks. */
+enum { GREETING_BYTES = 4096, GREETINGS_RECEIVED = 512 }; /* enough to touch every buffer */
+
+/* Memory is the mean over the ranks, and the rest the highest. */
 enum figure {
     START_MS,
     PRIVATE_MIB,
     SHARED_MIB,
-    CONNECTED_MIB,
+    BUSY_MIB,
     POLL_NS,
+    YIELD_NS,
     WINDOW_FRAMES,
     BARRIER_FRAMES,
     FIGURES
 };
 
-static const char *const columns[FIGURES] = {"start_ms",      "private_mib", "shared_mib",
-                                             "connected_mib", "poll_ns",     "window_frames",
-                                             "barrier_frames"};
+static const char *const columns[FIGURES] = {
+    "start_ms", "private_mib", "shared_mib",    "busy_mib",
+    "poll_ns",  "yield_ns",    "window_frames", "barrier_frames",
+};
 
 static double seconds_on(clockid_t clock) {
     struct timespec now;
@@ -50,28 +55,41 @@ static double mebibytes(const char *key) {
     die("growth needs %s in /proc/self/smaps_rollup, which Linux has since 5.3", key);
 }
 
+/* Collective. No rank goes on, and changes the others' shares, until all have looked. */
+static double mean_mebibytes(const char *key) {
+    must(weft_barrier(weft_world()));
+    double share = mebibytes(key) / weft_size();
+    must(weft_allreduce(weft_world(), &share, &share, 1, WEFT_DOUBLE, WEFT_SUM));
+    return share;
+}
+
 static void on_greeting(const weft_am *message, void *context) {
     (void)message;
-    ++*(int *)context;
+    --*(int *)context;
 }
 
-static bool all_have_greeted(void *context) { return *(int *)context == weft_size() - 1; }
+static bool is_zero(void *context) { return *(int *)context == 0; }
 
 static void greet_every_rank(void) {
-    static int greetings;
-    must(weft_am_register(AM_GREETING, on_greeting, &greetings, 0));
-    for (int i = 1; i < weft_size(); i++)
-        must(weft_am_send((weft_rank() + i) % weft_size(), AM_GREETING, NULL, 0, NULL, 0));
-    must(weft_progress_until(all_have_greeted, &greetings));
-    must(weft_barrier(weft_world()));
+    static const char greeting[GREETING_BYTES];
+    static int awaited;
+    int peers = weft_size() - 1, count = peers * (GREETINGS_RECEIVED / peers + 1);
+    awaited = count;
+    must(weft_am_register(AM_GREETING, on_greeting, &awaited, 0));
+    for (int i = 0; i < count; i++)
+        must(weft_am_send((weft_rank() + 1 + i % peers) % weft_size(), AM_GREETING, NULL, 0,
+                          greeting, sizeof greeting));
+    must(weft_progress_until(is_zero, &awaited));
 }
 
+static void poll_once(void) { must(weft_progress()); }
+
 /* In the thread's own processor time, since the other ranks may not all be asleep yet. */
-static double idle_poll_ns(void) {
+static double cost_ns(void (*call)(void)) {
     double times[POLL_BATCHES];
     for (int batch = 0; batch < POLL_BATCHES; batch++) {
         double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
-        for (int i = 0; i < POLLS_IN_BATCH; i++) must(weft_progress());
+        for (int i = 0; i < POLLS_IN_BATCH; i++) call();
         times[batch] = seconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
     }
     return 1e9 * quantile(times, POLL_BATCHES, 0.5) / POLLS_IN_BATCH;
@@ -97,20 +115,20 @@ int growth_probe_main(const struct options *options) {
     must(weft_init(NULL));
     must(weft_barrier(weft_world()));
     figures[START_MS] = 1e3 * (seconds_on(CLOCK_MONOTONIC) - strtod(getenv(MARK), NULL));
-    must(weft_barrier(weft_world()));
-    figures[PRIVATE_MIB] = mebibytes("Pss_Anon:");
-    figures[SHARED_MIB] = mebibytes("Pss_Shmem:");
-    must(weft_barrier(weft_world()));
+    figures[PRIVATE_MIB] = mean_mebibytes("Pss_Anon:");
+    figures[SHARED_MIB] = mean_mebibytes("Pss_Shmem:");
     count_frames(figures);
     greet_every_rank();
-    figures[CONNECTED_MIB] = mebibytes("Pss_Anon:") + mebibytes("Pss_Shmem:");
-    must(weft_barrier(weft_world()));
-    if (weft_rank() == 0) figures[POLL_NS] = idle_poll_ns();
+    figures[BUSY_MIB] = mean_mebibytes("Pss_Anon:");
+    figures[BUSY_MIB] += mean_mebibytes("Pss_Shmem:");
+    if (weft_rank() == 0) figures[POLL_NS] = cost_ns(poll_once);
+    if (weft_rank() == 0) figures[YIELD_NS] = cost_ns(weft_yield);
     must(weft_allreduce(weft_world(), figures, figures, FIGURES, WEFT_DOUBLE, WEFT_MAX));
     if (weft_rank() == 0) {
         bool csv = options->format == FORMAT_CSV;
         printf(csv ? "%d,%d" : "%5d %5d", weft_size(), weft_node_count());
-        for (int i = 0; i < FIGURES; i++) printf(csv ? ",%.2f" : " %14.1f", figures[i]);
+        for (int i = 0; i < FIGURES; i++)
+            printf(csv ? ",%*.2f" : "  %*.2f", csv ? 0 : (int)strlen(columns[i]), figures[i]);
         putchar('\n');
     }
     must(weft_finalize());
@@ -142,7 +160,7 @@ void growth(const struct options *options) {
         die("growth launches its own jobs; run it without a launcher");
     bool csv = options->format == FORMAT_CSV;
     fputs(csv ? "ranks,nodes" : "ranks nodes", stdout);
-    for (int i = 0; i < FIGURES; i++) printf(csv ? ",%s" : " %14s", columns[i]);
+    for (int i = 0; i < FIGURES; i++) printf(csv ? ",%s" : "  %s", columns[i]);
     putchar('\n');
     for (size_t n = 0; n < options->nodes.count; n++) {
         for (size_t r = 0; r < options->ranks.count; r++) {

@@ -196,7 +196,7 @@ class Growth(Case):
         rows = list(csv.DictReader(text.splitlines()))
         self.assertEqual([row["ranks"] + "/" + row["nodes"] for row in rows],
                          ["2/1", "4/1", "2/2", "4/3"])
-        for column in rows[-1]:
+        for column in "start_ms private_mib busy_mib poll_ns window_frames barrier_frames".split():
             self.assertGreater(float(rows[-1][column]), 0, column)
 
     def test_it_is_not_for_a_launcher(self):

@@ -1,0 +1,11 @@
+# A sanitized library cannot be loaded by the plain programs that these tests build.
+if(WEFT_SANITIZE)
+  return()
+endif()
+
+weft_test(install.weftcc COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/weftcc)
+weft_test(install.prefix COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/prefix SECONDS 300)
+foreach(name deb archive fetch)
+  weft_test(install.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name} LABELS rig packaging SECONDS 600)
+endforeach()
+set_tests_properties(install.prefix install.deb PROPERTIES RESOURCE_LOCK install_manifest)

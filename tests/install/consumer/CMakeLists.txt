@@ -1,0 +1,22 @@
+# A user's project. It takes Weft from an installation, or from the git URL in WEFT_URL.
+cmake_minimum_required(VERSION 3.20)
+project(Consumer LANGUAGES C)
+
+if(WEFT_URL)
+  include(FetchContent)
+  FetchContent_Declare(Weft GIT_REPOSITORY ${WEFT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(Weft)
+  file(GENERATE OUTPUT weftrun.path CONTENT $<TARGET_FILE:weftrun>)
+else()
+  find_package(Weft 1.0 REQUIRED)
+  find_package(MPI 3.1 REQUIRED)
+  add_executable(found_mpi ring_mpi.c)
+  target_link_libraries(found_mpi PRIVATE MPI::MPI_C)
+endif()
+
+add_executable(shared ring.c)
+target_link_libraries(shared PRIVATE Weft::weft)
+add_executable(static ring.c)
+target_link_libraries(static PRIVATE Weft::weft_static)
+add_executable(mpi ring_mpi.c)
+target_link_libraries(mpi PRIVATE Weft::mpi)
