@@ -1,0 +1,42 @@
+# The layers from dispatch up, unchanged, in a library whose data the simulator swaps per rank.
+if(WEFT_SANITIZE MATCHES thread)
+  return()
+endif()
+
+set(layers)
+foreach(folder base dispatch request data spmd rma)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.c)
+  list(APPEND layers ${sources})
+endforeach()
+# seams.c stands in for the clock and the helper threads. Job exit needs real processes, and the
+# kernels keep no state, so the library's own objects serve.
+list(FILTER layers EXCLUDE REGEX "/(clock|helper|exit[a-z_]*|kernels_[a-z0-9]*)\\.c$")
+set(makers ${layers})
+list(FILTER makers INCLUDE REGEX "/src/(rma/[a-z_]*|spmd/(board|create|registry|roster))\\.c$")
+set_source_files_properties(${makers} PROPERTIES
+  COMPILE_DEFINITIONS "malloc=failing_malloc;calloc=failing_calloc")
+
+add_library(sim_rank SHARED ${layers} rank.c seams.c steps.c phases.c)
+set(kernels "$<FILTER:$<TARGET_OBJECTS:weft_objects>,INCLUDE,/kernels_[a-z0-9]*\\.c>")
+target_link_libraries(sim_rank PRIVATE weft_private ${kernels} m)
+add_dependencies(sim_rank weft_objects)
+# A simulated rank has one thread, and its thread-local data must be swapped with the rest.
+target_compile_definitions(sim_rank PRIVATE _Thread_local=)
+target_compile_options(sim_rank PRIVATE -Wno-attributes -O1)
+target_link_options(sim_rank PRIVATE LINKER:-z,now,-z,norelro)
+set_target_properties(sim_rank PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin
+                                          EXPORT_COMPILE_COMMANDS OFF)
+
+# Only so that the linter finds how the simulator's own files are compiled.
+add_library(sim_rank_sources OBJECT EXCLUDE_FROM_ALL rank.c seams.c steps.c phases.c)
+target_link_libraries(sim_rank_sources PRIVATE weft_private)
+
+add_executable(simulate main.c scheduler.c transport.c segments.c)
+target_link_libraries(simulate PRIVATE weft_private sim_rank)
+set_target_properties(simulate PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET default)
+
+weft_test(sim.small COMMAND simulate --seed 1 --schedules 400 LABELS sim)
+weft_test(sim.wide COMMAND simulate --seed 1 --schedules 2 --ranks 100 LABELS sim)
+weft_test(sim.replay COMMAND sh -c [[
+  a=$(simulate --seed 7 --schedules 5) && b=$(simulate --seed 7 --schedules 5) &&
+  c=$(simulate --seed 8 --schedules 5) && test "$a" = "$b" && test "$a" != "$c"]] LABELS sim)

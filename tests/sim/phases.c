@@ -1,0 +1,172 @@
+/* The phases of a schedule, with a checked barrier between them. */
+#include "program.h"
+
+#include <string.h>
+
+enum { PHASES = 5, REQUEST_HANDLER = 0, HELPER_HANDLER = 1, REPLY_HANDLER = 2 };
+enum { LONGEST_PAYLOAD = 20000 };
+
+static long barriers;
+static uint64_t signals;
+
+/* Requests sent to the next rank, and handled from the previous one; and replies handled. */
+static uint64_t sent;
+static uint64_t handled;
+static uint64_t replies;
+
+static int next_rank(void) { return (program.rank + 1) % program.size; }
+static int previous_rank(void) { return (program.rank + program.size - 1) % program.size; }
+
+static void barrier(void) {
+    sim_world()->arrivals++;
+    weft_request *request;
+    if (sim_world()->seed % 2) {
+        OK(weft_barrier(weft_world()));
+    } else {
+        OK(weft_barrier_start(weft_world(), &request));
+        compute(sim_random(5000));
+        OK(weft_wait(&request, NULL));
+    }
+    REQUIRE(sim_world()->arrivals >= ++barriers * program.size);
+}
+
+static void fence_phase(int window) {
+    struct letter letter;
+    struct place place = place_at(window, (int)sim_random(REACH));
+    OK(weft_fence(place.window, WEFT_NO_PRECEDE));
+    for (int round = 0; round < 2; round++) {
+        put_letter(place, &letter);
+        add_burst(place_at(window, -1));
+        OK(weft_fence(place.window, round == 1 ? WEFT_NO_SUCCEED : 0));
+        check_delivered(place, &letter);
+    }
+}
+
+/* The mailbox that the previous rank writes to. */
+static int64_t *own_mailbox(int window) {
+    return place_at(window, 0).part->memory + MAILBOXES + MAILBOX_WORDS;
+}
+
+static size_t fill_mailbox_text(int64_t *text, uint64_t round) {
+    size_t words = 1 + (sim_world()->seed * 131 + round * 197) % MAILBOX_WORDS;
+    for (size_t i = 0; i < words; i++) text[i] = -(int64_t)(round * MAILBOX_WORDS + i) - 2;
+    return 8 * words;
+}
+
+static void post_phase(int window) {
+    struct place place = place_at(window, 1);
+    int origin = previous_rank();
+    int64_t text[MAILBOX_WORDS];
+    for (uint64_t round = 0; round < 2; round++) {
+        size_t bytes = fill_mailbox_text(text, round);
+        OK(weft_start(place.window, &place.rank, 1, 0));
+        int64_t *mailbox = own_mailbox(window);
+        mailbox[0] = -1;
+        compute(sim_random(50000));
+        REQUIRE(mailbox[0] == -1);
+        OK(weft_post(place.window, &origin, 1, 0));
+        add_burst(place);
+        OK(weft_put(place.window, place.rank, mailbox_at(place), text, bytes));
+        OK(weft_complete(place.window));
+        OK(weft_post_wait(place.window));
+        REQUIRE(memcmp(mailbox, text, bytes) == 0);
+    }
+}
+
+static void signal_phase(void) {
+    struct place place = place_at(0, 1);
+    int64_t text[MAILBOX_WORDS];
+    size_t bytes = fill_mailbox_text(text, 2 + signals++);
+    OK(weft_lock_all(place.window, WEFT_NO_CHECK));
+    compute(sim_random(50000));
+    OK(weft_put_signal(place.window, place.rank, mailbox_at(place), text, bytes,
+                       place.part->displacement + 8 * SIGNAL, 1, WEFT_SUM));
+    OK(weft_signal_wait(place.window, place_at(0, 0).part->displacement + 8 * SIGNAL, WEFT_EQUAL,
+                        signals, NULL));
+    REQUIRE(memcmp(own_mailbox(0), text, bytes) == 0);
+    OK(weft_unlock_all(place.window));
+}
+
+static void check_payload(const weft_am *message) {
+    const unsigned char *bytes = message->payload;
+    REQUIRE(message->payload_size == message->arguments[1]);
+    for (size_t i = 0; i < message->payload_size; i += 97)
+        REQUIRE(bytes[i] == (unsigned char)(message->arguments[0] + i / 97));
+    sim_world()->messages_handled++;
+}
+
+static void on_request(const weft_am *message, void *context) {
+    (void)context;
+    REQUIRE(message->source == previous_rank() && message->arguments[0] == handled++);
+    check_payload(message);
+    sim_world()->messages_sent++;
+    OK(weft_am_reply(message, REPLY_HANDLER, message->arguments, 2, message->payload,
+                     message->payload_size));
+}
+
+static void on_reply(const weft_am *message, void *context) {
+    (void)context;
+    REQUIRE(message->source == next_rank() && message->arguments[0] == replies++);
+    check_payload(message);
+}
+
+void register_handlers(void) {
+    OK(weft_am_register(REQUEST_HANDLER, on_request, NULL, 0));
+    OK(weft_am_register(HELPER_HANDLER, on_request, NULL, WEFT_AM_ANY_THREAD));
+    OK(weft_am_register(REPLY_HANDLER, on_reply, NULL, 0));
+}
+
+static void send_active_messages(void) {
+    unsigned char payload[LONGEST_PAYLOAD] = {0};
+    for (uint64_t left = sim_random(12); left > 0; left--) {
+        uint64_t arguments[] = {sent++, sim_random(sim_random(6) == 0 ? sizeof payload : 100)};
+        for (size_t i = 0; i < arguments[1]; i += 97)
+            payload[i] = (unsigned char)(arguments[0] + i / 97);
+        sim_world()->messages_sent++;
+        OK(weft_am_send(next_rank(), (unsigned)sim_random(2), arguments, 2, payload, arguments[1]));
+    }
+}
+
+static void message_phase(void) {
+    send_active_messages();
+    int64_t text[MAILBOX_WORDS];
+    int64_t seen[MAILBOX_WORDS];
+    size_t bytes = fill_mailbox_text(text, (uint64_t)barriers);
+    weft_request *request;
+    OK(weft_send_start(weft_world(), next_rank(), 0, text, bytes, NULL, 0, &request));
+    compute(sim_random(20000));
+    OK(weft_receive(weft_world(), WEFT_ANY_SOURCE, 0, seen, sizeof seen, NULL));
+    OK(weft_wait(&request, NULL));
+    REQUIRE(memcmp(seen, text, bytes) == 0);
+}
+
+static void run_phase(uint64_t choice) {
+    int window = (int)(choice / 8 % SIM_WINDOWS);
+    switch (choice % 8) {
+    case 0:
+        fence_phase(window);
+        break;
+    case 1:
+        post_phase(window);
+        break;
+    case 2:
+        signal_phase();
+        break;
+    case 3:
+        message_phase();
+        break;
+    default:
+        for (uint64_t left = 1 + sim_random(4); left > 0; left--) passive_step(window == 0);
+    }
+}
+
+void run_phases(void) {
+    /* From the seed alone, since all ranks must make the same choices. */
+    uint64_t choices = (sim_world()->seed + 1) * 0x9e3779b97f4a7c15 >> 32;
+    barrier();
+    for (int phase = 0; phase < PHASES; phase++, choices /= 16) {
+        run_phase(choices % 16);
+        barrier();
+    }
+    send_active_messages(); /* for shutdown to deliver */
+}

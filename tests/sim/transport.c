@@ -1,0 +1,253 @@
+/* Both transports: frames are delayed and sends refused as the seed says. Inside a node a frame is
+ * visible at once, and a sleeper wakes only as the interface promises. */
+#include "machine.h"
+
+#include "base/clock.h"
+#include "base/list.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A frame, or the completion of a direct transfer. */
+struct event {
+    struct weft_link link;
+    uint64_t time;
+    int source;
+    struct weft_direct *direct;
+    size_t size;
+    uint64_t frame[];
+};
+
+struct endpoint {
+    struct weft_transport transport;
+    int rank;
+    bool far;
+    struct weft_list events; /* by time */
+    struct event *reserved;
+    unsigned transfers;
+};
+
+struct station {
+    struct endpoint ends[2];
+    _Atomic uint32_t presence;
+    bool armed[2];
+    uint32_t wakes[2];
+    enum weft_sleeper sleeper;
+};
+
+static struct station *stations;
+
+static struct endpoint *end_of(struct weft_transport *transport) {
+    return WEFT_CONTAINER(transport, struct endpoint, transport);
+}
+
+static struct event *event_of(struct weft_link *link) {
+    return WEFT_CONTAINER(link, struct event, link);
+}
+
+static bool refuses(void) {
+    return sim_world()->refusal_odds > 0 && sim_random(sim_world()->refusal_odds) == 0;
+}
+
+static void wake_rank(int rank, enum weft_sleeper who) {
+    struct station *station = &stations[rank];
+    if (!station->armed[who]) return;
+    station->armed[who] = false;
+    station->wakes[who]++;
+    if (station->sleeper == who) scheduler_wake(rank, sim_now());
+}
+
+/* Later than every frame from the same source, and otherwise in any order. */
+static void post(struct endpoint *to, struct event *event) {
+    event->time = sim_now();
+    if (to->far) event->time += 500 + sim_random(sim_random(20) == 0 ? 300000 : 8000);
+    struct weft_list later = {0};
+    for (struct weft_link *last; (last = to->events.last) && event_of(last)->time > event->time;) {
+        if (event_of(last)->source == event->source && !event->direct && !event_of(last)->direct) {
+            event->time = event_of(last)->time;
+            break;
+        }
+        weft_list_remove(&to->events, last);
+        weft_list_prepend(&later, last);
+    }
+    weft_list_append(&to->events, &event->link);
+    while (later.first) weft_list_append(&to->events, weft_list_pop(&later));
+    if (to->far) scheduler_wake(to->rank, event->time);
+}
+
+static struct event *new_event(const struct endpoint *from, size_t size) {
+    struct event *event = malloc(sizeof *event + size);
+    if (!event) sim_fail("the simulator is out of memory");
+    *event = (struct event){.source = from->rank, .size = size};
+    return event;
+}
+
+static void *reserve(struct weft_transport *transport, int peer, size_t size) {
+    struct endpoint *end = end_of(transport);
+    const int *node_of = sim_world()->node_of;
+    if (end->reserved || size > transport->max_frame ||
+        end->far != (node_of[peer] != node_of[end->rank]))
+        sim_fail("a reservation of %zu bytes for rank %d breaks the interface", size, peer);
+    scheduler_maybe_switch();
+    if (refuses()) return NULL;
+    end->reserved = new_event(end, size);
+    return end->reserved->frame;
+}
+
+static void commit(struct weft_transport *transport, int peer, size_t size, bool urgent) {
+    struct endpoint *end = end_of(transport);
+    end->reserved->size = size;
+    post(&stations[peer].ends[end->far], end->reserved);
+    end->reserved = NULL;
+    if (!end->far) wake_rank(peer, WEFT_SLEEPER_PROGRAM);
+    if (!end->far && urgent) wake_rank(peer, WEFT_SLEEPER_HELPER);
+    scheduler_maybe_switch();
+}
+
+static void copy_directly(struct weft_direct *direct) {
+    void *remote = (void *)(uintptr_t)direct->remote.address;
+    memcpy(direct->is_put ? remote : direct->local, direct->is_put ? direct->local : remote,
+           direct->bytes);
+    direct->done(direct);
+}
+
+static unsigned poll_events(struct weft_transport *transport) {
+    struct endpoint *end = end_of(transport);
+    scheduler_maybe_switch();
+    unsigned seen = 0;
+    for (uint64_t most = 1 + sim_random(4); seen < most && end->events.first; seen++) {
+        if (event_of(end->events.first)->time > sim_now()) break;
+        struct event *event = event_of(weft_list_pop(&end->events));
+        if (event->direct) {
+            end->transfers--;
+            copy_directly(event->direct);
+        } else {
+            transport->deliver(event->source, event->frame, event->size);
+        }
+        free(event);
+    }
+    return seen;
+}
+
+static bool busy(struct weft_transport *transport) { return end_of(transport)->transfers > 0; }
+
+static bool arm(struct weft_transport *transport, enum weft_sleeper who, uint32_t *ticket) {
+    struct endpoint *end = end_of(transport);
+    scheduler_maybe_switch();
+    stations[end->rank].armed[who] = true;
+    *ticket = stations[end->rank].wakes[who];
+    return !end->events.first;
+}
+
+/* The fabric's events end it too, as they would through the fabric's helper. */
+static void sleep_on(struct weft_transport *transport, enum weft_sleeper who, uint32_t ticket,
+                     uint64_t timeout) {
+    struct station *station = &stations[end_of(transport)->rank];
+    scheduler_maybe_switch();
+    if (station->wakes[who] != ticket) return;
+    uint64_t until = timeout == WEFT_FOREVER ? timeout : sim_now() + timeout;
+    struct weft_link *next = station->ends[true].events.first;
+    if (next && event_of(next)->time < until) until = event_of(next)->time;
+    station->sleeper = who;
+    scheduler_sleep_until(until);
+}
+
+static void wake(struct weft_transport *transport, enum weft_sleeper who) {
+    wake_rank(end_of(transport)->rank, who);
+}
+
+static void wake_peer(struct weft_transport *transport, int peer, enum weft_sleeper who) {
+    (void)transport;
+    scheduler_maybe_switch();
+    wake_rank(peer, who);
+}
+
+static void knock(struct weft_transport *transport, int peer) {
+    wake_peer(transport, peer, WEFT_SLEEPER_HELPER);
+}
+
+static enum weft_presence presence_of(struct weft_transport *transport, int peer) {
+    (void)transport;
+    return (enum weft_presence)stations[peer].presence;
+}
+
+static bool expose(struct weft_transport *transport, void *memory, size_t bytes,
+                   struct weft_remote_memory *remote, struct weft_registration **registration) {
+    (void)transport, (void)bytes;
+    *remote = (struct weft_remote_memory){(uintptr_t)memory, 0};
+    *registration = NULL;
+    return !refuses();
+}
+
+static void conceal(struct weft_transport *transport, struct weft_registration *registration) {
+    (void)transport, (void)registration;
+}
+
+static bool start_direct(struct weft_transport *transport, struct weft_direct *direct) {
+    struct endpoint *end = end_of(transport);
+    scheduler_maybe_switch();
+    if (refuses()) return false;
+    sim_tally("direct_transfers", 1);
+    if (!end->far) {
+        copy_directly(direct);
+        return true;
+    }
+    struct event *event = new_event(end, 0);
+    event->direct = direct;
+    end->transfers++;
+    post(end, event);
+    return true;
+}
+
+static const struct weft_transport_ops ops = {
+    .reserve = reserve,
+    .commit = commit,
+    .poll = poll_events,
+    .busy = busy,
+    .arm = arm,
+    .sleep = sleep_on,
+    .wake = wake,
+    .expose = expose,
+    .conceal = conceal,
+    .direct = start_direct,
+};
+
+static const struct weft_node_ops node_ops = {
+    .wake_peer = wake_peer,
+    .knock = knock,
+    .presence_of = presence_of,
+    .create = segment_create,
+    .attach = segment_attach,
+    .seal = segment_seal,
+    .release = segment_release,
+    .place = segment_place,
+    .discard = segment_discard,
+};
+
+struct weft_transport *sim_transport(int rank, bool far) {
+    return &stations[rank].ends[far].transport;
+}
+
+void transports_open(void) {
+    const struct sim_world *world = sim_world();
+    stations = calloc((size_t)world->size, sizeof *stations);
+    if (!stations) sim_fail("the simulator is out of memory");
+    for (int rank = 0; rank < world->size; rank++) {
+        for (int far = 0; far < 2; far++) {
+            struct weft_transport transport = {.ops = &ops,
+                                               .node_ops = far ? NULL : &node_ops,
+                                               .name = "simulated",
+                                               .max_frame = world->max_frame,
+                                               .presence = &stations[rank].presence};
+            stations[rank].ends[far] = (struct endpoint){transport, rank, far, .transfers = 0};
+        }
+    }
+}
+
+void transports_close(void) {
+    for (int rank = 0; rank < sim_world()->size; rank++)
+        for (int far = 0; far < 2; far++)
+            for (struct weft_link *link; (link = weft_list_pop(&stations[rank].ends[far].events));)
+                free(event_of(link));
+    free(stations);
+}
