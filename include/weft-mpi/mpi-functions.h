@@ -247,20 +247,20 @@ WEFT_MPI_CALL(MPI_Imrecv, (void *buf, int count, MPI_Datatype datatype, MPI_Mess
 WEFT_MPI_CALL(MPI_Buffer_attach, (void *buffer, int size));
 WEFT_MPI_CALL(MPI_Buffer_detach, (void *buffer_addr, int *size));
 
-/* Requests. */
+/* Requests. Statuses are pointers, since GCC warns of MPI_STATUSES_IGNORE for an array. */
 WEFT_MPI_CALL(MPI_Start, (MPI_Request * request));
 WEFT_MPI_CALL(MPI_Startall, (int count, MPI_Request requests[]));
 WEFT_MPI_CALL(MPI_Wait, (MPI_Request * request, MPI_Status *status));
-WEFT_MPI_CALL(MPI_Waitall, (int count, MPI_Request requests[], MPI_Status statuses[]));
+WEFT_MPI_CALL(MPI_Waitall, (int count, MPI_Request requests[], MPI_Status *statuses));
 WEFT_MPI_CALL(MPI_Waitany, (int count, MPI_Request requests[], int *index, MPI_Status *status));
 WEFT_MPI_CALL(MPI_Waitsome, (int incount, MPI_Request requests[], int *outcount, int indices[],
-                             MPI_Status statuses[]));
+                             MPI_Status *statuses));
 WEFT_MPI_CALL(MPI_Test, (MPI_Request * request, int *flag, MPI_Status *status));
-WEFT_MPI_CALL(MPI_Testall, (int count, MPI_Request requests[], int *flag, MPI_Status statuses[]));
+WEFT_MPI_CALL(MPI_Testall, (int count, MPI_Request requests[], int *flag, MPI_Status *statuses));
 WEFT_MPI_CALL(MPI_Testany,
               (int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status));
 WEFT_MPI_CALL(MPI_Testsome, (int incount, MPI_Request requests[], int *outcount, int indices[],
-                             MPI_Status statuses[]));
+                             MPI_Status *statuses));
 WEFT_MPI_CALL(MPI_Request_get_status, (MPI_Request request, int *flag, MPI_Status *status));
 WEFT_MPI_CALL(MPI_Request_free, (MPI_Request * request));
 WEFT_MPI_CALL(MPI_Cancel, (MPI_Request * request));

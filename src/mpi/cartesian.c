@@ -215,14 +215,25 @@ static bool power_reaches(long base, int exponent, long goal) {
     return power >= goal;
 }
 
+/* The smallest divisor above `after`, or 0. */
+static int next_divisor(int number, int after) {
+    int found = 0;
+    for (int small = 1; small <= number / small; small++) {
+        if (number % small != 0) continue;
+        if (small > after) return small;
+        if (number / small > after) found = number / small;
+    }
+    return found;
+}
+
 /* Fills the zeros among `dims`, of which there are `open`, with falling factors of `product`, none
  * above `limit`. Each is as small as the rest allows. Leaves the zeros if that cannot be done. */
 static bool fill_factors(int *dims, int open, int product, int limit) {
     if (open == 0) return product == 1;
     while (*dims != 0) dims++;
-    for (long factor = open == 1 ? product : 1; factor <= limit && factor <= product; factor++) {
-        if (product % factor != 0 || !power_reaches(factor, open, product)) continue;
-        *dims = (int)factor;
+    for (int factor = 1; factor > 0 && factor <= limit; factor = next_divisor(product, factor)) {
+        if (!power_reaches(factor, open, product)) continue;
+        *dims = factor;
         if (fill_factors(dims + 1, open - 1, product / *dims, *dims)) return true;
     }
     *dims = 0;

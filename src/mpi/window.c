@@ -194,22 +194,25 @@ int MPI_Win_detach(MPI_Win win, const void *base) {
     return weft_mpi_window_result(window, __func__, weft_window_detach(window->window, base));
 }
 
-/* MPI_PROC_NULL stands for the lowest rank whose part is not empty. */
+/* MPI_PROC_NULL stands for the lowest rank whose part is not empty. As in MPI 4.1, windows that
+ * are not shared answer too, and a part that this process cannot reach counts as empty. */
 static int query_part(const struct weft_mpi_window *window, int rank, MPI_Aint *size, int *unit,
                       void *baseptr) {
-    if (window->flavor != MPI_WIN_FLAVOR_SHARED)
-        return weft_mpi_error(MPI_ERR_RMA_FLAVOR, "the window is not from MPI_Win_allocate_shared");
+    if (window->flavor == MPI_WIN_FLAVOR_DYNAMIC)
+        return weft_mpi_error(MPI_ERR_RMA_FLAVOR, "a dynamic window has no parts");
     if (!size || !unit || !baseptr) return weft_mpi_null_argument("size, disp_unit or baseptr");
-    size_t bytes = 0;
-    size_t unit_bytes = 0;
-    int first = rank == MPI_PROC_NULL ? 0 : rank;
     int last = rank == MPI_PROC_NULL ? window->comm->size - 1 : rank;
-    weft_status status = weft_window_part(window->window, first, baseptr, &bytes, &unit_bytes);
-    while (status == WEFT_OK && bytes == 0 && first < last)
-        status = weft_window_part(window->window, ++first, baseptr, &bytes, &unit_bytes);
-    *size = (MPI_Aint)bytes;
-    *unit = (int)unit_bytes;
-    return weft_mpi_code(status);
+    for (int owner = rank == MPI_PROC_NULL ? 0 : rank;; owner++) {
+        void *base = NULL;
+        size_t bytes = 0;
+        size_t unit_bytes = 0;
+        weft_status status = weft_window_part(window->window, owner, &base, &bytes, &unit_bytes);
+        if (status != WEFT_OK) return weft_mpi_weft_error(status);
+        memcpy(baseptr, &base, sizeof base);
+        *size = base ? (MPI_Aint)bytes : 0;
+        *unit = (int)unit_bytes;
+        if (*size > 0 || owner == last) return MPI_SUCCESS;
+    }
 }
 
 int MPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *disp_unit, void *baseptr) {
