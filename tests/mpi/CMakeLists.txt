@@ -8,6 +8,30 @@ function(weft_mpi_program name)
   target_link_libraries(${name} PRIVATE mpi_check Threads::Threads)
 endfunction()
 
+weft_mpi_program(mpi_cases main.c objects.c communicators.c datatypes.c windows.c onesided.c)
+weft_rank_test(mpi.cases PROGRAM mpi_cases)
+
+weft_mpi_program(mpi_threads threads.c)
+weft_rank_test(mpi.threads PROGRAM mpi_threads RANKS 2 IN node fabric LABELS threads)
+
+weft_mpi_program(mpi_lifetime lifetime.c)
+weft_rank_test(mpi.weft_first PROGRAM mpi_lifetime RANKS 2 ARGS weft_first IN node)
+weft_rank_test(mpi.mpi_first PROGRAM mpi_lifetime RANKS 2 ARGS mpi_first IN node fabric)
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(library TEST_MPI_LIBRARY=${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/weft/libmpi.so.12)
+weft_test(mpi.endings COMMAND ${here}/endings.sh)
+weft_test(mpi.exports COMMAND python3 ${here}/test_interface.py Exports ENV ${library})
+weft_test(mpi.findmpi COMMAND ${here}/builds.sh findmpi)
+
+# These need what .ci/stages/mpi installs.
+weft_test(mpi.abi COMMAND python3 ${here}/test_interface.py MpichAbi ENV ${library} LABELS rig mpi)
+weft_test(mpi.mpich_binary COMMAND ${here}/builds.sh mpich LABELS rig mpi)
+foreach(nodes 1 2)
+  weft_test(mpi.mpi4py.${nodes} COMMAND ${here}/mpi4py.sh ${nodes} LABELS rig mpi)
+  weft_test(mpi.coarrays.${nodes} COMMAND ${here}/coarrays.sh ${nodes} LABELS rig mpi SECONDS 900)
+endforeach()
+
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/messages/CMakeLists.txt)
   add_subdirectory(messages)
 endif()

@@ -1,0 +1,98 @@
+/* Ways to start and end, one for each run: mpi_lifetime SCENARIO. */
+#include <string.h>
+#include <weft.h>
+
+#include "mpi/check.h"
+
+static int barriers_seen;
+
+/* A profiling layer, which sees the program's calls and none of the library's own. */
+int MPI_Barrier(MPI_Comm comm) {
+    barriers_seen++;
+    return PMPI_Barrier(comm);
+}
+
+/* The same tag through both interfaces, received in the other order. */
+static void use_both(void) {
+    int rank = -1;
+    OK(MPI_Comm_rank(MPI_COMM_WORLD, &rank));
+    CHECK_EQUAL(rank, weft_rank());
+    int value = 1;
+    if (rank == 0) {
+        CHECK(weft_send(weft_world(), 1, 0, &value, sizeof value) == WEFT_OK);
+        OK(MPI_Send((int[]){2}, 1, MPI_INT, 1, 0, MPI_COMM_WORLD));
+    } else {
+        OK(MPI_Recv(&value, 1, MPI_INT, 0, MPI_ANY_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+        CHECK_EQUAL(value, 2);
+        CHECK(weft_receive(weft_world(), 0, 0, &value, sizeof value, NULL) == WEFT_OK);
+        CHECK_EQUAL(value, 1);
+    }
+}
+
+static void weft_first(void) {
+    weft_init_options options = {.struct_size = sizeof options,
+                                 .thread_level = WEFT_THREAD_SERIALIZED};
+    CHECK(weft_init(&options) == WEFT_OK);
+    int provided = -1;
+    OK(MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided));
+    CHECK_EQUAL(provided, MPI_THREAD_SERIALIZED);
+    use_both();
+    OK(MPI_Finalize());
+    CHECK(weft_barrier(weft_world()) == WEFT_OK);
+    CHECK(weft_finalize() == WEFT_OK);
+}
+
+static int last_words(MPI_Comm comm, int key, void *value, void *extra) {
+    (void)comm, (void)key, (void)value, (void)extra;
+    return MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* It leaves objects of every kind for MPI_Finalize to free. */
+static void mpi_first(void) {
+    int handle = 0;
+    void *base = NULL;
+    MPI_Comm comm;
+    OK(MPI_Init(NULL, NULL));
+    use_both();
+    OK(MPI_Comm_dup(MPI_COMM_WORLD, &comm));
+    OK(MPI_Win_allocate(8, 1, MPI_INFO_NULL, comm, &base, &handle));
+    OK(MPI_Comm_group(comm, &handle));
+    OK(MPI_Comm_free(&comm));
+    OK(MPI_Type_contiguous(2, MPI_INT, &handle));
+    OK(MPI_Type_contiguous(2, handle, &handle));
+    OK(MPI_Info_dup(MPI_INFO_ENV, &handle));
+    OK(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, last_words, &handle, NULL));
+    OK(MPI_Comm_set_attr(MPI_COMM_SELF, handle, NULL));
+    OK(MPI_Finalize());
+    CHECK_EQUAL(barriers_seen, 1);
+    CHECK(!weft_is_running());
+    OK(MPI_Finalized(&handle));
+    CHECK(handle);
+}
+
+/* Rank 1 goes wrong, while rank 0 waits for it. */
+static void go_wrong(const char *how) {
+    int rank = 0;
+    MPI_File file;
+    if (strcmp(how, "early") != 0) OK(MPI_Init(NULL, NULL));
+    if (strcmp(how, "late") == 0) OK(MPI_Finalize());
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (rank == 1 && strcmp(how, "abort") == 0) MPI_Abort(MPI_COMM_WORLD, 42);
+    if (rank == 1 && strcmp(how, "abort_256") == 0) MPI_Abort(MPI_COMM_WORLD, 256);
+    if (rank == 1 && strcmp(how, "fatal") == 0) MPI_Win_fence(0, MPI_WIN_NULL);
+    if (rank == 1 && strcmp(how, "file") == 0)
+        MPI_File_open(MPI_COMM_SELF, "x", MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Finalize();
+}
+
+int main(int argc, char **argv) {
+    CHECK_EQUAL(argc, 2);
+    if (strcmp(argv[1], "weft_first") == 0)
+        weft_first();
+    else if (strcmp(argv[1], "mpi_first") == 0)
+        mpi_first();
+    else
+        go_wrong(argv[1]);
+    return 0;
+}
