@@ -1,11 +1,13 @@
 /* One setting's value, from text and to text. */
 #include "base/settings_table.h"
 
+#include "base/allocate.h"
 #include "base/parse.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool read_number(enum weft_setting_kind kind, const char *text, uint64_t *value) {
@@ -45,16 +47,17 @@ static bool parse_rank(const char *text, int *field) {
 
 /* Keeps a copy, as the program may change its environment. */
 static bool parse_text(const struct weft_setting *setting, const char *text) {
-    static char copies[WEFT_MAX_SETTINGS][WEFT_SETTING_TEXT_SIZE];
+    static char *copies[WEFT_MAX_SETTINGS];
     static const char spaces[] = " \t\r\n";
     text += strspn(text, spaces);
     size_t length = strlen(text);
     while (length > 0 && strchr(spaces, text[length - 1])) length--;
     if (length >= WEFT_SETTING_TEXT_SIZE) return false;
-    char *copy = copies[setting - weft_setting_table];
-    memcpy(copy, text, length);
-    copy[length] = '\0';
-    *(const char **)setting->field = copy;
+    char **copy = &copies[setting - weft_setting_table];
+    char *older = *copy; /* `text` may lie in it */
+    *copy = memcpy(weft_allocate_or_die(length + 1, setting->name), text, length);
+    free(older);
+    *(const char **)setting->field = *copy;
     return true;
 }
 
