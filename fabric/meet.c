@@ -32,13 +32,8 @@ static weft_status exchange_offers(struct meeting *meeting, weft_status status) 
 
 static weft_status explain_no_network(const struct meeting *meeting) {
     char addresses[256] = "";
-    for (size_t i = 0; i < meeting->survey.count; i++) {
-        const struct weft_device *device = &meeting->survey.devices[i];
-        char address[WEFT_ADDRESS_TEXT];
-        size_t used = strlen(addresses);
-        snprintf(addresses + used, sizeof addresses - used, "%s%s (%s)", used ? ", " : "",
-                 device->name, weft_ip_format(&device->interface.ip, address));
-    }
+    for (size_t i = 0; i < meeting->survey.count; i++)
+        weft_device_add_to_text(&meeting->survey.devices[i], addresses, sizeof addresses);
     return weft_fail(WEFT_ERR_NETWORK,
                      "no network joins the job's hosts: some host has no address that is its "
                      "alone; check WEFT_INTERFACE%s%s; %s offers %s",

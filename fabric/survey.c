@@ -36,6 +36,15 @@ bool weft_device_matches(const struct weft_device *device, const char *setting) 
     return false;
 }
 
+void weft_device_add_to_text(const struct weft_device *device, char *text, size_t size) {
+    char address[WEFT_ADDRESS_TEXT];
+    char item[WEFT_DEVICE_NAME + WEFT_ADDRESS_TEXT + 4];
+    snprintf(item, sizeof item, "%s (%s)", device->name,
+             weft_ip_format(&device->interface.ip, address));
+    size_t used = strlen(text);
+    if (!strstr(text, item)) snprintf(text + used, size - used, "%s%s", used ? ", " : "", item);
+}
+
 static weft_status check_interface_setting(void) {
     char item[WEFT_DEVICE_NAME];
     for (const char *rest = weft_settings.interface; (rest = next_item(rest, item));) {
@@ -87,10 +96,7 @@ static void consider(struct surveyor *surveyor, enum weft_medium medium, const c
     struct weft_device device = {.medium = medium, .interface = *interface};
     snprintf(device.name, sizeof device.name, "%s", name);
     if (!is_wanted(surveyor, &device)) {
-        char address[WEFT_ADDRESS_TEXT];
-        size_t used = strlen(surveyor->passed_over);
-        snprintf(surveyor->passed_over + used, sizeof surveyor->passed_over - used, "%s%s (%s)",
-                 used ? ", " : "", name, weft_ip_format(&interface->ip, address));
+        weft_device_add_to_text(&device, surveyor->passed_over, sizeof surveyor->passed_over);
     } else if (!is_listed(surveyor->survey, &device)) {
         int (*distance)(const char *) = surveyor->config->device_distance;
         /* The first question makes hwloc look at every device, which loopback is not worth. */

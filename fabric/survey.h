@@ -31,6 +31,9 @@ void weft_survey_offer(const struct weft_survey *survey, const char *host,
 /* Whether a value of WEFT_INTERFACE, a list of names and subnets, includes the device. */
 bool weft_device_matches(const struct weft_device *device, const char *setting);
 
+/* Adds "eth0 (10.1.0.7/16)" to a list for a message, unless it is there. */
+void weft_device_add_to_text(const struct weft_device *device, char *text, size_t size);
+
 /* Ranks by carrier, then IP version, then speed, then distance from this rank's cores. */
 uint16_t weft_device_cost(const struct weft_interface *interface, int distance);
 

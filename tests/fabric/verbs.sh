@@ -4,6 +4,9 @@ set -eu
 # shellcheck source=tests/fabric/checks.sh
 . "$(dirname "$0")/checks.sh"
 
+# An emulated machine is slow, and more so on a busy one.
+export WEFT_CONNECT_TIMEOUT=300s WEFT_START_TIMEOUT=300s WEFT_EXIT_TIMEOUT=300s
+
 job() { weftrun -n 2 --virtual-nodes 2 "$TEST_BIN/fabric_job" "$@"; }
 
 # with_locked_memory KIB CASE...: without the capability that frees root from the limit.
@@ -16,8 +19,11 @@ echo "verbs is preferred, and large transfers use RDMA"
 WEFT_REPORT_START=yes succeeds job handlers talk direct
 said 'provider verbs;ofi_rxm, device rxe0'
 
-echo "the transport"
-WEFT_PROVIDER=verbs succeeds "$TEST_BIN/unit_fabric_transport"
+for name in frames_arrive sleep_ends direct_transfers_work; do
+    echo "the transport: $name"
+    WEFT_PROVIDER=verbs succeeds "$TEST_BIN/unit_fabric_transport" "$name*"
+    said "OK . $name"
+done
 
 echo "too little locked memory"
 fails with_locked_memory 8192 talk
