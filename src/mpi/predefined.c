@@ -23,9 +23,10 @@ struct row {
 
 #define NAMED(handle) #handle, handle
 
-/* As in MPICH, characters count as small integers, which the standard does not ask for. */
+/* As in MPICH, bytes and characters count as small integers, which the standard does not ask for.
+ */
 static const struct row rows[] = {
-    {NAMED(MPI_BYTE), WEFT_BYTE, BITS},
+    {NAMED(MPI_BYTE), WEFT_UINT8, INTEGER},
     {NAMED(MPI_PACKED), WEFT_BYTE, MOVES},
     {NAMED(MPI_CHAR), CHAR_MIN < 0 ? WEFT_INT8 : WEFT_UINT8, INTEGER},
     {NAMED(MPI_SIGNED_CHAR), WEFT_INT8, INTEGER},

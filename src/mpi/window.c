@@ -35,6 +35,10 @@ static void read_hints(struct weft_mpi_window *window, MPI_Info info, int first)
         weft_mpi_info_read(info, hints[i].key, window->hints[i], WEFT_MPI_HINT_ROOM);
 }
 
+static bool is_spread(const struct weft_mpi_window *window) {
+    return strcmp(window->hints[SPREAD_HINT], "true") == 0;
+}
+
 static void destroy(void *object) {
     struct weft_mpi_window *window = object;
     weft_mpi_object_clear(&window->object);
@@ -80,7 +84,7 @@ static int open_window(struct weft_mpi_window *window) {
     for (int i = 0; i < window->comm->size; i++)
         if (weft_node_of(weft_team_job_rank(team, i)) != weft_node())
             return weft_mpi_error(MPI_ERR_RMA_SHARED, "rank %d is on another node", i);
-    if (strcmp(window->hints[SPREAD_HINT], "true") == 0) options.flags = WEFT_WINDOW_SPREAD;
+    if (is_spread(window)) options.flags = WEFT_WINDOW_SPREAD;
     return weft_mpi_code(
         weft_window_allocate_shared(team, bytes, &options, &window->base, &window->window));
 }
@@ -208,6 +212,7 @@ static int query_part(const struct weft_mpi_window *window, int rank, MPI_Aint *
         size_t unit_bytes = 0;
         weft_status status = weft_window_part(window->window, owner, &base, &bytes, &unit_bytes);
         if (status != WEFT_OK) return weft_mpi_weft_error(status);
+        if (bytes == 0 && is_spread(window)) base = NULL;
         memcpy(baseptr, &base, sizeof base);
         *size = base ? (MPI_Aint)bytes : 0;
         *unit = (int)unit_bytes;

@@ -86,11 +86,13 @@ static void contention(void) {
     const char letter = 2;
     OK(MPI_Compare_and_swap(&mine, &zero, &before, MPI_LONG, 3, 0, window));
     OK(MPI_Accumulate(&letter, 1, MPI_CHAR, 3, 1, 1, MPI_CHAR, MPI_SUM, window));
+    OK(MPI_Accumulate(&letter, 1, MPI_BYTE, 3, 2, 1, MPI_BYTE, MPI_SUM, window));
     settle();
     int winners = before == 0;
     OK(MPI_Allreduce(MPI_IN_PLACE, &winners, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD));
     CHECK_EQUAL(winners, 1);
     if (world_rank == 3) CHECK(cells[0] == (before ? before : mine) && *(char *)&cells[1] == 8);
+    if (world_rank == 3) CHECK_EQUAL(*(char *)&cells[2], 8);
     close_window();
 }
 

@@ -75,6 +75,27 @@ static void shared_windows(void) {
     OK(MPI_Comm_free(&node));
 }
 
+static void spread_windows(void) {
+    MPI_Comm node;
+    MPI_Info info;
+    MPI_Win window;
+    int rank = 0;
+    void *base = NULL;
+    OK(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+    OK(MPI_Comm_rank(node, &rank));
+    OK(MPI_Info_create(&info));
+    OK(MPI_Info_set(info, "alloc_shared_noncontig", "true"));
+    OK(MPI_Win_allocate_shared(rank ? 4 : 0, 4, info, node, &base, &window));
+    CHECK(rank == 0 || (uintptr_t)base % 4096 == 0);
+    MPI_Aint bytes = -1;
+    int unit = 0;
+    OK(MPI_Win_shared_query(window, 0, &bytes, &unit, &base));
+    CHECK(bytes == 0 && !base);
+    OK(MPI_Win_free(&window));
+    OK(MPI_Info_free(&info));
+    OK(MPI_Comm_free(&node));
+}
+
 static void dynamic_windows(void) {
     MPI_Win window;
     long cell = 0;
@@ -151,7 +172,10 @@ static void bad_epochs(void) {
     OK(MPI_Win_free(&window));
 }
 
-const struct mpi_case window_cases[] = {
-    {"window_facts", window_facts},       {"shared_windows", shared_windows},
-    {"dynamic_windows", dynamic_windows}, {"post_and_start", post_and_start},
-    {"bad_epochs", bad_epochs},           {NULL, NULL}};
+const struct mpi_case window_cases[] = {{"window_facts", window_facts},
+                                        {"shared_windows", shared_windows},
+                                        {"spread_windows", spread_windows},
+                                        {"dynamic_windows", dynamic_windows},
+                                        {"post_and_start", post_and_start},
+                                        {"bad_epochs", bad_epochs},
+                                        {NULL, NULL}};
