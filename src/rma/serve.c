@@ -88,7 +88,7 @@ static void apply_listed(struct service *service, struct weft_op_header header,
         for (; body < end; body += step) weft_copy(base + body[0], body + 1, header.block);
     } else if (is_static && header.code == WEFT_CODE_ACCUMULATE && header.count >= MANY_BLOCKS) {
         weft_kernel kernel = weft_kernels[header.type][header.op];
-        size_t elements = header.block / weft_types[header.type].width;
+        size_t elements = (size_t)header.block / weft_types[header.type].width;
         weft_updater_hold_all(&service->updater);
         for (; body < end; body += step) kernel(base + body[0], body + 1, elements);
     } else {

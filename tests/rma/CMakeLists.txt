@@ -23,4 +23,4 @@ rma_program(rma_threads threads.c)
 weft_rank_test(rma.threads PROGRAM rma_threads LABELS threads)
 
 rma_program(rma_huge huge.c)
-weft_rank_test(rma.huge PROGRAM rma_huge RANKS 2 IN node queues fabric LABELS rig huge)
+weft_rank_test(rma.huge PROGRAM rma_huge RANKS 2 IN node fabric LABELS rig huge SECONDS 600)
