@@ -7,7 +7,7 @@
 #include <rdma/fi_rma.h>
 #include <stdlib.h>
 
-enum { PIECES_PER_TRANSFER = 4, PIECES_PER_PEER = 16 };
+enum { PIECES_PER_TRANSFER = 8, PIECES_PER_PEER = 16 };
 
 struct transfer {
     struct weft_link in_fabric;
@@ -65,8 +65,9 @@ static ssize_t post_rma(struct weft_fabric *fabric, const struct weft_direct *di
                                  .rma_iov_count = 1,
                                  .context = &post->context};
     struct fid_ep *ep = fabric->endpoint.ep;
-    return is_write ? fi_writemsg(ep, &message, FI_COMPLETION | FI_DELIVERY_COMPLETE)
-                    : fi_readmsg(ep, &message, FI_COMPLETION);
+    if (!is_write) return fi_readmsg(ep, &message, FI_COMPLETION);
+    uint64_t announce = fabric->endpoint.provider->announce_puts ? FI_REMOTE_CQ_DATA : 0;
+    return fi_writemsg(ep, &message, FI_COMPLETION | FI_DELIVERY_COMPLETE | announce);
 }
 
 static ssize_t post_data(struct weft_fabric *fabric, struct transfer *transfer,

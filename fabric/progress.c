@@ -17,6 +17,7 @@ enum { COMPLETIONS_PER_POLL = 32, SECOND = 1000 * 1000 * 1000, SHORT_SLEEP = SEC
 enum { TICKET_LONG, TICKET_SHORT };
 
 static void complete(struct weft_fabric *fabric, const struct fi_cq_msg_entry *entry) {
+    if (entry->flags & FI_REMOTE_WRITE) return; /* a peer's put; it only counts as an event */
     struct weft_post *post = entry->op_context;
     switch (post->kind) {
     case WEFT_POST_RECEIVE:
@@ -38,6 +39,7 @@ static void take_error(struct weft_fabric *fabric) {
         uint64_t later_fields[4];
     } error = {0};
     if (fi_cq_readerr(fabric->endpoint.cq, &error.entry, 0) != 1) return;
+    if (error.entry.flags & FI_REMOTE_WRITE) return; /* the origin has an error too */
     const char *reason = weft_libfabric.strerror(error.entry.err);
     struct weft_post *post = error.entry.op_context;
     if (!post) {

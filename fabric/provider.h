@@ -13,9 +13,14 @@ struct weft_provider {
     const char *family; /* a shorter name that WEFT_PROVIDER may give */
     enum weft_medium medium;
     size_t max_frame;
-    size_t max_piece;    /* of a direct transfer; frames to the peer queue behind each piece */
-    bool needs_wait_set; /* fi_trywait does nothing, but fi_wait on a wait set does its job */
-    bool confirm_puts;   /* a write completes at the adapter, so only a read shows it in memory */
+    /* Of a direct transfer. Frames to the peer queue behind the pieces that are under way. */
+    size_t max_piece;
+    /* fi_trywait does nothing, but fi_wait on a wait set does its job. */
+    bool needs_wait_set;
+    /* A write completes at the adapter, so only a read after it shows that it is in memory. */
+    bool confirm_puts;
+    /* The target's CPU takes in writes. An event for each piece keeps it from falling asleep. */
+    bool announce_puts;
 };
 
 enum { WEFT_PROVIDERS = 5 };

@@ -1,6 +1,5 @@
 weft_unit_test(fabric_logic logic.c addresses.c plans.c order.c)
 weft_unit_test(fabric_transport transport.c crew.c frames.c sleep.c direct.c failures.c)
-set_property(TEST unit.fabric_transport APPEND PROPERTY LABELS provider)
 
 add_executable(fabric_nearest nearest.c crew.c)
 target_link_libraries(fabric_nearest PRIVATE weft_private weft_static PkgConfig::CMOCKA)
@@ -9,8 +8,7 @@ foreach(program unit_fabric_logic unit_fabric_transport fabric_nearest)
 endforeach()
 
 weft_rank_program(fabric_job job.c)
-weft_rank_test(fabric.job PROGRAM fabric_job RANKS 2 IN fabric ARGS handlers talk direct
-               LABELS provider)
+weft_rank_test(fabric.job PROGRAM fabric_job RANKS 2 IN fabric ARGS handlers talk direct)
 
 foreach(case docker0 dead_network routed ipv6 interface nearest ports unreachable partition
         one_machine library)

@@ -5,6 +5,7 @@
 #include "suites.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* More pieces than a transfer has in flight on TCP, more than one on verbs, and an odd end. */
 enum { MIB = 1024 * 1024, LARGE = 5 * MIB + 3 };
@@ -81,7 +82,10 @@ static void put_then_get(void) {
         REQUIRE(finished == 3 && weft_counters[WEFT_COUNT_FABRIC_DIRECT_BYTES] == 2 * LARGE);
         REQUIRE(weft_counters[WEFT_COUNT_FABRIC_FRAMES_SENT] == 0);
     } else {
-        while (!atomic_load(&crew.board->flag)) crew_poll();
+        unsigned events = 0;
+        for (; !atomic_load(&crew.board->flag); usleep(20))
+            events += crew.transport->ops->poll(crew.transport);
+        REQUIRE(events > 0 || !weft_fabric_of(crew.transport)->endpoint.provider->announce_puts);
         REQUIRE(holds(window + 1, LARGE, 1) && window[0] == 0 && window[LARGE + 1] == 0);
     }
 }
