@@ -81,6 +81,7 @@ void weft_team_drop(weft_team *team) {
 void weft_team_release(weft_team *team) {
     if (!team) return;
     team->life = 0;
+    if (team->references > 1) weft_unmatched_sweep();
     weft_team_drop(team);
 }
 

@@ -77,6 +77,7 @@ static enum prospect prospect_of(const struct weft_arrival *arrival) {
     /* A peer cannot finish creating a team before this rank has begun to. */
     if (!team) return weft_creation_is_open() ? EARLY : TOO_LATE;
     if (weft_team_rank_of(team, arrival->peer) < 0) return FROM_STRANGER;
+    if (envelope->context == team->id) return team->life == WEFT_TEAM_LIVE ? RECEIVABLE : TOO_LATE;
     bool is_over =
         envelope->context == team->collective_context && envelope->tag < team->finished_collectives;
     return is_over ? TOO_LATE : RECEIVABLE;
