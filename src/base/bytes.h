@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { WEFT_CACHE_LINE = 64 };
+enum { WEFT_CACHE_LINE = 64, WEFT_COPY_PIECE = 256 * 1024 };
 
 static inline size_t weft_min(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t weft_max(size_t a, size_t b) { return a > b ? a : b; }
@@ -16,12 +16,16 @@ static inline size_t weft_round_up(size_t size, size_t unit) {
     return (size + unit - 1) & ~(unit - 1);
 }
 
+void weft_copy_large(void *to, const void *from, size_t bytes);
+
 /* memmove, without the call for a single word, and with null allowed for no bytes. */
 static inline void weft_copy(void *to, const void *from, size_t bytes) {
     if (bytes == 8) {
         memmove(to, from, 8);
     } else if (bytes == 4) {
         memmove(to, from, 4);
+    } else if (bytes > WEFT_COPY_PIECE) {
+        weft_copy_large(to, from, bytes);
     } else if (bytes > 0) {
         memmove(to, from, bytes);
     }

@@ -103,8 +103,10 @@ __attribute__((noinline)) static int general(const char *function, MPI_Win handl
 
 /* The type of a side that the short forms can take, or null. */
 static inline const struct weft_mpi_type *plain_type(struct data data, struct target target) {
-    bool is_plain = data.buffer && data.type == target.type && data.count == target.count &&
-                    (target.count | target.rank | target.displacement) >= 0;
+    /* As two comparisons, compilers merge these into one wide load that stalls on its stores. */
+    int difference = (data.type ^ target.type) | (data.count ^ target.count);
+    bool is_plain =
+        data.buffer && difference == 0 && (target.count | target.rank | target.displacement) >= 0;
     return is_plain ? weft_mpi_basic_type_of(data.type) : NULL;
 }
 

@@ -39,8 +39,9 @@ static weft_status check_group(const char *call, weft_window *window, const int 
     weft_status status = WEFT_OK;
     size_t seen = 0;
     for (; seen < count; seen++) {
-        status = weft_window_check_rank(call, window, ranks[seen]);
-        if (status == WEFT_OK && window->targets[ranks[seen]].is_listed)
+        if (!weft_window_has(window, ranks[seen]))
+            status = weft_window_refuse(call, window, ranks[seen]);
+        else if (window->targets[ranks[seen]].is_listed)
             status = weft_window_fail(WEFT_ERR_ARGUMENT, call, window, "rank %d is listed twice",
                                       ranks[seen]);
         if (status != WEFT_OK) break;

@@ -67,8 +67,8 @@ __attribute__((noinline)) static weft_status flush_channel(const char *call, wef
     return status;
 }
 
-static bool is_open_and_passive(weft_window *window, int rank) {
-    return weft_engine_running() && window && (unsigned)rank < (unsigned)window->size &&
+static inline bool is_open_and_passive(weft_window *window, int rank) {
+    return weft_engine_running() && weft_window_has(window, rank) &&
            weft_open_memory(&window->targets[rank]) && is_passive(window);
 }
 

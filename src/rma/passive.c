@@ -71,8 +71,8 @@ static void start_release(struct weft_channel *channel) {
     }
 }
 
-static weft_status finish_release(const char *call, weft_window *window,
-                                  struct weft_target *target) {
+static inline weft_status finish_release(const char *call, weft_window *window,
+                                         struct weft_target *target) {
     weft_status status = WEFT_OK;
     struct weft_channel *channel = target->channel;
     if (channel) {

@@ -18,7 +18,7 @@ struct place {
 static inline struct place locate(weft_window *window, int rank, uint64_t displacement,
                                   size_t bytes) {
     struct place place = {NULL, 0};
-    if (!weft_engine_running() || !window || (unsigned)rank >= (unsigned)window->size) return place;
+    if (!weft_engine_running() || !weft_window_has(window, rank)) return place;
     struct weft_target *target = &window->targets[rank];
     uint64_t end;
     if (!__builtin_mul_overflow(displacement, target->unit, &place.offset) &&

@@ -100,24 +100,12 @@ weft_status weft_window_fail(weft_status status, const char *call, const weft_wi
     return weft_fail(status, "%s on window %s: %s", call, window->name, cause);
 }
 
-weft_status weft_window_begin(const char *call, const weft_window *window) {
-    weft_status status = weft_call_begin(call);
-    if (status != WEFT_OK || (window && window->size > 0)) return status;
-    return weft_call_end(
-        weft_fail(WEFT_ERR_ARGUMENT, "%s: the window is %s", call, window ? "freed" : "null"));
-}
-
-weft_status weft_window_check_rank(const char *call, const weft_window *window, int rank) {
-    if (rank >= 0 && rank < window->size) return WEFT_OK;
+weft_status weft_window_refuse(const char *call, const weft_window *window, int rank) {
+    if (!window || window->size == 0)
+        return weft_fail(WEFT_ERR_ARGUMENT, "%s: the window is %s", call,
+                         window ? "freed" : "null");
     return weft_window_fail(WEFT_ERR_RANK, call, window, "no rank %d in its team of %d", rank,
                             window->size);
-}
-
-weft_status weft_window_begin_on(const char *call, const weft_window *window, int target) {
-    weft_status status = weft_window_begin(call, window);
-    if (status != WEFT_OK) return status;
-    status = weft_window_check_rank(call, window, target);
-    return status == WEFT_OK ? status : weft_call_end(status);
 }
 
 weft_status weft_window_part(const weft_window *window, int rank, void *base, size_t *bytes,

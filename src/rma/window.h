@@ -4,6 +4,7 @@
 
 #include "base/list.h"
 #include "base/transport.h"
+#include "dispatch/engine.h"
 #include "rma/guard.h"
 #include "rma/lock_protocol.h"
 #include "rma/regions.h"
@@ -112,9 +113,24 @@ __attribute__((cold, format(printf, 4, 5))) weft_status weft_window_fail(weft_st
                                                                          const weft_window *window,
                                                                          const char *format, ...);
 
+/* The error for a window that is not there, or else for a rank that is not in it. */
+__attribute__((cold)) weft_status weft_window_refuse(const char *call, const weft_window *window,
+                                                     int rank);
+
+static inline bool weft_window_has(const weft_window *window, int rank) {
+    return window && (unsigned)rank < (unsigned)window->size;
+}
+
 /* How a public call on a window begins. The engine is held if, and only if, it succeeds. */
-weft_status weft_window_begin(const char *call, const weft_window *window);
-weft_status weft_window_begin_on(const char *call, const weft_window *window, int target);
-weft_status weft_window_check_rank(const char *call, const weft_window *window, int rank);
+static inline weft_status weft_window_begin_on(const char *call, const weft_window *window,
+                                               int target) {
+    weft_status status = weft_call_begin(call);
+    if (status != WEFT_OK || weft_window_has(window, target)) return status;
+    return weft_call_end(weft_window_refuse(call, window, target));
+}
+
+static inline weft_status weft_window_begin(const char *call, const weft_window *window) {
+    return weft_window_begin_on(call, window, 0);
+}
 
 #endif
