@@ -16,6 +16,7 @@ weft_status weft_pmix_open(void) {
 
 #include <dlfcn.h>
 #include <pmix.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -137,10 +138,21 @@ static const struct weft_launcher launcher = {.name = "PMIx",
                                               .abort = abort_job,
                                               .finalize = finalize};
 
+/* libpmix starts a thread, which must not take the program's signals. */
+static pmix_status_t init_with_signals_blocked(void) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pmix_status_t result = pmix.init(&self, NULL, 0);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return result;
+}
+
 weft_status weft_pmix_open(void) {
     weft_status status = load();
     if (status != WEFT_OK) return status;
-    pmix_status_t result = pmix.init(&self, NULL, 0);
+    pmix_status_t result = init_with_signals_blocked();
     if (result != PMIX_SUCCESS)
         return weft_fail(WEFT_ERR_LAUNCHER,
                          "PMIX_RANK is set, but PMIx_Init cannot reach the launcher (%s): use "

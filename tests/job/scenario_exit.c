@@ -85,8 +85,7 @@ static void end_the_job(int64_t first_pid) {
     }
     if (manner_is("handler") || manner_is("helper_handler")) {
         OK(weft_am_send(0, 0, NULL, 0, NULL, 0));
-        OK(weft_barrier(weft_self()));
-        OK(weft_progress());
+        OK(weft_barrier(weft_world()));
     } else if (manner_is("thread")) {
         CHECK(pthread_create(&thread, NULL, exit_in_thread, NULL) == 0);
         OK(weft_barrier(weft_world()));
@@ -97,7 +96,8 @@ static void end_the_job(int64_t first_pid) {
 }
 
 static void keep_busy(void) {
-    if (manner_is("barrier") || manner_is("handler")) OK(weft_barrier(weft_world()));
+    if (manner_is("handler") && rank == 0) OK(weft_receive(weft_world(), 1, 0, NULL, 0, NULL));
+    if (manner_is("barrier")) OK(weft_barrier(weft_world()));
     if (manner_is("lock")) OK(weft_lock(window, 0, WEFT_LOCK_EXCLUSIVE, WEFT_LOCK_NOW));
     if (manner_is("finalize")) OK(weft_finalize());
     if (manner_is("together")) weft_exit(wanted_status + 1 + rank);

@@ -34,7 +34,7 @@ static void set_limit(unsigned resource, rlim_t value) {
     CHECK(setrlimit(resource, &limit) == 0);
 }
 
-/* Returns a descriptor, from which on all are this function's. */
+/* Leaves `spare` free. Returns a descriptor from which on it opened all. */
 static int use_up_descriptors(int spare) {
     set_limit(RLIMIT_NOFILE, MOST_DESCRIPTORS);
     while (open("/dev/null", O_RDONLY | O_CLOEXEC) >= 0) continue;
