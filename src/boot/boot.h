@@ -10,8 +10,8 @@ struct weft_launcher {
     weft_status (*allgather)(const void *mine, void *all, size_t bytes);
     /* Calls `meanwhile` about once a millisecond until all ranks have arrived. */
     weft_status (*barrier)(void (*meanwhile)(void));
-    /* Says that the job is ending in order. The launcher then kills the ranks that stay. */
-    void (*announce_exit)(int status);
+    /* Says that rank `origin` ends the job in order. The launcher kills the ranks that stay. */
+    void (*announce_exit)(int status, int origin);
     /* Has every rank killed. */
     void (*abort)(int status);
     /* Says that this rank's end, whenever it comes, is no failure. */

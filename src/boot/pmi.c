@@ -191,7 +191,9 @@ static weft_status gather_by_weftrun(const void *mine, void *all, size_t bytes) 
     return status;
 }
 
-static void announce_exit(int status) { say("cmd=weft_exit exitcode=%d\n", status); }
+static void announce_exit(int status, int origin) {
+    say("cmd=weft_exit exitcode=%d origin=%d\n", status, origin);
+}
 
 static void abort_job(int status) { say("cmd=abort exitcode=%d\n", status); }
 

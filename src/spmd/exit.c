@@ -53,7 +53,7 @@ static bool job_is_ending(void) { return weft_ending.phase == WEFT_EXIT_ENDING; 
 
 static void announce(void) {
     const struct weft_launcher *launcher = weft_boot.launcher;
-    if (launcher->announce_exit) launcher->announce_exit((int)(weft_ending.status & 0xff));
+    if (launcher->announce_exit) launcher->announce_exit(weft_exit_code(), weft_ending.origin);
 }
 
 void weft_ending_abort(void) {
@@ -61,7 +61,7 @@ void weft_ending_abort(void) {
     if (launcher->announce_exit) {
         announce();
     } else if (launcher->abort) {
-        launcher->abort((int)(weft_ending.status & 0xff));
+        launcher->abort(weft_exit_code());
     }
 }
 
@@ -84,9 +84,8 @@ static void flush_streams(void) {
 static void wait_for_the_others(void) {
     weft_ending.ready = true;
     while (!weft_ending.released) weft_sleep_ns(WEFT_EXIT_POLL_NS);
-    if (weft_boot.launcher->announce_exit) {
-        announce();
-    } else if (weft_ending.must_abort) {
+    if (weft_boot.launcher->announce_exit) return;
+    if (weft_ending.must_abort) {
         weft_sleep_ns(weft_exit_limit_ns(WEFT_LIMIT_BEFORE_ABORT));
         weft_ending_abort();
     } else {
@@ -100,7 +99,7 @@ __attribute__((noreturn)) static void leave_after_callback(void) {
     stage = IN_EXIT_FUNCTION;
     void (*leave)(int) = program.leave;
     if (leave) leave((int)weft_ending.status);
-    _exit((int)weft_ending.status);
+    _exit(weft_exit_code());
 }
 
 __attribute__((noreturn)) static void *run_leaver(void *unused) {
@@ -109,8 +108,7 @@ __attribute__((noreturn)) static void *run_leaver(void *unused) {
     while (weft_ending.status == WEFT_NO_STATUS || (job_is_ending() && !weft_is_running()))
         weft_sleep_ns(WEFT_EXIT_POLL_NS);
     int status = (int)weft_ending.status;
-    /* The launcher names the first rank that it hears from, so the others tell it later. */
-    if (job_is_ending() && weft_ending.wish == status) announce();
+    if (job_is_ending()) announce();
     stage = IN_CALLBACK;
     weft_thread.depth = 1; /* as in a handler, calls that may wait are refused */
     run_callback(status);
@@ -123,7 +121,7 @@ void weft_ending_start_leaver(void) {
 
 void weft_exit(int status) {
     if (stage == IN_CALLBACK) leave_after_callback();
-    if (stage == IN_EXIT_FUNCTION) _exit((int)weft_ending.status);
+    if (stage == IN_EXIT_FUNCTION) _exit(weft_exit_code());
 
     if (status != 0 && !job_is_ending()) weft_hold_for_debugger(WEFT_DEBUG_AT_ERROR);
     weft_set_status_once(&weft_ending.wish, status);

@@ -35,7 +35,9 @@ static struct weft_task program_stopper = {.run = stop_program_thread, .calls_pr
 /* Passes on to the other threads what the protocol has learnt. */
 static void publish(void) {
     weft_task_add(&program_stopper);
-    if (protocol.decided) weft_set_status_once(&weft_ending.status, protocol.status);
+    if (!protocol.decided) return;
+    weft_ending.origin = protocol.origin;
+    weft_set_status_once(&weft_ending.status, protocol.status);
     if (!protocol.released) return;
     /* A decider stays until its last word is on its way. */
     if (!released_at) released_at = weft_clock_ns();
@@ -94,7 +96,7 @@ __attribute__((noreturn)) static void *run_timer(void *unused) {
     weft_ending.released = true;
     sleep_until(decided_at, WEFT_LIMIT_KILL);
     weft_ending_abort();
-    _exit((int)weft_ending.status);
+    _exit(weft_exit_code());
 }
 
 void weft_ending_start_thread(void *(*run)(void *)) {
@@ -112,7 +114,7 @@ void weft_ending_start_thread(void *(*run)(void *)) {
     weft_fail_errno(error, "cannot start a thread to end the job in order");
     weft_report("fatal: %s", weft_error_detail());
     weft_set_status_once(&weft_ending.status, weft_ending.wish);
-    _exit((int)weft_ending.status);
+    _exit(weft_exit_code());
 }
 
 /* A thread that reaches the end of main meanwhile must not leave with a status of its own. */
@@ -152,6 +154,7 @@ weft_status weft_exit_start(void) {
     if (!protocol.is_ready)
         return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for a table of %d ranks", weft_job.size);
     weft_record_register(KIND_EXIT, &kind);
+    weft_ending.origin = weft_job.rank;
     weft_ending.phase = WEFT_EXIT_OPEN;
     return WEFT_OK;
 }

@@ -6,19 +6,24 @@ static bool is_decider(const struct weft_exit_protocol *protocol) {
     return protocol->decided && protocol->decider == protocol->rank;
 }
 
+static void tell(const struct weft_exit_protocol *protocol, int peer, enum weft_exit_step step) {
+    protocol->send(peer, (struct weft_exit_message){step, protocol->status, protocol->origin});
+}
+
 static void tell_others(const struct weft_exit_protocol *protocol, enum weft_exit_step step) {
     /* Rank 0 comes last: if another decides, it is stuck, and a send to it may be too. */
     for (int rank = protocol->size - 1; rank >= 0; rank--)
-        if (rank != protocol->rank)
-            protocol->send(rank, (struct weft_exit_message){step, protocol->status});
+        if (rank != protocol->rank) tell(protocol, rank, step);
 }
 
-static bool accept_decision(struct weft_exit_protocol *protocol, int decider, int status) {
-    if (protocol->decided) return false;
+static void accept_decision(struct weft_exit_protocol *protocol, int decider, int status,
+                            int origin) {
+    if (protocol->decided) return;
     protocol->decided = true;
     protocol->decider = decider;
     protocol->status = status;
-    return true;
+    protocol->origin = origin;
+    if (is_decider(protocol)) tell_others(protocol, WEFT_EXIT_DECIDED);
 }
 
 static void note_ready(struct weft_exit_protocol *protocol, int rank) {
@@ -33,12 +38,12 @@ void weft_exit_ask(struct weft_exit_protocol *protocol, int status) {
     if (protocol->rank == 0) {
         weft_exit_decide(protocol, status);
     } else {
-        protocol->send(0, (struct weft_exit_message){WEFT_EXIT_ASK, status});
+        protocol->send(0, (struct weft_exit_message){WEFT_EXIT_ASK, status, protocol->rank});
     }
 }
 
 void weft_exit_decide(struct weft_exit_protocol *protocol, int status) {
-    if (accept_decision(protocol, protocol->rank, status)) tell_others(protocol, WEFT_EXIT_DECIDED);
+    accept_decision(protocol, protocol->rank, status, protocol->rank);
 }
 
 void weft_exit_ready(struct weft_exit_protocol *protocol) {
@@ -47,8 +52,7 @@ void weft_exit_ready(struct weft_exit_protocol *protocol) {
     if (is_decider(protocol)) {
         note_ready(protocol, protocol->rank);
     } else {
-        protocol->send(protocol->decider,
-                       (struct weft_exit_message){WEFT_EXIT_READY, protocol->status});
+        tell(protocol, protocol->decider, WEFT_EXIT_READY);
     }
 }
 
@@ -63,13 +67,14 @@ bool weft_exit_receive(struct weft_exit_protocol *protocol, int source, const vo
     struct weft_exit_message message;
     if (size != sizeof message || source < 0 || source >= protocol->size) return false;
     memcpy(&message, data, sizeof message);
+    if (message.origin < 0 || message.origin >= protocol->size) return false;
     switch (message.step) {
     case WEFT_EXIT_ASK:
         if (protocol->rank != 0) return false;
-        weft_exit_decide(protocol, message.status);
+        accept_decision(protocol, protocol->rank, message.status, source);
         return true;
     case WEFT_EXIT_DECIDED:
-        accept_decision(protocol, source, message.status);
+        accept_decision(protocol, source, message.status, message.origin);
         return true;
     case WEFT_EXIT_READY:
         if (!is_decider(protocol)) return false;

@@ -18,6 +18,7 @@ enum weft_exit_step { WEFT_EXIT_ASK, WEFT_EXIT_DECIDED, WEFT_EXIT_READY, WEFT_EX
 struct weft_exit_message {
     uint32_t step;
     int32_t status;
+    int32_t origin; /* the rank that asked for that status */
 };
 
 /* All zero but for the first four fields at the start. */
@@ -32,6 +33,7 @@ struct weft_exit_protocol {
     bool ready;
     bool released;
     int status;
+    int origin;
     int decider;
     int ready_count;
 };

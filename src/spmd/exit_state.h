@@ -30,6 +30,7 @@ struct weft_ending {
     _Atomic enum weft_exit_phase phase;
     _Atomic int64_t wish;   /* the first status that this rank asked for */
     _Atomic int64_t status; /* the job's */
+    atomic_int origin;      /* the rank that asked for it */
     atomic_bool ready;      /* the callback has run and the streams are flushed */
     atomic_bool overdue;    /* WEFT_LIMIT_READY has passed */
     atomic_bool released;
@@ -45,6 +46,12 @@ static inline uint64_t weft_exit_limit_ns(enum weft_exit_limit limit) {
 static inline void weft_set_status_once(_Atomic int64_t *status, int64_t value) {
     int64_t unset = WEFT_NO_STATUS;
     atomic_compare_exchange_strong(status, &unset, value);
+}
+
+/* The job's status in the eight bits of a process's, in which 256 must not become success. */
+static inline int weft_exit_code(void) {
+    int64_t status = weft_ending.status;
+    return status != 0 && (status & 0xff) == 0 ? 1 : (int)(status & 0xff);
 }
 
 /* exit_courier.c: starts the courier and the timer, once. False if Weft is not running. */

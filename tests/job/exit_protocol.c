@@ -68,7 +68,8 @@ static void all_agree_and_none_leaves_early(void **state) {
             assert_true(released == 0 || ready == RANKS);
         }
         assert_int_equal(released, RANKS);
-        assert_true(askers >> (ranks[0].status - FIRST_STATUS) & 1);
+        assert_true(askers >> ranks[1].origin & 1);
+        assert_int_equal(ranks[0].status, FIRST_STATUS + ranks[1].origin);
         for (int rank = 0; rank < RANKS; rank++)
             assert_int_equal(ranks[rank].status, ranks[0].status);
     }
@@ -98,12 +99,14 @@ static void senseless_messages_change_nothing(void **state) {
     (void)state;
     reset();
     for (uint32_t step = 0; step < 6; step++) {
-        struct weft_exit_message message = {step, 1};
+        struct weft_exit_message message = {step, 1, 0};
         assert_false(weft_exit_receive(&ranks[1], 0, &message, sizeof message - 1));
         assert_false(weft_exit_receive(&ranks[1], RANKS, &message, sizeof message));
         if (step != WEFT_EXIT_DECIDED)
             assert_false(weft_exit_receive(&ranks[1], 0, &message, sizeof message));
     }
+    struct weft_exit_message from_nobody = {WEFT_EXIT_DECIDED, 1, RANKS};
+    assert_false(weft_exit_receive(&ranks[1], 0, &from_nobody, sizeof from_nobody));
     assert_false(ranks[1].decided || ranks[1].released);
 }
 

@@ -28,6 +28,8 @@ class Orderly(JobTest):
     def test_any_status(self):
         for status in 0, 1, 255, -2:
             self.check("barrier", status)
+        for launcher in [], weftrun(2):
+            self.assertEqual(run(*launcher, SCENARIO, "exit", 256, "default_function").status, 1)
 
     def test_from_anywhere(self):
         for manner in "handler", "helper_handler", "thread", "callback_exits":

@@ -84,7 +84,8 @@ static void serve_pmi(struct head *head, const struct message *message) {
     struct culprit who = head_culprit(head, message->rank);
     struct pmi_outcome outcome;
     pmi_serve(&head->pmi, who.rank, message->bytes, message->size, &outcome);
-    if (outcome.kind == PMI_EXIT) verdict_job_exit(&head->verdict, who, outcome.status);
+    if (outcome.kind == PMI_EXIT)
+        verdict_job_exit(&head->verdict, head_culprit(head, outcome.origin), outcome.status);
     if (outcome.kind == PMI_ABORT) verdict_abort(&head->verdict, who, outcome.status);
     if (outcome.kind == PMI_REFUSED)
         verdict_fail(&head->verdict, STATUS_FAILED,

@@ -154,7 +154,12 @@ static bool read_status(const struct request *request) {
 }
 
 static bool serve_exit(const struct request *request) {
+    long origin = request->rank;
+    if (weft_pmi_field(&request->line, "origin") &&
+        !weft_pmi_number(&request->line, "origin", 0, request->server->size - 1, &origin))
+        return refuse(&request->outcome->problem, "its origin is not a rank");
     request->outcome->kind = PMI_EXIT;
+    request->outcome->origin = (int)origin;
     return read_status(request);
 }
 

@@ -28,6 +28,7 @@ struct pmi_server {
 struct pmi_outcome {
     enum { PMI_SERVED, PMI_EXIT, PMI_ABORT, PMI_REFUSED } kind;
     int status;             /* of an exit or abort */
+    int origin;             /* of an exit: the rank that asked for it */
     struct problem problem; /* of a refusal */
 };
 
