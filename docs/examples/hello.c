@@ -20,5 +20,5 @@ int main(void) {
     weft_barrier(weft_world());
     printf("rank %d heard from rank %d\n", rank, *inbox);
     weft_window_free(&window);
-    return weft_finalize();
+    return weft_finalize() != WEFT_OK;
 }

@@ -1,5 +1,7 @@
 #include "data/cursor.h"
 
+#include "data/kernels.h"
+
 static inline void enter_part(struct weft_cursor *cursor, int64_t base,
                               const struct weft_part *part) {
     int64_t offset = weft_offset_after(base, 1, part->offset);
@@ -15,7 +17,7 @@ static inline void enter_part(struct weft_cursor *cursor, int64_t base,
 
 void weft_cursor_start(struct weft_cursor *cursor, const weft_layout *layout, size_t count,
                        enum weft_grain grain) {
-    cursor->layout = layout;
+    cursor->spans_holes = layout && layout->patterns[grain] != layout->patterns[WEFT_BY_BYTE];
     cursor->run = (struct weft_run){.block = count, .count = !layout && count > 0};
     cursor->taken = 0;
     cursor->depth = 0;
@@ -79,7 +81,20 @@ void weft_cursor_pack(struct weft_cursor *cursor, const void *base, void *packed
                          run.stride, run.block, run.count);
 }
 
+/* Only WEFT_SHORT_INT has a hole inside. */
+static void unpack_fields(struct weft_cursor *cursor, void *base, const char *packed,
+                          size_t bytes) {
+    size_t width = weft_types[WEFT_SHORT_INT].width;
+    struct weft_run run;
+    for (size_t done = 0; done < bytes && weft_cursor_take(cursor, width, &run); done += width)
+        weft_kernels[WEFT_SHORT_INT][WEFT_REPLACE](weft_at(base, run.offset), packed + done, 1);
+}
+
 void weft_cursor_unpack(struct weft_cursor *cursor, void *base, const void *packed, size_t bytes) {
+    if (cursor->spans_holes) {
+        unpack_fields(cursor, base, packed, bytes);
+        return;
+    }
     struct weft_run run;
     for (size_t done = 0; take(cursor, bytes - done, &run); done += run.count * run.block)
         weft_copy_blocks(weft_at(base, run.offset), run.stride, (const char *)packed + done,

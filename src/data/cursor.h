@@ -24,10 +24,10 @@ struct weft_cursor_level {
 /* Lives on the stack or inside an operation, may be copied, and needs no clean-up. It is large but
  * touches only the levels that it uses, so do not zero it. */
 struct weft_cursor {
-    const weft_layout *layout;
     struct weft_run run; /* the blocks left of the current part */
     size_t taken;        /* bytes already taken from the first of them */
     unsigned depth;
+    bool spans_holes; /* its blocks take in the holes inside elements */
     struct weft_cursor_level levels[WEFT_PATTERN_LEVELS];
 };
 
@@ -47,7 +47,8 @@ void weft_cursor_start(struct weft_cursor *cursor, const weft_layout *layout, si
  * blocks, or else part of one. By element, `limit` is a multiple of the width. False at the end. */
 bool weft_cursor_take(struct weft_cursor *cursor, size_t limit, struct weft_run *run);
 
-/* Copy the next `bytes` between the layout at `base` and consecutive memory. */
+/* Copy the next `bytes` between the layout at `base` and consecutive memory. By element,
+ * unpacking leaves the holes inside elements as they are. */
 void weft_cursor_pack(struct weft_cursor *cursor, const void *base, void *packed, size_t bytes);
 void weft_cursor_unpack(struct weft_cursor *cursor, void *base, const void *packed, size_t bytes);
 

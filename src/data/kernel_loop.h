@@ -15,7 +15,7 @@
 /* Defines a kernel that sets each target element `a` to `result`, given the source element `b`. */
 #define KERNEL(name, type, result)                                                                 \
     INSTRUCTIONS static void name(void *target, const void *source, size_t count) {                \
-        typedef type __attribute__((aligned(1), may_alias)) element;                               \
+        typedef __typeof__(type) element __attribute__((aligned(1), may_alias));                   \
         for (size_t i = 0; i < count; i++) {                                                       \
             type a = ((element *)target)[i];                                                       \
             type b = ((const element *)source)[i];                                                 \

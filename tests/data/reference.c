@@ -17,12 +17,8 @@ typedef long double quad;
         second b;                                                                                  \
     }
 #define TWO(id, family, first, first_id, second, second_id)                                        \
-    [id] = {family,                                                                                \
-            sizeof(BOTH(first, second)),                                                           \
-            _Alignof(BOTH(first, second)),                                                         \
-            2,                                                                                     \
-            {first_id, second_id},                                                                 \
-            {0, sizeof(first) > sizeof(second) ? sizeof(first) : sizeof(second)}}
+    [id] = {family, sizeof(BOTH(first, second)), _Alignof(BOTH(first, second)),                    \
+            2,      {first_id, second_id},       {0, offsetof(BOTH(first, second), b)}}
 
 const struct element elements[TYPES] = {
     ONE(WEFT_BYTE, RAW, char),

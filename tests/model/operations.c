@@ -161,7 +161,8 @@ static void check_and_free(const struct program *program, struct operation *o) {
 void run_random_operation(struct program *program, int origin, int target, bool with_requests) {
     struct operation *o = calloc(1, sizeof *o);
     *o = (struct operation){.origin = origin, .target = target};
-    if (!draw_target_side(program, o) && !draw_target_side(program, o)) {
+    for (int attempts = 1; !draw_target_side(program, o); attempts++) {
+        if (attempts < 3) continue;
         free(o);
         return;
     }

@@ -11,6 +11,8 @@ rma_program(rma main.c windows.c transfers.c layouts.c atomics.c epochs.c locks.
 weft_rank_test(rma PROGRAM rma)
 weft_rank_test(rma.no_helper PROGRAM rma IN queues mixed
   ARGS a_rank_that_polls_its_window_serves_others ENV WEFT_HELPER=no)
+weft_rank_test(rma.no_single_copy PROGRAM rma IN node
+  ARGS put_and_get_every_size a_computing_target_is_served ENV WEFT_SINGLE_COPY=no)
 
 rma_program(rma_traffic traffic.c)
 weft_rank_test(rma.traffic PROGRAM rma_traffic IN fabric ENV WEFT_HELPER_DELAY=1h)
@@ -21,6 +23,8 @@ weft_rank_test(rma.lock_queue PROGRAM rma_lock_queue IN queues fabric mixed
 
 rma_program(rma_threads threads.c)
 weft_rank_test(rma.threads PROGRAM rma_threads LABELS threads)
+weft_rank_test(rma.threads.tiny PROGRAM rma_threads IN queues LABELS threads
+  ENV WEFT_FRAGMENT_SIZE=256 WEFT_FRAGMENT_MEMORY=4K WEFT_NETWORK_DEPTH=1 WEFT_SINGLE_COPY=no)
 
 rma_program(rma_huge huge.c)
 weft_rank_test(rma.huge PROGRAM rma_huge RANKS 2 IN node fabric LABELS rig huge SECONDS 600)

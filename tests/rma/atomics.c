@@ -51,6 +51,7 @@ static void verify(weft_type type, weft_op op, struct trial *trial) {
         if (at == 0) reference_apply(type, op, model, trial->source);
         CHECK(reference_equal(type, trial->after + at, model));
         if (type == WEFT_SHORT_INT) CHECK_EQUAL(trial->after[at + 2], 0x5a);
+        if (type == WEFT_SHORT_INT) CHECK_EQUAL(trial->results[0][at + 2], 0);
         if (type == WEFT_DOUBLE_INT) CHECK_EQUAL(trial->after[at + 12], 0x5a);
     }
     CHECK_EQUAL(trial->after[COUNT * extent], 0x5a);

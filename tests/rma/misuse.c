@@ -235,6 +235,32 @@ static void pass_bad_arguments(struct fixture *f) {
 
 static void bad_arguments(void) { for_two_kinds(4 * WORD, pass_bad_arguments); }
 
+static void a_freed_window_is_recognised(void) {
+    struct fixture f = fixture_open(ALLOCATED, WORD);
+    weft_window *stale = f.window;
+    fixture_close(&f);
+    all_operations_fail(stale, 0, 0, WEFT_ERR_ARGUMENT, "freed");
+    FAILS(weft_lock(stale, 0, WEFT_LOCK_SHARED, 0), WEFT_ERR_ARGUMENT, "freed");
+    FAILS(weft_window_free(&stale), WEFT_ERR_ARGUMENT, "freed");
+}
+
+static bool handler_has_run;
+
+static void use_a_window(const weft_am *message, void *window) {
+    FAILS(weft_lock(window, message->source, WEFT_LOCK_SHARED, 0), WEFT_ERR_STATE, "handler");
+    FAILS(weft_fence(window, 0), WEFT_ERR_STATE, "handler");
+    handler_has_run = true;
+}
+
+static void handlers_cannot_open_epochs(void) {
+    struct fixture f = fixture_open(CREATED, WORD);
+    OK(weft_am_register(0, use_a_window, f.window, 0));
+    OK(weft_am_send(f.next, 0, NULL, 0, NULL, 0));
+    while (!handler_has_run) OK(weft_progress());
+    check_unharmed_and_usable(&f);
+    fixture_close(&f);
+}
+
 const struct rank_case misuse_cases[] = {
     CASE(wrong_ranks),
     CASE(ranges_outside_the_window),
@@ -242,5 +268,7 @@ const struct rank_case misuse_cases[] = {
     CASE(misused_fences_and_posts),
     CASE(types_and_operations_that_do_not_fit),
     CASE(bad_arguments),
+    CASE(a_freed_window_is_recognised),
+    CASE(handlers_cannot_open_epochs),
     {NULL, NULL},
 };

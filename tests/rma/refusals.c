@@ -64,20 +64,34 @@ static void unattached_addresses(void) {
     OK(weft_window_detach(f.window, f.memory));
     OK(weft_window_attach(f.window, f.memory, LARGE));
     for (int trial = 0; trial < 7 * EPOCHS; trial++) {
+        enum epoch epoch = (enum epoch)(trial % EPOCHS);
         meet(&f);
-        begin(&f, trial % EPOCHS);
+        begin(&f, epoch);
         weft_status at_once = stray(&f, trial / EPOCHS, data);
         if (at_once != WEFT_OK) FAILS(at_once, WEFT_ERR_RANGE, "attached");
         increment(&f, f.next, 0);
         if (at_once == WEFT_OK)
-            FAILS(end(&f, trial % EPOCHS), WEFT_ERR_RANGE, "attached");
+            FAILS(end(&f, epoch), WEFT_ERR_RANGE, "attached");
         else
-            OK(end(&f, trial % EPOCHS));
+            OK(end(&f, epoch));
     }
     meet(&f);
     CHECK_EQUAL(f.words[0], 7 * EPOCHS);
     CHECK(is_zero(f.memory + WORD, f.bytes - WORD));
     free(data);
+    fixture_close(&f);
+}
+
+static void a_request_reports_an_unattached_address(void) {
+    struct fixture f = fixture_open(DYNAMIC, WORD);
+    weft_shape word = {WORD, NULL};
+    weft_request *request;
+    int64_t result;
+    OK(weft_lock_all(f.window, 0));
+    OK(weft_get_shaped(f.window, f.next, word_at(&f, f.next, 1), word, &result, word, &request));
+    FAILS(weft_wait(&request, NULL), WEFT_ERR_RANGE, "not attached");
+    CHECK_EQUAL(get_word(&f, f.next, 0), 0);
+    OK(weft_unlock_all(f.window));
     fixture_close(&f);
 }
 
@@ -109,6 +123,7 @@ static void a_failed_creation_fails_everywhere(void) {
 const struct rank_case refusal_cases[] = {
     CASE(overlapping_attachments),
     CASE(unattached_addresses),
+    CASE(a_request_reports_an_unattached_address),
     CASE(a_failed_creation_fails_everywhere),
     {NULL, NULL},
 };

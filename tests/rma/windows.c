@@ -210,6 +210,19 @@ static void create_and_free_leak_nothing(void) {
     CHECK(count_shared_mappings() <= mappings + ALLOWANCE);
 }
 
+/* With an epoch open and a result on its way. The sanitizers notice what finalize forgets. */
+static void finalize_frees_what_is_left(void) {
+    static int64_t result[2];
+    struct fixture f = fixture_open(ALLOCATED, 2 * WORD);
+    weft_layout *reversed;
+    weft_request *request;
+    OK(weft_layout_strided(2, 1, -WORD, weft_layout_of(WEFT_INT64), &reversed));
+    OK(weft_lock_all(f.window, 0));
+    OK(weft_get_shaped(f.window, f.next, 0, (weft_shape){2 * WORD, NULL}, &result[1],
+                       (weft_shape){1, reversed}, &request));
+    OK(weft_layout_free(&reversed));
+}
+
 const struct rank_case window_cases[] = {
     CASE(sizes_and_units_differ_by_rank),
     CASE(windows_on_any_team),
@@ -218,5 +231,6 @@ const struct rank_case window_cases[] = {
     CASE(thousands_of_regions),
     CASE(thousands_of_live_windows),
     CASE(create_and_free_leak_nothing),
+    CASE(finalize_frees_what_is_left),
     {NULL, NULL},
 };
