@@ -144,7 +144,8 @@ static inline size_t quick_bytes(const struct update *update) {
     bool fetches = update->code == WEFT_CODE_FETCH;
     if ((update->op == WEFT_NO_OP ? !fetches : !update->source) || (fetches && !update->result))
         return 0;
-    return type->width == type->extent ? update->count * type->width : 0;
+    bool has_padding = type->width != type->extent || update->type == WEFT_SHORT_INT;
+    return has_padding ? 0 : update->count * type->width;
 }
 
 __attribute__((always_inline)) static inline weft_status run_update(struct update update) {
