@@ -27,13 +27,15 @@ static void on_message(const weft_am *message, void *context) {
 static bool all_are_handled(void *expected) { return handled_total == *(uint64_t *)expected; }
 
 static void receive_batch(uint64_t first, uint64_t each) {
-    for (int source = 0; source < size; source++) {
-        for (uint64_t number = first; number < first + each; number++) {
-            uint64_t word;
-            OK(weft_receive(weft_world(), source, 0, &word, sizeof word, NULL));
-            pattern_check(&word, 1, source, number);
-        }
-    }
+    static uint64_t words[MOST_RANKS * BATCH];
+    static weft_request *receives[MOST_RANKS * BATCH];
+    size_t count = (size_t)size * each;
+    for (size_t i = 0; i < count; i++)
+        OK(weft_receive_start(weft_world(), (int)(i / each), 0, &words[i], sizeof *words, NULL,
+                              &receives[i]));
+    OK(weft_wait_all(count, receives, NULL));
+    for (size_t i = 0; i < count; i++)
+        pattern_check(&words[i], 1, (int)(i / each), first + i % each);
 }
 
 /* A batch goes to the targets in turn, `each` to every one. */

@@ -106,10 +106,10 @@ def floods(options):
     results = []
     for pattern in ("one", "all"):
         start = time.monotonic()
-        with running(4, 16, FLOOD, pattern, str(count)) as job:
+        with running(4, 16, "-x", "WEFT_UNMATCHED_MEMORY=1M", FLOOD, pattern, str(count)) as job:
             finish(job, PATIENCE if options.short else 10 * PATIENCE)
             growth = [int(kib) for kib in re.findall(r"exact, grew by (\d+)", job.out)]
-        assert len(growth) == 16
+        assert len(growth) == 16 and max(growth) < 32 * MIB, f"ranks grew by {growth} KiB"
         results.append(f"at {pattern}: {3 * 16 * count} operations exact in "
                        f"{time.monotonic() - start:.1f} s, peak growth {max(growth) / MIB:.1f} MiB")
     return "; ".join(results)
