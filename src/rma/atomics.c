@@ -57,9 +57,9 @@ void weft_update_swap(struct weft_updater *updater, uint64_t offset, size_t widt
                       const void *expected, const void *desired, void *result) {
     char before[WEFT_WIDEST_ELEMENT]; /* `result` may be one of the other two */
     char *memory = hold_range(updater, offset, width);
-    weft_copy(before, memory, width);
+    memcpy(before, memory, width);
     if (memcmp(before, expected, width) == 0) weft_copy(memory, desired, width);
-    weft_copy(result, before, width);
+    memcpy(result, before, width);
 }
 
 void weft_update_signal(struct weft_updater *updater, uint64_t offset, uint64_t value, weft_op op) {

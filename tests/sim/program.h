@@ -43,7 +43,11 @@ extern struct program program;
 void require_ok(weft_status status, const char *call);
 void require(bool holds, const char *condition, const char *file, int line);
 
-/* seams.c: spends time outside the library, while its helper serves. */
+/* seams.c */
+
+void interrupt_sums(void);
+
+/* Spends time outside the library, while its helper serves. */
 void compute(uint64_t nanoseconds);
 
 /* steps.c */

@@ -48,6 +48,7 @@ static void start(int rank) {
     weft_log_set_rank(rank);
     weft_set_fatal_hook(on_fatal_error);
     adopt_settings(&world->settings);
+    interrupt_sums();
     OK(weft_dispatch_start(&(struct weft_dispatch_config){
         .rank = rank,
         .size = world->size,

@@ -2,6 +2,7 @@
 #include "program.h"
 
 #include "base/clock.h"
+#include "data/kernels.h"
 #include "dispatch/dispatch.h"
 #include "dispatch/engine.h"
 #include "dispatch/internal.h"
@@ -26,6 +27,17 @@ void weft_yield(void) { sim_pass(200); }
  * transport wakes a sleeper for the fabric too. */
 void weft_helper_watch(void) {}
 bool weft_helper_cover_fabric(void) { return true; }
+
+/* Loses its core between the load and the store, which only the stripes make harmless. */
+static void interrupted_sum(void *target, const void *source, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        int64_t sum = ((int64_t *)target)[i] + ((const int64_t *)source)[i];
+        if (sim_random(16) == 0) sim_pass(1000);
+        ((int64_t *)target)[i] = sum;
+    }
+}
+
+void interrupt_sums(void) { weft_kernels[WEFT_INT64][WEFT_SUM] = interrupted_sum; }
 
 void compute(uint64_t nanoseconds) {
     struct weft_transport *near = weft_job.near;
