@@ -5,10 +5,14 @@
 /* How many peers a rank exchanges with at a time. */
 enum { WINDOW = 32 };
 
-/* An empty block of MPI_Alltoallw need not have a datatype. */
+static int count_of(const struct weft_mpi_blocks *blocks, int rank) {
+    return blocks->spacing >= WEFT_MPI_LISTED_BLOCKS ? blocks->counts[rank] : blocks->count;
+}
+
+/* An empty block need not have a datatype. */
 static MPI_Datatype datatype_of(const struct weft_mpi_blocks *blocks, int rank) {
-    if (blocks->spacing != WEFT_MPI_TYPED_BLOCKS) return blocks->datatype;
-    return blocks->counts[rank] == 0 ? MPI_BYTE : blocks->datatypes[rank];
+    if (count_of(blocks, rank) == 0) return MPI_BYTE;
+    return blocks->spacing == WEFT_MPI_TYPED_BLOCKS ? blocks->datatypes[rank] : blocks->datatype;
 }
 
 int weft_mpi_check_blocks(const struct weft_mpi_comm *comm, const struct weft_mpi_blocks *blocks) {
@@ -34,7 +38,7 @@ struct weft_mpi_data weft_mpi_block_of(const struct weft_mpi_blocks *blocks, int
                      : blocks->spacing == WEFT_MPI_EVEN_BLOCKS ? (MPI_Aint)rank * blocks->count
                                                                : 0;
     return (struct weft_mpi_data){weft_mpi_offset(blocks->buffer, units * unit),
-                                  is_listed ? blocks->counts[rank] : blocks->count, type};
+                                  count_of(blocks, rank), type};
 }
 
 static int start_block(const struct weft_mpi_comm *comm, const struct weft_mpi_blocks *blocks,

@@ -1,6 +1,5 @@
 #include "handle.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,18 +22,9 @@ struct weft_mpi_table weft_mpi_tables[WEFT_MPI_KIND_COUNT] = {
     [WEFT_MPI_KEYVAL] = {.first_handle = WEFT_MPI_FIRST_KEYVAL},
 };
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static bool is_threaded;
+struct weft_mpi_guard weft_mpi_guard = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
-void weft_mpi_set_threaded(bool threaded) { is_threaded = threaded; }
-
-void weft_mpi_lock(void) {
-    if (is_threaded) pthread_mutex_lock(&mutex);
-}
-
-void weft_mpi_unlock(void) {
-    if (is_threaded) pthread_mutex_unlock(&mutex);
-}
+void weft_mpi_set_threaded(bool threaded) { weft_mpi_guard.is_needed = threaded; }
 
 /* Other threads may still read the old slots, so they stay, linked from the word before the new. */
 static bool grow(struct weft_mpi_table *table) {

@@ -2,6 +2,7 @@
 #ifndef WEFT_MPI_HANDLE_H
 #define WEFT_MPI_HANDLE_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -60,8 +61,21 @@ void weft_mpi_handles_clear(enum weft_mpi_kind kind, void (*destroy)(void *objec
 
 /* One lock for the front end's own small state, a no-op below MPI_THREAD_MULTIPLE. It is not
  * recursive, and is never held across a call into Weft, the program or the functions above. */
-void weft_mpi_lock(void);
-void weft_mpi_unlock(void);
+struct weft_mpi_guard {
+    bool is_needed;
+    pthread_mutex_t mutex;
+};
+
+extern struct weft_mpi_guard weft_mpi_guard;
+
+static inline void weft_mpi_lock(void) {
+    if (weft_mpi_guard.is_needed) pthread_mutex_lock(&weft_mpi_guard.mutex);
+}
+
+static inline void weft_mpi_unlock(void) {
+    if (weft_mpi_guard.is_needed) pthread_mutex_unlock(&weft_mpi_guard.mutex);
+}
+
 void weft_mpi_set_threaded(bool threaded);
 
 #pragma GCC visibility pop

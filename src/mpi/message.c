@@ -22,7 +22,8 @@ int weft_mpi_bad_address(const struct weft_mpi_comm *comm, int rank, int tag, bo
                           comm->is_inter ? "remote group" : "communicator", comm->peer_count - 1);
 }
 
-/* Sets the transfer's communicator, or null, even if it fails. */
+/* This and the other forced inlines leave each MPI function the checks of its own mode only.
+ * Sets the transfer's communicator, or null, even if it fails. */
 __attribute__((always_inline)) static inline int check(const struct arguments *given,
                                                        struct weft_mpi_transfer *transfer) {
     transfer->mode = given->mode;
@@ -36,7 +37,8 @@ __attribute__((always_inline)) static inline int check(const struct arguments *g
                                   given->mode == WEFT_MPI_RECEIVE);
 }
 
-int weft_mpi_transfer_start(const struct weft_mpi_transfer *transfer, weft_request **request) {
+__attribute__((always_inline)) static inline int
+start_transfer(const struct weft_mpi_transfer *transfer, weft_request **request) {
     const struct weft_mpi_data *data = &transfer->data;
     weft_team *team = transfer->comm->team;
     int rank = weft_mpi_team_rank(transfer->comm, transfer->rank);
@@ -50,6 +52,10 @@ int weft_mpi_transfer_start(const struct weft_mpi_transfer *transfer, weft_reque
     unsigned flags = transfer->mode == WEFT_MPI_SYNCHRONOUS ? WEFT_SEND_SYNCHRONOUS : 0;
     return weft_mpi_code(weft_send_start(team, rank, transfer->tag, data->buffer,
                                          (size_t)data->count, data->type->layout, flags, request));
+}
+
+int weft_mpi_transfer_start(const struct weft_mpi_transfer *transfer, weft_request **request) {
+    return start_transfer(transfer, request);
 }
 
 static inline int run_send(const struct weft_mpi_transfer *send) {
@@ -189,13 +195,14 @@ static inline int new_request(const struct weft_mpi_transfer *transfer, const MP
                                 transfer->comm, request);
 }
 
-static int start(const char *function, const struct arguments *given, MPI_Request *handle) {
+__attribute__((always_inline)) static inline int
+start(const char *function, const struct arguments *given, MPI_Request *handle) {
     struct weft_mpi_transfer transfer;
     struct weft_mpi_request *request = NULL;
     int code = check(given, &transfer);
     if (!code) code = new_request(&transfer, handle, &request);
     if (!request) return weft_mpi_raise(transfer.comm, function, code);
-    code = weft_mpi_transfer_start(&transfer, &request->inner);
+    code = start_transfer(&transfer, &request->inner);
     *handle = code ? MPI_REQUEST_NULL : request->handle;
     if (code) weft_mpi_request_recycle(request);
     return weft_mpi_raise(transfer.comm, function, code);

@@ -19,6 +19,8 @@ static inline int weft_mpi_data_from(struct weft_mpi_data *data, const void *buf
     if (buffer == MPI_IN_PLACE && count > 0)
         return weft_mpi_error(MPI_ERR_BUFFER, "MPI_IN_PLACE is not allowed for this buffer");
     if (data->type && count >= 0 && buffer) return MPI_SUCCESS;
+    /* As in MPICH, no data need no datatype. */
+    if (count == 0 && datatype == MPI_DATATYPE_NULL) datatype = MPI_BYTE;
     return weft_mpi_check_data(buffer, count, datatype, &data->type);
 }
 

@@ -3,50 +3,22 @@
 
 #include <stdlib.h>
 
-static struct weft_mpi_request *vacant;
+struct weft_mpi_request *weft_mpi_vacant_requests;
 
-static int allocate(struct weft_mpi_request **request) {
+int weft_mpi_request_allocate(struct weft_mpi_request **request) {
     *request = malloc(sizeof **request);
     if (!*request) return weft_mpi_no_memory();
     (*request)->kind = WEFT_MPI_VACANT;
+    (*request)->is_persistent = false;
     int code = weft_mpi_handle_create(WEFT_MPI_REQUEST, *request, &(*request)->handle);
     if (code) free(*request);
     return code;
 }
 
-int weft_mpi_request_new(enum weft_mpi_request_kind kind, const struct weft_mpi_comm *comm,
-                         struct weft_mpi_request **request) {
-    weft_mpi_lock();
-    struct weft_mpi_request *made = vacant;
-    if (made) vacant = made->next_vacant;
-    weft_mpi_unlock();
-    int code = made ? MPI_SUCCESS : allocate(&made);
-    if (code) return code;
-    made->kind = kind;
-    made->inner = NULL;
-    made->is_active = true;
-    made->is_persistent = false;
-    made->comm = comm;
-    made->comm_handle = comm ? comm->object.handle : MPI_COMM_NULL;
-    made->peer_offset = comm ? comm->peer_offset : 0;
-    *request = made;
-    return MPI_SUCCESS;
-}
-
-static void release_references(struct weft_mpi_request *request) {
-    if (!request->is_persistent) return;
+void weft_mpi_request_unprepare(struct weft_mpi_request *request) {
     request->is_persistent = false;
     weft_mpi_type_release(request->persistent.data.type);
     weft_mpi_comm_release(request->persistent.comm);
-}
-
-void weft_mpi_request_recycle(struct weft_mpi_request *request) {
-    release_references(request);
-    request->kind = WEFT_MPI_VACANT;
-    weft_mpi_lock();
-    request->next_vacant = vacant;
-    vacant = request;
-    weft_mpi_unlock();
 }
 
 int weft_mpi_request_wrap(weft_request *request, MPI_Request *handle) {
@@ -131,7 +103,7 @@ int MPI_Cancel(MPI_Request *request) {
 
 static void destroy(void *object) {
     struct weft_mpi_request *request = object;
-    if (request->kind != WEFT_MPI_VACANT) release_references(request);
+    if (request->is_persistent) weft_mpi_request_unprepare(request);
     free(request);
 }
 
@@ -139,5 +111,5 @@ void weft_mpi_requests_stop(void) {
     weft_mpi_buffer_stop();
     weft_mpi_messages_stop();
     weft_mpi_handles_clear(WEFT_MPI_REQUEST, destroy);
-    vacant = NULL;
+    weft_mpi_vacant_requests = NULL;
 }

@@ -47,10 +47,39 @@ static inline struct weft_mpi_request *weft_mpi_request_of(MPI_Request handle) {
     return request && request->kind != WEFT_MPI_VACANT ? request : NULL;
 }
 
+/* What the next two need. */
+extern struct weft_mpi_request *weft_mpi_vacant_requests;
+int weft_mpi_request_allocate(struct weft_mpi_request **request);
+void weft_mpi_request_unprepare(struct weft_mpi_request *request);
+
 /* Makes an active request without an inner one. `comm` may be null. */
-int weft_mpi_request_new(enum weft_mpi_request_kind kind, const struct weft_mpi_comm *comm,
-                         struct weft_mpi_request **request);
-void weft_mpi_request_recycle(struct weft_mpi_request *request);
+static inline int weft_mpi_request_new(enum weft_mpi_request_kind kind,
+                                       const struct weft_mpi_comm *comm,
+                                       struct weft_mpi_request **request) {
+    weft_mpi_lock();
+    struct weft_mpi_request *made = weft_mpi_vacant_requests;
+    if (made) weft_mpi_vacant_requests = made->next_vacant;
+    weft_mpi_unlock();
+    int code = made ? MPI_SUCCESS : weft_mpi_request_allocate(&made);
+    if (code) return code;
+    made->kind = kind;
+    made->inner = NULL;
+    made->is_active = true;
+    made->comm = comm;
+    made->comm_handle = comm ? comm->object.handle : MPI_COMM_NULL;
+    made->peer_offset = comm ? comm->peer_offset : 0;
+    *request = made;
+    return MPI_SUCCESS;
+}
+
+static inline void weft_mpi_request_recycle(struct weft_mpi_request *request) {
+    if (request->is_persistent) weft_mpi_request_unprepare(request);
+    request->kind = WEFT_MPI_VACANT;
+    weft_mpi_lock();
+    request->next_vacant = weft_mpi_vacant_requests;
+    weft_mpi_vacant_requests = request;
+    weft_mpi_unlock();
+}
 
 /* Makes an MPI request, with an empty status, of a one-sided operation's. Null stands for one that
  * is already complete. It takes over the request even if it fails. */

@@ -180,8 +180,8 @@ static MPI_Status *status_at(MPI_Status *statuses, size_t index) {
 }
 
 /* Retires a request into statuses[place]. Error fields are written only once any has failed. */
-static void retire_into(struct batch *batch, size_t index, const weft_request_info *info,
-                        MPI_Status *statuses, size_t place) {
+static inline void retire_into(struct batch *batch, size_t index, const weft_request_info *info,
+                               MPI_Status *statuses, size_t place) {
     struct weft_mpi_request *request = weft_mpi_request_of(batch->handles[index]);
     bool had_failed = batch->failure.code;
     int code = MPI_SUCCESS;

@@ -107,7 +107,10 @@ static void flush_if_asked(void) {
 
 weft_status weft_barrier(weft_team *team) {
     flush_if_asked();
-    return run(&(struct invocation){.name = __func__, .team = team, .call.kind = WEFT_BARRIER});
+    weft_status status = weft_call_begin(__func__);
+    if (status != WEFT_OK) return status;
+    status = weft_team_expect(__func__, team);
+    return weft_call_end(status == WEFT_OK ? weft_run_barrier(team) : status);
 }
 
 weft_status weft_barrier_start(weft_team *team, weft_request **request) {

@@ -1,5 +1,7 @@
 /* The calls of weft/message.h. */
+#include "base/clock.h"
 #include "base/error.h"
+#include "dispatch/dispatch.h"
 #include "dispatch/engine.h"
 #include "dispatch/progress.h"
 #include "spmd/operation.h"
@@ -117,17 +119,17 @@ weft_status weft_probe(weft_team *team, int source, int tag, bool *found, weft_m
     weft_operation_address(&wanted, team, source, tag, false);
     wanted.transfer.stage = WEFT_RECEIVE_POSTED;
     weft_team_retain(team);
-    if (!found) {
-        weft_await(&(struct weft_waiter){has_come, weft_operation_describe, &wanted, NULL});
-    } else if (!has_come(&wanted)) {
-        weft_poll();
-    }
+    if (!found) weft_await(&(struct weft_waiter){has_come, weft_operation_describe, &wanted, NULL});
+    bool idle = !has_come(&wanted) && !weft_poll();
     weft_message *seen = look_for(&wanted);
     if (found) *found = seen != NULL;
     if (message) *message = NULL;
     if (seen) report_probed(team, seen, message, info);
     weft_team_drop(team);
-    return weft_call_end(WEFT_OK);
+    weft_engine_leave();
+    /* Programs probe in loops, and the sender may need this core. */
+    if (idle && weft_job.crowded) weft_yield();
+    return WEFT_OK;
 }
 
 weft_status weft_message_receive_start(weft_message **message, void *data, size_t count,

@@ -35,9 +35,7 @@ void weft_operation_describe(void *context, char *text, size_t size) {
     }
 }
 
-/* `detail` is written only for a failure. */
-static weft_request_info outcome_of(const struct weft_operation *operation,
-                                    char detail[WEFT_DETAIL_SIZE]) {
+static inline weft_request_info outcome_of(const struct weft_operation *operation) {
     const struct weft_transfer *transfer = &operation->transfer;
     const struct weft_key *key = &transfer->entry.key;
     if (transfer->stage == WEFT_TRANSFER_CANCELLED)
@@ -46,22 +44,30 @@ static weft_request_info outcome_of(const struct weft_operation *operation,
     if (operation->is_send) {
         info.source = operation->team->roster->rank;
         info.bytes = transfer->message_bytes;
+        if (transfer->stage == WEFT_TRANSFER_REFUSED) info.status = WEFT_ERR_STATE;
     } else {
         if (info.source < 0) info.source = weft_team_rank_of(operation->team, key->peer);
         info.bytes = transfer->moved;
-    }
-    if (transfer->stage == WEFT_TRANSFER_REFUSED) {
-        info.status = WEFT_ERR_STATE;
-        snprintf(detail, WEFT_DETAIL_SIZE,
-                 "rank %d of the team freed it without receiving the message with tag %d",
-                 operation->rank, info.tag);
-    } else if (info.bytes < transfer->message_bytes) {
-        info.status = WEFT_ERR_TRUNCATED;
-        snprintf(detail, WEFT_DETAIL_SIZE,
-                 "the message from rank %d with tag %d has %zu bytes, but the buffer holds %zu",
-                 info.source, info.tag, transfer->message_bytes, transfer->bytes);
+        if (info.bytes < transfer->message_bytes) info.status = WEFT_ERR_TRUNCATED;
     }
     return info;
+}
+
+/* Why the operation failed. The text lasts until the next call. */
+__attribute__((cold)) static const char *explain(const struct weft_operation *operation) {
+    static char text[WEFT_DETAIL_SIZE];
+    weft_request_info info = outcome_of(operation);
+    if (operation->is_send) {
+        snprintf(text, sizeof text,
+                 "rank %d of the team freed it without receiving the message with tag %d",
+                 operation->rank, info.tag);
+    } else {
+        snprintf(text, sizeof text,
+                 "the message from rank %d with tag %d has %zu bytes, but the buffer holds %zu",
+                 info.source, info.tag, operation->transfer.message_bytes,
+                 operation->transfer.bytes);
+    }
+    return text;
 }
 
 struct blocked {
@@ -96,11 +102,11 @@ weft_status weft_operation_run(struct weft_operation *operation, const void *dat
     }
     struct blocked blocked = {operation, -1};
     weft_await(&(struct weft_waiter){is_over, describe_blocked, &blocked, &blocked.needed_peer});
-    char detail[WEFT_DETAIL_SIZE];
-    weft_request_info outcome = outcome_of(operation, detail);
+    weft_request_info outcome = outcome_of(operation);
+    if (outcome.status != WEFT_OK) weft_fail(outcome.status, "%s", explain(operation));
     weft_team_drop(operation->team);
     if (info) *info = outcome;
-    return outcome.status == WEFT_OK ? WEFT_OK : weft_fail(outcome.status, "%s", detail);
+    return outcome.status;
 }
 
 static void destroy(struct pending *pending) {
@@ -111,9 +117,9 @@ static void destroy(struct pending *pending) {
 
 static void finish(struct weft_transfer *transfer) {
     struct pending *pending = WEFT_CONTAINER(transfer, struct pending, operation.transfer);
-    char detail[WEFT_DETAIL_SIZE];
-    weft_request_info outcome = outcome_of(&pending->operation, detail);
-    weft_request_finish(pending->request, &outcome, outcome.status == WEFT_OK ? NULL : detail);
+    weft_request_info outcome = outcome_of(&pending->operation);
+    weft_request_finish(pending->request, &outcome,
+                        outcome.status == WEFT_OK ? NULL : explain(&pending->operation));
     weft_team_drop(pending->operation.team);
     destroy(pending);
 }

@@ -10,6 +10,9 @@ void weft_plan_broadcast(struct weft_collective *collective, void *data);
 void weft_plan_allgather(struct weft_collective *collective, const void *mine, void *all);
 void weft_plan_allreduce(struct weft_collective *collective, const void *source, void *result);
 
+/* Plans and runs a barrier. */
+weft_status weft_run_barrier(weft_team *team);
+
 /* A place in a tree over 0 to count - 1 whose root is 0 and whose subtrees are spans. */
 struct weft_tree {
     int parent; /* -1 at the root */
@@ -41,11 +44,6 @@ static inline int weft_candidate_of(struct weft_players players, int player) {
 
 static inline int weft_player_of(struct weft_players players, int candidate) {
     return candidate < 2 * players.pairs ? candidate / 2 : candidate - players.pairs;
-}
-
-static inline struct weft_span weft_span_outside(const struct weft_roster *roster,
-                                                 struct weft_span span) {
-    return (struct weft_span){span.first + span.count, roster->size - span.count};
 }
 
 static inline void weft_plan_send(struct weft_collective *collective, int position,

@@ -17,14 +17,10 @@ static size_t hash(const struct weft_key *key) {
     return (size_t)(((mixed ^ (mixed >> 32)) * 0x9e3779b97f4a7c15u) >> 32);
 }
 
-static bool same_key(const struct weft_key *a, const struct weft_key *b) {
-    return a->tag == b->tag && a->context == b->context && a->peer == b->peer;
-}
-
 /* The pointer to the key's oldest entry, or else the null pointer that ends its chain. */
 static inline struct weft_entry **find(struct weft_queues *queues, const struct weft_key *key) {
     struct weft_entry **place = &buckets(queues)[hash(key) & (bucket_count(queues) - 1)];
-    while (*place && !same_key(&(*place)->key, key)) place = &(*place)->chain;
+    while (*place && !weft_same_key(&(*place)->key, key)) place = &(*place)->chain;
     return place;
 }
 

@@ -10,6 +10,10 @@ struct weft_key {
     int peer;
 };
 
+static inline bool weft_same_key(const struct weft_key *a, const struct weft_key *b) {
+    return a->tag == b->tag && a->context == b->context && a->peer == b->peer;
+}
+
 /* The entries of one key form a ring. Only the oldest is in a bucket's chain, so a long queue
  * does not slow the search for another key. */
 struct weft_entry {

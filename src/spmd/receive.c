@@ -4,20 +4,46 @@
 #include "spmd/unmatched.h"
 
 /* A posted receive is in the queue of its own key, wildcards and all. A message looks at the
- * front of up to four queues and takes the receive that was posted first. */
+ * front of up to four queues and takes the receive that was posted first. While it is the only one,
+ * a receive stays out of the queues. */
 static struct {
+    struct weft_transfer *only;
     struct weft_queues posted;
     size_t with_pattern[WEFT_PATTERNS];
     uint64_t posts;
     size_t moving;
 } receives;
 
+static void enqueue(struct weft_transfer *receive) {
+    receive->receive.order = receives.posts++;
+    receives.with_pattern[receive->pattern]++;
+    weft_queues_append(&receives.posted, &receive->entry);
+}
+
+static void post(struct weft_transfer *receive) {
+    receive->stage = WEFT_RECEIVE_POSTED;
+    if (receives.only) enqueue(receives.only);
+    receives.only = receives.posted.keys == 0 ? receive : NULL;
+    if (!receives.only) enqueue(receive);
+}
+
 static void unpost(struct weft_transfer *receive) {
+    if (receives.only) {
+        receives.only = NULL;
+        return;
+    }
     weft_queues_remove(&receives.posted, &receive->entry);
     receives.with_pattern[receive->pattern]--;
 }
 
+static bool matches(const struct weft_transfer *receive, const struct weft_key *key) {
+    struct weft_key wanted = weft_key_as(*key, receive->pattern);
+    return weft_same_key(&wanted, &receive->entry.key) &&
+           weft_pattern_applies(key, receive->pattern);
+}
+
 static struct weft_transfer *first_posted(const struct weft_key *key) {
+    if (receives.only) return matches(receives.only, key) ? receives.only : NULL;
     struct weft_transfer *first = NULL;
     for (unsigned pattern = 0; pattern < WEFT_PATTERNS; pattern++) {
         if (receives.with_pattern[pattern] == 0 || !weft_pattern_applies(key, pattern)) continue;
@@ -101,10 +127,7 @@ void weft_receive_begin(struct weft_transfer *receive) {
         weft_unmatched_free(message);
         return;
     }
-    receive->stage = WEFT_RECEIVE_POSTED;
-    receive->receive.order = receives.posts++;
-    receives.with_pattern[receive->pattern]++;
-    weft_queues_append(&receives.posted, &receive->entry);
+    post(receive);
 }
 
 void weft_receive_cancel(struct weft_transfer *receive) {

@@ -66,8 +66,7 @@ void weft_creation_end(void) {
     if (--teams.creations == 0) weft_unmatched_sweep_early();
 }
 
-void weft_team_drop(weft_team *team) {
-    if (--team->references > 0) return;
+void weft_team_destroy(weft_team *team) {
     if (team->id != 0) weft_queues_remove(&teams.by_id, &team->entry);
     weft_unmatched_sweep();
     weft_board_leave(&team->board, team->roster);

@@ -53,7 +53,12 @@ void weft_creation_end(void);
 bool weft_creation_is_open(void);
 
 static inline void weft_team_retain(weft_team *team) { team->references++; }
-void weft_team_drop(weft_team *team);
+
+void weft_team_destroy(weft_team *team);
+
+static inline void weft_team_drop(weft_team *team) {
+    if (--team->references == 0) weft_team_destroy(team);
+}
 
 /* -1 for a rank of the job that is not a member. */
 int weft_team_rank_of(const weft_team *team, int job_rank);

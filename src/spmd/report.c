@@ -71,35 +71,44 @@ static void add_span(struct rank_list *list, const struct weft_roster *roster,
         add_rank(list, weft_roster_job_rank_at(roster, (span.first + i) % roster->size));
 }
 
-/* Returns whether each listed rank is known to be absent. */
-static bool list_absent(const struct weft_collective *collective, struct rank_list *list) {
-    const weft_team *team = collective->team;
+static void say_who_is_late(const weft_team *team, const char *name, struct rank_list *late,
+                            bool all_are_late, char *text, size_t size) {
+    end_run(late);
+    const char *who = late->count == 1 ? "rank" : all_are_late ? "ranks" : "some of ranks";
+    if (late->count == 0) {
+        snprintf(text, size, "%s of %d ranks, which is about to end", name, team->roster->size);
+    } else {
+        snprintf(text, size, "%s of %d ranks, which %s %s %s not reached", name, team->roster->size,
+                 who, late->text, late->count == 1 ? "has" : "have");
+    }
+}
+
+void weft_board_describe(void *context, char *text, size_t size) {
+    const weft_team *team = context;
     const struct weft_roster *roster = team->roster;
-    for (unsigned i = 0; i < collective->begun; i++)
-        if (!weft_transfer_is_over(&collective->transfers[i].transfer))
-            add_span(list, roster, collective->transfers[i].step->awaited);
-    if (list->count > 0 || !team->board.cell || collective->call.kind != WEFT_BARRIER) return false;
     struct weft_span node = weft_roster_neighbours(roster);
-    for (int i = 0; i < node.count; i++)
+    struct rank_list late = {0};
+    bool node_is_late = !weft_board_is_full(&team->board, roster);
+    for (int i = 0; node_is_late && i < node.count; i++)
         if (!weft_board_has_arrived(&team->board, i))
-            add_rank(list, weft_roster_job_rank_at(roster, node.first + i));
-    if (list->count > 0) return true;
-    add_span(list, roster, (struct weft_span){node.first + node.count, roster->size - node.count});
-    return false;
+            add_rank(&late, weft_roster_job_rank_at(roster, node.first + i));
+    if (!node_is_late) add_span(&late, roster, weft_span_outside(roster, node));
+    say_who_is_late(team, "a barrier", &late, node_is_late, text, size);
 }
 
 void weft_collective_describe(void *context, char *text, size_t size) {
-    const weft_team *team = ((const struct weft_collective *)context)->team;
+    const struct weft_collective *collective = context;
+    weft_team *team = collective->team;
     /* The oldest is the one that holds up the team's others. */
-    const struct weft_collective *collective =
-        team->collectives.first
-            ? WEFT_CONTAINER(team->collectives.first, struct weft_collective, link)
-            : context;
-    struct rank_list absent = {0};
-    bool certain = list_absent(collective, &absent);
-    end_run(&absent);
-    const char *who = absent.count == 1 ? "rank" : certain ? "ranks" : "some of ranks";
-    snprintf(text, size, "%s of %d ranks, which %s %s %s not reached",
-             weft_collective_name(collective), team->roster->size, who, absent.text,
-             absent.count == 1 ? "has" : "have");
+    if (team->collectives.first)
+        collective = WEFT_CONTAINER(team->collectives.first, struct weft_collective, link);
+    if (collective->unfinished == 0 && collective->call.kind == WEFT_BARRIER && team->board.cell) {
+        weft_board_describe(team, text, size);
+        return;
+    }
+    struct rank_list late = {0};
+    for (unsigned i = 0; i < collective->begun; i++)
+        if (!weft_transfer_is_over(&collective->transfers[i].transfer))
+            add_span(&late, team->roster, collective->transfers[i].step->awaited);
+    say_who_is_late(team, weft_collective_name(collective), &late, false, text, size);
 }

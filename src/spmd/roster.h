@@ -48,6 +48,11 @@ static inline struct weft_span weft_roster_group(const struct weft_roster *roste
     return (struct weft_span){start[0], start[1] - start[0]};
 }
 
+static inline struct weft_span weft_span_outside(const struct weft_roster *roster,
+                                                 struct weft_span span) {
+    return (struct weft_span){span.first + span.count, roster->size - span.count};
+}
+
 /* The members on this rank's node. */
 static inline struct weft_span weft_roster_neighbours(const struct weft_roster *roster) {
     return roster->one_node ? (struct weft_span){0, roster->size}

@@ -101,6 +101,7 @@ void weft_collectives_stop(void);
 /* report.c */
 const char *weft_collective_name(const struct weft_collective *collective);
 void weft_collective_describe(void *context, char *text, size_t size);
+void weft_board_describe(void *context, char *text, size_t size); /* of a team */
 void weft_collective_explain_mismatch(const struct weft_collective *collective, char *text,
                                       size_t size);
 

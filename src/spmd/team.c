@@ -9,23 +9,39 @@
 #include <stdio.h>
 
 /* For the library's own collectives, which have no way back once some ranks have gone on. */
-static void run_or_die(struct weft_collective *collective) {
-    if (weft_collective_run(collective) != WEFT_OK) weft_fatal("%s", weft_error_detail());
+static void or_die(weft_status status) {
+    if (status != WEFT_OK) weft_fatal("%s", weft_error_detail());
 }
 
-void weft_team_barrier(weft_team *team) {
+static bool board_is_full(void *context) {
+    const weft_team *team = context;
+    return weft_board_is_full(&team->board, team->roster);
+}
+
+weft_status weft_run_barrier(weft_team *team) {
+    /* The two steps of a barrier on one node, without the cost of a schedule. */
+    if (team->board.cell && team->roster->one_node && !team->collectives.first) {
+        weft_team_retain(team);
+        weft_board_arrive(&team->board, team->roster);
+        weft_await(&(struct weft_waiter){board_is_full, weft_board_describe, team, NULL});
+        team->finished_collectives = ++team->next_collective;
+        weft_team_drop(team);
+        return WEFT_OK;
+    }
     struct weft_collective collective;
     weft_collective_init(&collective, team, &(struct weft_collective_call){.kind = WEFT_BARRIER});
     weft_plan_barrier(&collective);
-    run_or_die(&collective);
+    return weft_collective_run(&collective);
 }
+
+void weft_team_barrier(weft_team *team) { or_die(weft_run_barrier(team)); }
 
 void weft_team_allgather(weft_team *team, const void *mine, void *all, size_t bytes) {
     struct weft_collective collective;
     weft_collective_init(&collective, team,
                          &(struct weft_collective_call){.kind = WEFT_ALLGATHER, .count = bytes});
     weft_plan_allgather(&collective, mine, all);
-    run_or_die(&collective);
+    or_die(weft_collective_run(&collective));
 }
 
 static weft_status take_greatest(weft_team *team, uint64_t *values, size_t count,
@@ -118,9 +134,7 @@ weft_status weft_spmd_start(void) {
     return status;
 }
 
-void weft_spmd_connect(void) {
-    if (set_up_board(weft_registry_world()) != WEFT_OK) weft_fatal("%s", weft_error_detail());
-}
+void weft_spmd_connect(void) { or_die(set_up_board(weft_registry_world())); }
 
 static bool nothing_moves(void *context) {
     (void)context;

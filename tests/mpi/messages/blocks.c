@@ -88,6 +88,7 @@ static void check_among_all(const struct place *place) {
     check_gathered(place, place->rank, true);
     OK(MPI_Alltoallw(out, ones, out_bytes, types, in, ones, in_bytes, types, comm));
     check_gathered(place, place->rank, true);
+    OK(MPI_Allgather(NULL, 0, MPI_DATATYPE_NULL, NULL, 0, MPI_DATATYPE_NULL, comm));
     if (place->is_inter) return;
     for (int i = 0; i < place->size; i++) in[step() * i] = out[i];
     OK(MPI_Alltoall(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, 1, own_type(), comm));
