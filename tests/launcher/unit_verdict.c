@@ -28,7 +28,7 @@ static void the_first_failure_stands(void **state) {
     verdict_rank_ended(&verdict, one, W_EXITCODE(3, 0), STARTED);
     verdict_abort(&verdict, zero, 1);
     verdict_job_exit(&verdict, zero, 0);
-    verdict_rank_ended(&verdict, zero, SIGSEGV, STARTED);
+    verdict_rank_ended(&verdict, zero, SIGABRT, STARTED);
     verdict_fail(&verdict, 130, strdup("Ctrl-C"));
     expect(&verdict, ENDING_BY_FORCE, 3, "rank 1 on b exited with status 3 without finalizing");
 }
@@ -39,6 +39,15 @@ static void a_death_explains_an_earlier_complaint(void **state) {
     verdict_abort(&verdict, zero, 1);
     verdict_rank_ended(&verdict, zero, W_EXITCODE(1, 0), ABORTED);
     verdict_rank_ended(&verdict, one, SIGKILL | ENDED_AFTER_STOP, STARTED);
+    expect(&verdict, ENDING_BY_FORCE, 137, "rank 1 on b was killed by signal 9 (SIGKILL, Killed)");
+}
+
+static void a_kill_explains_an_earlier_exit(void **state) {
+    (void)state;
+    struct verdict verdict = {0};
+    verdict_rank_ended(&verdict, zero, W_EXITCODE(1, 0), STARTED);
+    verdict_rank_ended(&verdict, one, SIGKILL | ENDED_AFTER_STOP, STARTED);
+    verdict_rank_ended(&verdict, (struct culprit){2, "c"}, SIGSEGV, STARTED);
     expect(&verdict, ENDING_BY_FORCE, 137, "rank 1 on b was killed by signal 9 (SIGKILL, Killed)");
 }
 
@@ -93,6 +102,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_failure_stands),
         cmocka_unit_test(a_death_explains_an_earlier_complaint),
+        cmocka_unit_test(a_kill_explains_an_earlier_exit),
         cmocka_unit_test(what_follows_a_complaint_does_not_explain_it),
         cmocka_unit_test(a_failure_after_finalizing_lets_the_others_finish),
         cmocka_unit_test(a_job_exit_keeps_its_status),

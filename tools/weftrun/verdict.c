@@ -46,17 +46,20 @@ void verdict_job_exit(struct verdict *verdict, struct culprit who, int status) {
 
 void verdict_abort(struct verdict *verdict, struct culprit who, int status) {
     if (verdict->ending == ENDING_IN_ORDER) return; /* it saw its peers leave */
-    if (!verdict->decided) verdict->is_complaint = true;
+    if (!verdict->decided) verdict->echo = ECHO_AS_ABORT;
     char *what = text_format("aborted the job with status %d", status);
     decide(verdict, ENDING_BY_FORCE, status, blame(who, what, ""));
     free(what);
 }
 
-/* A rank can lose its connection to a dead peer, and say so, before the death is reported. */
-static bool explains_complaint(const struct verdict *verdict, int status, bool after_stop) {
-    if (!verdict->is_complaint) return false;
-    if (WIFSIGNALED(status)) return !after_stop || WTERMSIG(status) != SIGTERM;
-    return !after_stop;
+/* A rank can lose its connection to a dead peer, and abort or exit, before the death is reported.
+ * weftrun's own SIGKILL never gets here. */
+static bool is_true_cause(const struct verdict *verdict, int status, bool after_stop) {
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    if (verdict->echo == NO_ECHO) return false;
+    if (verdict->echo == ECHO_AS_ABORT) return !after_stop || (signal && signal != SIGTERM);
+    /* The last two may just as well be the echo of that exit. */
+    return signal == SIGKILL || (signal && !after_stop && signal != SIGABRT && signal != SIGPIPE);
 }
 
 void verdict_rank_ended(struct verdict *verdict, struct culprit who, int status,
@@ -68,7 +71,7 @@ void verdict_rank_ended(struct verdict *verdict, struct culprit who, int status,
     if (in_order && (!WIFSIGNALED(status) || verdict->status != 0)) return;
     /* Output may be lost with a rank that dies in a job exit, but the others can still leave. */
     if (in_order) verdict->decided = false;
-    if (explains_complaint(verdict, status, after_stop)) {
+    if (is_true_cause(verdict, status, after_stop)) {
         free(verdict->cause);
         *verdict = (struct verdict){0};
     }
@@ -77,6 +80,7 @@ void verdict_rank_ended(struct verdict *verdict, struct culprit who, int status,
         decide(verdict, in_order ? ENDING_IN_ORDER : ENDING_BY_FORCE, 128 + WTERMSIG(status),
                blame(who, what, ""));
     } else if (progress == STARTED) {
+        if (!verdict->decided) verdict->echo = ECHO_AS_EXIT;
         decide(verdict, ENDING_BY_FORCE, status ? WEXITSTATUS(status) : STATUS_FAILED,
                blame(who, what, " without finalizing"));
     } else {

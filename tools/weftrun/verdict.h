@@ -14,9 +14,10 @@ enum ending {
 struct verdict {
     enum ending ending;
     int status;
-    char *cause;       /* for the user; null if there is nothing to say */
-    bool decided;      /* the status stands */
-    bool is_complaint; /* the cause is a fatal error, which may only echo another rank's death */
+    char *cause;  /* for the user; null if there is nothing to say */
+    bool decided; /* the status stands */
+    /* The kind of cause, if it may only echo another rank's death. */
+    enum { NO_ECHO, ECHO_AS_ABORT, ECHO_AS_EXIT } echo;
 };
 
 struct culprit {
