@@ -84,8 +84,9 @@ int weft_mpi_exchange_in_place(const struct weft_mpi_comm *comm,
         void *memory;
         int copied = weft_mpi_scratch(&block, &copy, 1, &memory);
         if (!copied) copied = weft_mpi_copy(&copy, &block);
-        weft_mpi_keep_first(&code,
-                            copied ? copied : weft_mpi_swap(comm, peer, &copy, peer, &block));
+        weft_mpi_keep_first(
+            &code,
+            copied ? copied : weft_mpi_swap(comm, peer, &copy, peer, &block, WEFT_MPI_BLOCK));
         free(memory);
     }
     return code;

@@ -31,8 +31,14 @@ static weft_status send_and_wait(weft_team *team, int target, const struct weft_
     return status == WEFT_OK ? weft_wait(&request, NULL) : status;
 }
 
+int weft_mpi_check_operand(size_t received, const struct weft_mpi_data *operand) {
+    if (received == weft_mpi_bytes(operand)) return MPI_SUCCESS;
+    return weft_mpi_error(MPI_ERR_COUNT, "this rank expects %zu bytes, but another has sent %zu",
+                          weft_mpi_bytes(operand), received);
+}
+
 int weft_mpi_swap(const struct weft_mpi_comm *comm, int target, const struct weft_mpi_data *out,
-                  int source, const struct weft_mpi_data *in) {
+                  int source, const struct weft_mpi_data *in, enum weft_mpi_fit fit) {
     weft_request *request = NULL;
     int code = MPI_SUCCESS;
     if (in)
@@ -40,8 +46,10 @@ int weft_mpi_swap(const struct weft_mpi_comm *comm, int target, const struct wef
                                                 in->buffer, (size_t)in->count, in->type->layout,
                                                 &request));
     if (out) weft_mpi_keep_first(&code, weft_mpi_code(send_and_wait(comm->team, target, out)));
-    if (request) weft_mpi_keep_first(&code, weft_mpi_code(weft_wait(&request, NULL)));
-    return code;
+    if (!request) return code;
+    weft_request_info info;
+    weft_mpi_keep_first(&code, weft_mpi_code(weft_wait(&request, &info)));
+    return code || fit == WEFT_MPI_BLOCK ? code : weft_mpi_check_operand(info.bytes, in);
 }
 
 static int copy_through_packed(const struct weft_mpi_data *to, const struct weft_mpi_data *from) {

@@ -22,18 +22,24 @@ int weft_mpi_find_role(const struct weft_mpi_comm *comm, int root, enum weft_mpi
 int weft_mpi_check_apart(const struct weft_mpi_comm *comm, const void *sendbuf,
                          const struct weft_mpi_data *received);
 
+/* Programs get away with a block that is shorter than its room, but a short operand would put
+ * garbage into a reduction. */
+enum weft_mpi_fit { WEFT_MPI_BLOCK, WEFT_MPI_OPERAND };
+
+int weft_mpi_check_operand(size_t received, const struct weft_mpi_data *operand);
+
 /* Each side is skipped if its data are null. */
 int weft_mpi_swap(const struct weft_mpi_comm *comm, int target, const struct weft_mpi_data *out,
-                  int source, const struct weft_mpi_data *in);
+                  int source, const struct weft_mpi_data *in, enum weft_mpi_fit fit);
 
 static inline int weft_mpi_give(const struct weft_mpi_comm *comm, int target,
                                 const struct weft_mpi_data *data) {
-    return weft_mpi_swap(comm, target, data, 0, NULL);
+    return weft_mpi_swap(comm, target, data, 0, NULL, WEFT_MPI_BLOCK);
 }
 
 static inline int weft_mpi_take(const struct weft_mpi_comm *comm, int source,
-                                const struct weft_mpi_data *data) {
-    return weft_mpi_swap(comm, 0, NULL, source, data);
+                                const struct weft_mpi_data *data, enum weft_mpi_fit fit) {
+    return weft_mpi_swap(comm, 0, NULL, source, data, fit);
 }
 
 int weft_mpi_copy(const struct weft_mpi_data *to, const struct weft_mpi_data *from);

@@ -47,9 +47,9 @@ static int move_rooted(const struct weft_mpi_comm *comm, bool gathers,
     if (role == WEFT_MPI_IS_LEAF) {
         struct weft_mpi_data data;
         code = weft_mpi_data_from(&data, single->buffer, single->count, single->datatype);
-        return code ? code
-                    : (gathers ? weft_mpi_give : weft_mpi_take)(comm, comm->peer_offset + root,
-                                                                &data);
+        if (code) return code;
+        return gathers ? weft_mpi_give(comm, comm->peer_offset + root, &data)
+                       : weft_mpi_take(comm, comm->peer_offset + root, &data, WEFT_MPI_BLOCK);
     }
     code = comm->is_inter
                ? weft_mpi_check_blocks(comm, all)

@@ -119,6 +119,9 @@ int MPI_Reduce_local(const void *inbuf, void *inoutbuf, int count, MPI_Datatype 
     struct weft_mpi_op found = {0};
     int code = weft_mpi_check_data(inbuf, count, datatype, &type);
     if (!code) code = weft_mpi_check_data(inoutbuf, count, datatype, &type);
+    bool is_aliased = inbuf == inoutbuf || inbuf == MPI_IN_PLACE || inoutbuf == MPI_IN_PLACE;
+    if (!code && is_aliased && count > 0 && type->size > 0)
+        code = weft_mpi_error(MPI_ERR_BUFFER, "it needs two different buffers");
     if (!code) code = weft_mpi_check_reduction(op, type, &found);
     if (!code) code = weft_mpi_reduce(&found, inbuf, inoutbuf, count, type);
     return weft_mpi_raise(NULL, __func__, code);

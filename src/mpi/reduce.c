@@ -33,7 +33,7 @@ static int reduce_to_first(struct reduction *reduction, struct weft_mpi_data *su
         }
         if (comm->rank + bit >= comm->size) continue;
         const struct weft_mpi_data *later = &reduction->scratch[turn++ % 2];
-        weft_mpi_keep_first(&code, weft_mpi_take(comm, me + bit, later));
+        weft_mpi_keep_first(&code, weft_mpi_take(comm, me + bit, later, WEFT_MPI_OPERAND));
         weft_mpi_keep_first(&code, weft_mpi_combine(&reduction->op, sum, later));
         *sum = *later;
     }
@@ -50,7 +50,7 @@ static int reduce(struct reduction *reduction, const void *sendbuf, void *recvbu
     bool is_root = role == WEFT_MPI_IS_ROOT;
     if (is_root) code = weft_mpi_data_from(&output, recvbuf, count, datatype);
     if (is_root && comm->is_inter)
-        return code ? code : weft_mpi_take(comm, comm->peer_offset, &output);
+        return code ? code : weft_mpi_take(comm, comm->peer_offset, &output, WEFT_MPI_OPERAND);
     if (is_root && !code) code = weft_mpi_check_apart(comm, sendbuf, &output);
     if (!code)
         code = prepare(reduction, is_root && sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf, count,
@@ -60,7 +60,7 @@ static int reduce(struct reduction *reduction, const void *sendbuf, void *recvbu
     if (is_root && comm->rank == 0) {
         if (sum.buffer != recvbuf) weft_mpi_keep_first(&code, weft_mpi_copy(&output, &sum));
     } else if (is_root) {
-        weft_mpi_keep_first(&code, weft_mpi_take(comm, 0, &output));
+        weft_mpi_keep_first(&code, weft_mpi_take(comm, 0, &output, WEFT_MPI_OPERAND));
     } else if (comm->rank == 0) {
         weft_mpi_keep_first(&code, weft_mpi_give(comm, comm->peer_offset + root, &sum));
     }
@@ -110,7 +110,8 @@ static int deal_out(const struct weft_mpi_comm *comm, struct weft_mpi_data sum,
         struct weft_mpi_data own = sum;
         code = weft_mpi_scratch(&own, &sum, 1, &memory);
         if (code) return code;
-        code = weft_mpi_swap(comm, comm->peer_offset, &own, comm->peer_offset, &sum);
+        code =
+            weft_mpi_swap(comm, comm->peer_offset, &own, comm->peer_offset, &sum, WEFT_MPI_OPERAND);
     }
     for (int rank = 0; rank < comm->size; rank++) {
         sum.count = share_of(shares, rank);
@@ -136,7 +137,8 @@ static int reduce_scatter(struct reduction *reduction, const void *sendbuf, void
     if (code) return code;
     code = reduce_to_first(reduction, &sum);
     weft_mpi_keep_first(&code, comm->rank == 0 ? deal_out(comm, sum, shares, &output)
-                                               : weft_mpi_take(comm, comm->local_offset, &output));
+                                               : weft_mpi_take(comm, comm->local_offset, &output,
+                                                               WEFT_MPI_OPERAND));
     return code;
 }
 
@@ -167,8 +169,9 @@ static int accumulate_prefixes(struct reduction *reduction, const struct weft_mp
     int code = weft_mpi_copy(covered, &reduction->input);
     for (int distance = 1; distance < comm->size; distance *= 2) {
         int target = comm->rank + distance, source = comm->rank - distance;
-        weft_mpi_keep_first(&code, weft_mpi_swap(comm, target, target < comm->size ? covered : NULL,
-                                                 source, source >= 0 ? earlier : NULL));
+        weft_mpi_keep_first(&code,
+                            weft_mpi_swap(comm, target, target < comm->size ? covered : NULL,
+                                          source, source >= 0 ? earlier : NULL, WEFT_MPI_OPERAND));
         if (source < 0) continue;
         weft_mpi_keep_first(&code, weft_mpi_combine(&reduction->op, earlier, covered));
         if (inclusive) continue;
@@ -187,13 +190,11 @@ static int scan(const char *function, const void *sendbuf, void *recvbuf, int co
     struct reduction reduction = {.comm = comm};
     struct weft_mpi_data output;
     bool has_output = inclusive || comm->rank > 0;
-    int code = comm->is_inter
-                   ? weft_mpi_error(MPI_ERR_COMM, "a scan needs an intracommunicator")
-                   : weft_mpi_data_from(&output, recvbuf, has_output ? count : 0, datatype);
-    if (!code) code = weft_mpi_check_apart(comm, sendbuf, &output);
-    if (!code)
-        code =
-            prepare(&reduction, sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf, count, datatype, op);
+    int code = weft_mpi_check_intra(comm);
+    if (!code) code = weft_mpi_data_from(&output, recvbuf, has_output ? count : 0, datatype);
+    const void *input = sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf;
+    if (!code) code = prepare(&reduction, input, count, datatype, op);
+    if (!code && sendbuf == recvbuf) code = weft_mpi_check_apart(comm, sendbuf, &reduction.input);
     if (!code) code = weft_mpi_scratch(&reduction.input, reduction.scratch, 2, &reduction.memory);
     if (!code) code = accumulate_prefixes(&reduction, &output, inclusive);
     return conclude(function, &reduction, code);

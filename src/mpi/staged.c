@@ -44,6 +44,9 @@ static void advance(struct weft_mpi_staged *staged) {
 static void on_finished(const weft_request_info *info, void *context) {
     struct weft_mpi_staged *staged = context;
     weft_mpi_staged_note(staged, weft_mpi_code(info->status));
+    /* A message has a source, unlike a collective of Weft, which checks its own sizes. */
+    if (info->source >= 0)
+        weft_mpi_staged_note(staged, weft_mpi_check_operand(info->bytes, &staged->data));
     if (atomic_fetch_sub(&staged->unfinished, 1) == 1) advance(staged);
 }
 
