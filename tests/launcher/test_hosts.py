@@ -69,6 +69,7 @@ class Failures(JobTest):
     def test_hosts_that_cannot_be_started(self):
         for host, message in (("refuses", "^cannot start on refuses: .*exited with status 255"),
                               ("newer", "^newer has another version of weftrun$"),
+                              ("fails-with-256", "garbled a message$"),
                               ("garbles", "^the connection to garbles garbled a message$")):
             with self.subTest(host):
                 self.fail_with(1, message, *FAKE_SSH, "-H", f"a,mute,localhost,{host}", *IDLE)

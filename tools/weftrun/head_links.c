@@ -129,6 +129,8 @@ static bool hear(struct head *head, struct link *link, const struct message *mes
         output_say(&head->output, "%.*s", (int)message->size, message->bytes);
         return true;
     case MESSAGE_FAILURE:
+        /* A status has eight bits, and a failure must not turn into success. */
+        if (message->value < 1 || message->value > 255) return false;
         verdict_fail(&head->verdict, message->value,
                      text_format("on %s: %.*s", link->host, (int)message->size, message->bytes));
         return true;
