@@ -140,10 +140,24 @@ static void this_process_is_placed_by_its_binding(void **state) {
     weft_topology_forget();
 }
 
+static void every_bit_of_a_jobs_key_varies(void **state) {
+    (void)state;
+    uint64_t ones = 0;
+    uint64_t zeros = 0;
+    for (int i = 0; i < 128; i++) {
+        struct weft_card card;
+        assert_int_equal(weft_card_make(&card), WEFT_OK);
+        ones |= card.job_key;
+        zeros |= ~card.job_key;
+    }
+    assert_true(ones == UINT64_MAX && zeros == UINT64_MAX);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(lines_are_split_by_key),
                                        cmocka_unit_test(bad_lines_are_refused),
                                        cmocka_unit_test(hex_keeps_every_byte),
+                                       cmocka_unit_test(every_bit_of_a_jobs_key_varies),
                                        cmocka_unit_test(nodes_are_numbered_by_their_lowest_rank),
                                        cmocka_unit_test(cards_tell_hosts_and_machines_apart),
                                        cmocka_unit_test(a_rank_has_the_numa_node_of_its_cores),

@@ -188,6 +188,30 @@ static void direct_access_to_one_of_thousands_of_windows(void **state) {
     run_pair(expose_thousands);
 }
 
+/* The ranks are forks of one process, so a generator in the library would give them equal keys. */
+static void draw_keys(void) {
+    static uint64_t word;
+    if (is_verbs() || weft_settings.strict_registration) return; /* the provider chooses */
+    uint64_t ones = 0;
+    uint64_t zeros = 0;
+    struct weft_remote_memory *mine = &crew.board->memory[crew.rank];
+    for (int i = 0; i < 128; i++) {
+        struct weft_registration *registration;
+        REQUIRE(crew.transport->ops->expose(crew.transport, &word, 8, mine, &registration));
+        crew.transport->ops->conceal(crew.transport, registration);
+        ones |= mine->key;
+        zeros |= ~mine->key;
+    }
+    crew_barrier();
+    REQUIRE(ones == UINT64_MAX && zeros == UINT64_MAX);
+    REQUIRE(mine->key != crew.board->memory[1 - crew.rank].key);
+}
+
+static void keys_use_every_bit_and_differ_between_ranks(void **state) {
+    (void)state;
+    run_pair(draw_keys);
+}
+
 int test_direct(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(direct_put_is_in_place_when_done_and_get_returns_it),
@@ -195,6 +219,7 @@ int test_direct(void) {
         cmocka_unit_test(direct_transfers_follow_an_address_to_new_memory),
         cmocka_unit_test(direct_transfers_work_or_decline_on_read_only_memory),
         cmocka_unit_test(direct_access_to_one_of_thousands_of_windows),
+        cmocka_unit_test(keys_use_every_bit_and_differ_between_ranks),
     };
     return cmocka_run_group_tests(tests, crew_set_up, NULL);
 }

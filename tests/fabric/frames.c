@@ -139,7 +139,8 @@ static void send_strays(void) {
     uint64_t key = weft_fabric_of(crew.transport)->job_key;
     size_t whole = sizeof(struct weft_frame_header) + 4;
     if (crew.rank == 0) {
-        send_raw((struct weft_frame_header){.job_key = key + 1}, whole);
+        /* With a number of its own, since a repeated frame is dropped whatever its key. */
+        send_raw((struct weft_frame_header){.job_key = key ^ 1ULL << 63, .number = 9}, whole);
         send_raw((struct weft_frame_header){.job_key = key, .source = 2}, whole);
         send_raw((struct weft_frame_header){.job_key = key}, sizeof(struct weft_frame_header) - 1);
         const uint32_t numbers[] = {2, 0, 0, 1, 3};
