@@ -1,0 +1,234 @@
+#include "rank.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/settings.h"
+#include "data/kernels.h"
+#include "dispatch/active.h"
+#include "dispatch/dispatch.h"
+#include "dispatch/engine.h"
+#include "dispatch/internal.h"
+#include "dispatch/progress.h"
+#include "fuzz.h"
+#include "request/request.h"
+#include "rma/mapping.h"
+#include "rma/rma.h"
+#include "spmd/exit_protocol.h"
+#include "spmd/team.h"
+#include "wire.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define OK(call) REQUIRE((call) == WEFT_OK)
+
+enum { MOST_BUFFERS = 64, FENCE = 65536 };
+enum { SMALL_LIMITS = 1, QUEUES_ONLY = 2, LOCKS_ITSELF = 4 };
+
+static struct {
+    weft_window *windows[WINDOWS];
+    weft_layout *strided; /* two of every four bytes */
+    void *buffers[MOST_BUFFERS];
+    weft_request *requests[MOST_BUFFERS]; /* by their buffers */
+    size_t buffer_count;
+    struct weft_exit_protocol exit;
+    bool is_ready[RANKS];
+} rank;
+
+/* The dynamic window has the first and the last PART bytes of this page. Its neighbours cannot be
+ * touched, and its address is the same in each run, because frames name it. */
+static char *page;
+static size_t page_size;
+
+static void map_page(void) {
+    page_size = (size_t)sysconf(_SC_PAGESIZE);
+    char *area = mmap((void *)(0x50000000 - FENCE), 3 * (size_t)FENCE, PROT_NONE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(area != MAP_FAILED);
+    page = area + FENCE;
+    REQUIRE(mprotect(page, page_size, PROT_READ | PROT_WRITE) == 0);
+}
+
+static void *new_buffer(size_t bytes) {
+    void *buffer = rank.buffers[rank.buffer_count++] = calloc(weft_max(bytes, 1), 1);
+    REQUIRE(buffer != NULL);
+    return buffer;
+}
+
+static weft_request **last_request(void) { return &rank.requests[rank.buffer_count - 1]; }
+
+/* The steps of rma/create.c, with the other ranks' offers made up. */
+static weft_window *make_window(weft_window_kind kind) {
+    weft_window *window;
+    OK(weft_window_new(kind == WEFT_WINDOW_SHARED ? FAR_RANK : RANKS, &window));
+    window->kind = kind;
+    weft_own_part(window)->memory = kind == WEFT_WINDOW_CREATED ? new_buffer(PART) : NULL;
+    weft_own_part(window)->is_mapped = true;
+    struct weft_offer parts[RANKS] = {0};
+    for (int i = 0; i < window->size; i++) {
+        struct weft_target *target = &window->targets[i];
+        target->size = parts[i].size = kind == WEFT_WINDOW_DYNAMIC ? UINT64_MAX : PART;
+        target->unit = 1;
+        target->window = window->number;
+        target->peer = i;
+    }
+    OK(weft_window_make_segment(window, parts, parts));
+    OK(weft_window_map(window, parts, parts));
+    OK(weft_window_reach(window, parts));
+    return window;
+}
+
+static void start_operations(weft_window *window) {
+    static const int64_t one = 1;
+    void *result = new_buffer(16);
+    OK(weft_get_shaped(window, FAR_RANK, 0, (weft_shape){8, NULL}, result,
+                       (weft_shape){4, rank.strided}, last_request()));
+    OK(weft_progress());
+    OK(weft_put(window, FAR_RANK, 8, &one, sizeof one));
+    OK(weft_fetch_and_op(window, FAR_RANK, 16, &one, new_buffer(8), WEFT_INT64, WEFT_SUM));
+    OK(weft_progress());
+}
+
+static void open_epochs(unsigned variant) {
+    static const int others[] = {FAR_RANK, FAR_RANK + 1};
+    weft_window **windows = rank.windows;
+    OK(weft_window_attach(windows[DYNAMIC], page, PART));
+    OK(weft_window_attach(windows[DYNAMIC], page + page_size - PART, PART));
+    OK(weft_post(windows[POSTED], others, 2, 0));
+    OK(weft_start(windows[POSTED], others, 2, 0));
+    OK(weft_lock_all(windows[ALLOCATED], 0));
+    OK(weft_lock_all(windows[DYNAMIC], WEFT_NO_CHECK));
+    if (variant & LOCKS_ITSELF) OK(weft_lock(windows[CREATED], 0, WEFT_LOCK_EXCLUSIVE, 0));
+    /* Last, because another lock call would wait for this one's answer. */
+    OK(weft_lock(windows[CREATED], FAR_RANK, WEFT_LOCK_EXCLUSIVE, 0));
+    for (int i = 0; i < SHARED; i++) start_operations(windows[i]);
+}
+
+/* The reply reads every byte that the message claims to have. */
+static void echo(const weft_am *message, void *context) {
+    (void)context;
+    REQUIRE(message->argument_count <= WEFT_AM_MAX_ARGUMENTS);
+    if (message->is_reply) {
+        free(take_copy(&(struct input){message->payload, message->payload_size},
+                       message->payload_size, 0));
+        return;
+    }
+    OK(weft_am_reply(message, 0, message->arguments, message->argument_count, message->payload,
+                     message->payload_size));
+}
+
+void rank_register_handler(unsigned id) {
+    OK(weft_am_register(id, echo, NULL, id % 2 ? WEFT_AM_ANY_THREAD : 0));
+}
+
+void rank_post_receive(int source, int tag, size_t count, bool strided) {
+    if (rank.buffer_count == MOST_BUFFERS) return;
+    void *data = new_buffer(strided ? 4 * count : count);
+    OK(weft_receive_start(weft_world(), source, tag, data, count, strided ? rank.strided : NULL,
+                          last_request()));
+}
+
+void rank_start_send(int target, size_t count, bool strided) {
+    if (rank.buffer_count == MOST_BUFFERS) return;
+    void *data = new_buffer(strided ? 4 * count : count);
+    OK(weft_send_start(weft_world(), target, 0, data, count, strided ? rank.strided : NULL,
+                       WEFT_SEND_SYNCHRONOUS, last_request()));
+}
+
+void rank_cancel(unsigned request) {
+    if (rank.requests[request % MOST_BUFFERS])
+        weft_request_cancel(rank.requests[request % MOST_BUFFERS]);
+}
+
+void rank_start_collectives(void) {
+    if (rank.buffer_count + 2 > MOST_BUFFERS) return;
+    void *data = new_buffer(16);
+    OK(weft_allreduce_start(weft_world(), data, data, 2, WEFT_INT64, WEFT_SUM, last_request()));
+    data = new_buffer(16);
+    OK(weft_broadcast_start(weft_world(), FAR_RANK, data, 16, last_request()));
+}
+
+static void send_exit_message(int peer, struct weft_exit_message message) {
+    weft_record_send(peer, WEFT_KINDS_JOB, &message, sizeof message, NULL, 0);
+}
+
+/* The protocol without its courier, which would end the process. */
+static enum weft_verdict receive_exit_message(int source, const void *data, size_t size) {
+    return weft_exit_receive(&rank.exit, source, data, size) ? WEFT_HANDLED : WEFT_MALFORMED;
+}
+
+static void choose_settings(unsigned variant) {
+    static struct weft_settings defaults;
+    if (!page) {
+        map_page();
+        weft_kernels_select();
+        weft_set_fatal_hook(abort);
+        defaults = weft_settings;
+    }
+    weft_settings = defaults;
+    weft_settings.log_level = WEFT_LOG_ERROR;
+    weft_settings.shm_direct = !(variant & QUEUES_ONLY);
+    if (!(variant & SMALL_LIMITS)) return;
+    weft_settings.network_depth = 4;
+    weft_settings.lock_queue_entries = 2;
+    weft_settings.lock_queue_memory = 32;
+    weft_settings.unmatched_memory = 512;
+    weft_settings.eager_threshold = 16;
+}
+
+void rank_start(unsigned variant) {
+    static const int node_of[RANKS] = {0, 0, 1, 1};
+    static const weft_window_kind kinds[WINDOWS] = {WEFT_WINDOW_ALLOCATED, WEFT_WINDOW_CREATED,
+                                                    WEFT_WINDOW_DYNAMIC, WEFT_WINDOW_CREATED,
+                                                    WEFT_WINDOW_SHARED};
+    choose_settings(variant);
+    wire_open();
+    memset(&rank, 0, sizeof rank);
+    memset(page, 0, page_size);
+    for (unsigned id = 0; id < WEFT_AM_HANDLERS; id++) weft_am_entries[id].handler = NULL;
+    rank.exit = (struct weft_exit_protocol){0, RANKS, send_exit_message, .is_ready = rank.is_ready};
+    OK(weft_dispatch_start(
+        &(struct weft_dispatch_config){0, RANKS, node_of, &wire.near, &wire.far, .crowded = true}));
+    weft_engine_enter();
+    weft_rma_start();
+    OK(weft_spmd_start());
+    weft_record_register(WEFT_KINDS_JOB,
+                         &(struct weft_record_kind){WEFT_LANE_CONTROL, true, receive_exit_message});
+    for (int i = 0; i < WINDOWS; i++) rank.windows[i] = make_window(kinds[i]);
+    weft_engine_leave();
+    OK(weft_layout_resized(weft_layout_of(WEFT_INT16), 0, 4, &rank.strided));
+    rank_register_handler(0);
+    rank_register_handler(1);
+    open_epochs(variant);
+}
+
+/* Finalize leaves nothing unsent, and the layers rely on that when they stop. */
+static void send_everything(void) {
+    wire.is_full = false;
+    for (bool worked = true; worked || weft_outbox_is_stalled();) {
+        for (int peer = 0; peer < RANKS; peer++)
+            memset(weft_peer(peer)->credits, (int)weft_settings.network_depth, WEFT_CREDITED_LANES);
+        worked = weft_poll();
+    }
+}
+
+static bool is_zero(const char *bytes, size_t size) {
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+void rank_stop(void) {
+    weft_engine_enter();
+    send_everything();
+    /* These bytes are no part of a window, and ASan cannot tell. */
+    REQUIRE(is_zero(page + PART, page_size - 2 * (size_t)PART));
+    REQUIRE(is_zero(weft_own_part(rank.windows[ALLOCATED])->memory - PART, PART));
+    REQUIRE(is_zero(weft_own_part(rank.windows[SHARED])->memory - PART, PART));
+    REQUIRE(is_zero(rank.windows[SHARED]->targets[1].memory, PART));
+    weft_requests_stop();
+    weft_rma_stop();
+    weft_spmd_stop();
+    weft_engine_leave();
+    weft_dispatch_stop();
+    OK(weft_layout_free(&rank.strided));
+    while (rank.buffer_count > 0) free(rank.buffers[--rank.buffer_count]);
+}

@@ -1,0 +1,24 @@
+/* Rank 0 of a job, in the middle of its work. Rank 1 is on its node, and the rest on another. */
+#ifndef TESTS_FUZZ_RANK_H
+#define TESTS_FUZZ_RANK_H
+
+#include "weft.h"
+
+enum { RANKS = 4, FAR_RANK = 2 };
+
+/* The windows, by their numbers. A part has PART bytes, and gets from FAR_RANK are under way. */
+enum { ALLOCATED, CREATED, DYNAMIC, POSTED, SHARED, WINDOWS, PART = 512 };
+
+/* The bits of `variant` vary the settings and the locks that the rank holds. */
+void rank_start(unsigned variant);
+
+/* Fails if a frame changed memory outside the windows. */
+void rank_stop(void);
+
+void rank_register_handler(unsigned id);
+void rank_post_receive(int source, int tag, size_t count, bool strided);
+void rank_start_send(int target, size_t count, bool strided);
+void rank_cancel(unsigned request);
+void rank_start_collectives(void);
+
+#endif

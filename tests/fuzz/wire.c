@@ -1,0 +1,122 @@
+#include "wire.h"
+
+#include "base/clock.h"
+#include "fuzz.h"
+
+struct wire wire;
+
+static uint64_t now;
+static _Atomic uint32_t presence;
+static void *reserved;
+static struct weft_direct *transfer;
+
+/* These four take the place of src/base/clock.c, so that an input runs the same way each time. */
+uint64_t weft_clock_ns(void) { return now += 1000; }
+double weft_time(void) { return 1e-9 * (double)weft_clock_ns(); }
+void weft_yield(void) {}
+void weft_sleep_ns(uint64_t nanoseconds) { now += nanoseconds; }
+
+static void *reserve(struct weft_transport *transport, int peer, size_t size) {
+    REQUIRE(!reserved && size <= transport->max_frame && peer >= 0);
+    return wire.is_full ? NULL : (reserved = malloc(size));
+}
+
+static void commit(struct weft_transport *transport, int peer, size_t size, bool urgent) {
+    (void)transport, (void)peer, (void)urgent;
+    REQUIRE(reserved && size % 8 == 0);
+    free(reserved);
+    reserved = NULL;
+}
+
+static unsigned finish_transfer(struct weft_transport *transport) {
+    (void)transport;
+    struct weft_direct *direct = transfer;
+    if (!direct) return 0;
+    transfer = NULL;
+    if (!direct->is_put) memset(direct->local, 1, direct->bytes);
+    direct->done(direct);
+    return 1;
+}
+
+static bool busy(struct weft_transport *transport) {
+    (void)transport;
+    return transfer != NULL;
+}
+
+static bool arm(struct weft_transport *transport, enum weft_sleeper who, uint32_t *ticket) {
+    (void)transport, (void)who, (void)ticket;
+    fputs("the rank waits for a frame that cannot come\n", stderr);
+    abort();
+}
+
+static void wake(struct weft_transport *transport, enum weft_sleeper who) {
+    (void)transport, (void)who;
+}
+
+static bool expose(struct weft_transport *transport, void *memory, size_t bytes,
+                   struct weft_remote_memory *remote, struct weft_registration **registration) {
+    (void)transport, (void)memory, (void)bytes, (void)remote, (void)registration;
+    return false;
+}
+
+static bool start_transfer(struct weft_transport *transport, struct weft_direct *direct) {
+    (void)transport;
+    if (!wire.has_direct || transfer) return false;
+    transfer = direct;
+    return true;
+}
+
+static void wake_peer(struct weft_transport *transport, int peer, enum weft_sleeper who) {
+    (void)transport, (void)who;
+    REQUIRE(peer == 0 || peer == 1);
+}
+
+static void knock(struct weft_transport *transport, int peer) {
+    wake_peer(transport, peer, WEFT_SLEEPER_HELPER);
+}
+
+static enum weft_presence presence_of(struct weft_transport *transport, int peer) {
+    (void)transport, (void)peer;
+    return WEFT_AWAY;
+}
+
+/* Of the exact size, so that ASan sees the first byte past it. */
+static weft_status create(struct weft_transport *transport, size_t size,
+                          struct weft_segment **made) {
+    (void)transport;
+    void *base = NULL;
+    *made = malloc(sizeof **made);
+    REQUIRE(*made && posix_memalign(&base, 64, size) == 0);
+    **made = (struct weft_segment){memset(base, 0, size), size, 1};
+    return WEFT_OK;
+}
+
+static void release(struct weft_transport *transport, struct weft_segment *segment) {
+    (void)transport;
+    free(segment->base);
+    free(segment);
+}
+
+static void place(struct weft_transport *transport, void *memory, size_t bytes) {
+    (void)transport, (void)memory, (void)bytes;
+}
+
+void wire_open(void) {
+    static const struct weft_transport_ops ops = {.reserve = reserve,
+                                                  .commit = commit,
+                                                  .poll = finish_transfer,
+                                                  .busy = busy,
+                                                  .arm = arm,
+                                                  .wake = wake,
+                                                  .expose = expose,
+                                                  .direct = start_transfer};
+    static const struct weft_node_ops node_ops = {.wake_peer = wake_peer,
+                                                  .knock = knock,
+                                                  .presence_of = presence_of,
+                                                  .create = create,
+                                                  .release = release,
+                                                  .place = place};
+    wire = (struct wire){.near = {&ops, &node_ops, "near", WIRE_FRAME, &presence, NULL},
+                         .far = {&ops, NULL, "far", WIRE_FRAME, NULL, NULL}};
+    now = 0;
+}
