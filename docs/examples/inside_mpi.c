@@ -50,6 +50,7 @@ int main(int argc, char **argv) {
 
     /* Weft needs the allgather only to start, so it can outlive MPI. */
     MPI_Finalize();
+    check(weft_barrier(weft_world()));
     if (argc > 1 && weft_rank() == weft_size() - 1) weft_exit((int)strtol(argv[1], NULL, 10));
     check(weft_finalize());
     return 0;
