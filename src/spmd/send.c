@@ -9,6 +9,9 @@
 /* Fits a record to any peer. */
 enum { ALWAYS_FITS = 7900 };
 
+/* Adds too little to what an envelope costs its receiver to be worth a second exchange. */
+enum { RIDES_ALONG = 64 };
+
 /* By rank in the job: whether it holds too many unmatched messages to be sent data unasked. */
 static bool *throttled;
 
@@ -97,7 +100,8 @@ static bool announce(struct weft_sender *sender) {
         return true;
     }
     bool with_data = may_send_data(send->entry.key.peer, send->bytes);
-    return with_data && !send->synchronous ? send_eagerly(send) : send_offer(send, with_data);
+    if (with_data && !send->synchronous) return send_eagerly(send);
+    return send_offer(send, with_data || send->bytes <= RIDES_ALONG);
 }
 
 void weft_send_begin(struct weft_transfer *send) {

@@ -8,6 +8,12 @@
 
 #include <stdlib.h>
 
+struct source {
+    size_t memory;
+    bool throttled; /* told to send envelopes only */
+    bool listed;
+};
+
 static struct {
     struct weft_list arrived;
     struct weft_list taken;
@@ -18,9 +24,9 @@ static struct {
     bool has_early;
 
     size_t memory;
-    bool *throttled; /* by rank in the job: told to send envelopes only */
-    int *throttled_peers;
-    int throttled_count;
+    struct source *sources; /* by rank in the job */
+    int *listed;            /* those that have been throttled since memory was last plentiful */
+    int listed_count;
 } unmatched;
 
 static size_t data_bytes(const struct weft_arrival *arrival) {
@@ -28,26 +34,41 @@ static size_t data_bytes(const struct weft_arrival *arrival) {
 }
 
 static void set_throttle(int peer, bool envelopes_only) {
+    if (unmatched.sources[peer].throttled == envelopes_only) return;
     struct weft_throttle record = {envelopes_only};
-    unmatched.throttled[peer] = envelopes_only;
+    unmatched.sources[peer].throttled = envelopes_only;
     weft_record_send(peer, WEFT_KIND_THROTTLE, &record, sizeof record, NULL, 0);
 }
 
-/* A throttled sender's blocking send waits for its receive, so the excess is bounded by the
- * credits, and by the requests that senders themselves keep. */
+/* A source within its share is not slowed for the backlog of others. */
+static size_t fair_share(void) { return weft_settings.unmatched_memory / (size_t)weft_job.size; }
+
+/* A throttled sender's blocking send waits for its receive, so the excess is bounded by the shares,
+ * the credits, and the requests that senders themselves keep. */
 static void charge(const struct weft_arrival *arrival) {
-    unmatched.memory += sizeof(weft_message) + data_bytes(arrival);
+    struct source *source = &unmatched.sources[arrival->peer];
+    size_t bytes = sizeof(weft_message) + data_bytes(arrival);
+    source->memory += bytes;
+    unmatched.memory += bytes;
     weft_count_peak(WEFT_COUNT_UNMATCHED_MEMORY_PEAK, unmatched.memory);
-    if (unmatched.memory <= weft_settings.unmatched_memory || unmatched.throttled[arrival->peer])
+    if (unmatched.memory <= weft_settings.unmatched_memory || source->memory <= fair_share())
         return;
-    unmatched.throttled_peers[unmatched.throttled_count++] = arrival->peer;
+    if (!source->listed) unmatched.listed[unmatched.listed_count++] = arrival->peer;
+    source->listed = true;
     set_throttle(arrival->peer, true);
 }
 
 static void refund(const struct weft_arrival *arrival) {
-    unmatched.memory -= sizeof(weft_message) + data_bytes(arrival);
-    while (unmatched.throttled_count > 0 && unmatched.memory < weft_settings.unmatched_memory / 2)
-        set_throttle(unmatched.throttled_peers[--unmatched.throttled_count], false);
+    struct source *source = &unmatched.sources[arrival->peer];
+    size_t bytes = sizeof(weft_message) + data_bytes(arrival);
+    source->memory -= bytes;
+    unmatched.memory -= bytes;
+    if (source->throttled && source->memory < fair_share() / 2) set_throttle(arrival->peer, false);
+    while (unmatched.listed_count > 0 && unmatched.memory < weft_settings.unmatched_memory / 2) {
+        int peer = unmatched.listed[--unmatched.listed_count];
+        unmatched.sources[peer].listed = false;
+        set_throttle(peer, false);
+    }
 }
 
 static bool is_in_queue(const weft_message *message, unsigned pattern) {
@@ -174,9 +195,9 @@ void weft_unmatched_sweep_early(void) {
 }
 
 weft_status weft_unmatched_start(void) {
-    unmatched.throttled = calloc((size_t)weft_job.size, sizeof *unmatched.throttled);
-    unmatched.throttled_peers = calloc((size_t)weft_job.size, sizeof *unmatched.throttled_peers);
-    if (unmatched.throttled && unmatched.throttled_peers) return WEFT_OK;
+    unmatched.sources = calloc((size_t)weft_job.size, sizeof *unmatched.sources);
+    unmatched.listed = calloc((size_t)weft_job.size, sizeof *unmatched.listed);
+    if (unmatched.sources && unmatched.listed) return WEFT_OK;
     return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for the message tables");
 }
 
@@ -189,7 +210,7 @@ void weft_unmatched_stop(void) {
     free_all(&unmatched.taken);
     for (unsigned pattern = 0; pattern < WEFT_PATTERNS; pattern++)
         weft_queues_clear(&unmatched.queues[pattern]);
-    free(unmatched.throttled);
-    free(unmatched.throttled_peers);
+    free(unmatched.sources);
+    free(unmatched.listed);
     memset(&unmatched, 0, sizeof unmatched);
 }

@@ -5,11 +5,16 @@ weft_rank_test(spmd.messages PROGRAM spmd_messages RANKS 3)
 weft_rank_test(spmd.messages_streamed PROGRAM spmd_messages RANKS 2 IN node
                ENV WEFT_SINGLE_COPY=no WEFT_NETWORK_DEPTH=2)
 
+weft_rank_test(spmd.never_eager PROGRAM spmd_collectives RANKS 5 IN node
+               ENV WEFT_UNMATCHED_MEMORY=0 WEFT_EAGER_THRESHOLD=0
+               ARGS barriers broadcasts allgathers allreduces split_forms splitting)
+
 weft_rank_program(spmd_floods floods.c)
 weft_rank_test(spmd.many_pending PROGRAM spmd_floods RANKS 2 IN node fabric
                ARGS many_unmatched many_posted)
 weft_rank_test(spmd.throttle PROGRAM spmd_floods RANKS 3 IN node mixed
-               ARGS blocking_flood nonblocking_flood broadcast_flood
+               ARGS one_flood_does_not_throttle_others blocking_flood nonblocking_flood
+                    broadcast_flood
                ENV WEFT_UNMATCHED_MEMORY=64K WEFT_NETWORK_DEPTH=4)
 
 weft_rank_program(spmd_collectives collectives.c teams.c)

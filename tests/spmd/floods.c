@@ -86,6 +86,24 @@ static void nonblocking_flood(void) {
     OK(weft_wait_all(FLOOD, requests, NULL));
 }
 
+/* Rank 2's blocking send must end before its receive is posted, whatever rank 1 has piled up. */
+static void one_flood_does_not_throttle_others(void) {
+    enum { PILE = 2 * LIMIT / BLOCK };
+    static char block[BLOCK];
+    weft_request *requests[PILE] = {0};
+    for (int i = 0; weft_rank() == 1 && i < PILE; i++)
+        OK(weft_send_start(weft_world(), 0, 0, block, BLOCK, NULL, 0, &requests[i]));
+    if (weft_rank() == 0) OK(weft_progress_until(limit_is_passed, NULL));
+    for (int round = 0; round < 3; round++) {
+        OK(weft_barrier(weft_world()));
+        if (weft_rank() == 2) OK(weft_send(weft_world(), 0, 0, block, BLOCK));
+    }
+    OK(weft_barrier(weft_world()));
+    for (int i = 0; weft_rank() == 0 && i < PILE + 3; i++)
+        OK(weft_receive(weft_world(), WEFT_ANY_SOURCE, 0, block, BLOCK, NULL));
+    OK(weft_wait_all(PILE, requests, NULL));
+}
+
 static void broadcast_flood(void) {
     int block[BLOCK / sizeof(int)] = {0};
     if (weft_rank() == 1) let_messages_pile_up();
@@ -99,9 +117,13 @@ static void broadcast_flood(void) {
 
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {
-        {"many_unmatched", many_unmatched},   {"many_posted", many_posted},
-        {"blocking_flood", blocking_flood},   {"nonblocking_flood", nonblocking_flood},
-        {"broadcast_flood", broadcast_flood}, {NULL, NULL},
+        {"many_unmatched", many_unmatched},
+        {"many_posted", many_posted},
+        {"one_flood_does_not_throttle_others", one_flood_does_not_throttle_others},
+        {"blocking_flood", blocking_flood},
+        {"nonblocking_flood", nonblocking_flood},
+        {"broadcast_flood", broadcast_flood},
+        {NULL, NULL},
     };
     return run_rank_cases(argc, argv, cases, WEFT_THREAD_SINGLE);
 }
