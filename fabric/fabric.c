@@ -2,7 +2,7 @@
 #include "base/bytes.h"
 #include "base/settings.h"
 #include "fabric/consensus.h"
-#include "fabric/pacing.h"
+#include "fabric/sockets.h"
 #include "fabric/state.h"
 
 #include <errno.h>
@@ -55,8 +55,9 @@ static weft_status prepare(struct weft_fabric *fabric) {
     fabric->transport.name = endpoint->info->fabric_attr->prov_name;
     fabric->transport.max_frame = endpoint->provider->max_frame;
     fabric->inject_bytes = weft_min(endpoint->info->tx_attr->inject_size, WEFT_INJECT_BYTES);
-    fabric->unpaces = endpoint->provider->medium == WEFT_MEDIUM_TCP && !weft_settings.tcp_pacing &&
-                      weft_unpace_listener(&fabric->cards[fabric->rank].address.socket);
+    if (endpoint->provider->medium == WEFT_MEDIUM_TCP)
+        fabric->listener = weft_socket_listening_at(&fabric->cards[fabric->rank].address.socket);
+    fabric->unpaces = !weft_settings.tcp_pacing && weft_socket_unpace(fabric->listener);
     fabric->peers = calloc((size_t)fabric->size, sizeof *fabric->peers);
     if (!fabric->peers) return weft_fail_errno(ENOMEM, "cannot allocate the table of peers");
     fabric->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -78,6 +79,7 @@ weft_status weft_fabric_open(const struct weft_fabric_config *config,
     fabric->size = config->size;
     fabric->job_key = config->job_key;
     fabric->wake_fd = -1;
+    fabric->listener = -1;
 
     weft_status status = weft_fabric_meet(fabric, config);
     if (!status) status = weft_fabric_gather(config, prepare(fabric), NULL, NULL, 0);

@@ -3,12 +3,13 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/settings.h"
-#include "fabric/pacing.h"
+#include "fabric/sockets.h"
 #include "fabric/state.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 enum {
     MILLISECOND = 1000 * 1000,
@@ -28,7 +29,8 @@ struct weft_fabric_peer *weft_fabric_add_peer(struct weft_fabric *fabric, int ra
 
 void weft_fabric_connected(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
     peer->connected = true;
-    if (fabric->unpaces) weft_unpace_connection(&fabric->cards[peer->rank].address.socket);
+    if (fabric->unpaces)
+        weft_socket_unpace(weft_socket_connected_to(&fabric->cards[peer->rank].address.socket));
 }
 
 static void cancel_probe(struct weft_stall *stall) {
@@ -77,16 +79,32 @@ void weft_fabric_refused(struct weft_fabric *fabric, struct weft_fabric_peer *pe
     if (peer->connected) weft_fabric_lose_peer(fabric, peer, weft_libfabric.strerror(-error));
 }
 
+static void end_for_want_of_descriptors(int error) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    weft_fatal("no descriptor is left for a connection to another rank: %s; each peer needs one, "
+               "so raise `ulimit -n` from %llu",
+               strerror(error), (unsigned long long)limit.rlim_cur);
+}
+
+void weft_fabric_check_listener(struct weft_fabric *fabric) {
+    int error = fabric->listener < 0 ? 0 : weft_socket_accept_error(fabric->listener);
+    if (!error) {
+        fabric->unable_to_accept_since = 0;
+    } else if (!fabric->unable_to_accept_since) {
+        fabric->unable_to_accept_since = weft_clock_ns();
+    } else if (weft_clock_ns() - fabric->unable_to_accept_since >= weft_settings.connect_timeout) {
+        end_for_want_of_descriptors(error);
+    }
+}
+
 static void end_as_unreachable(struct weft_fabric *fabric, const struct weft_fabric_peer *peer,
                                int error) {
     const struct weft_device *device = &fabric->endpoint.device;
     char theirs[WEFT_ADDRESS_TEXT];
     char ours[WEFT_ADDRESS_TEXT];
     char hint[160];
-    if (error == EMFILE || error == ENFILE) {
-        weft_fail_errno(error, "cannot connect to rank %d", peer->rank);
-        weft_fatal("%s", weft_error_detail());
-    }
+    if (error == EMFILE || error == ENFILE) end_for_want_of_descriptors(error);
     weft_fatal("cannot reach rank %d on %s at %s from %s (%s) within %g s (WEFT_CONNECT_TIMEOUT): "
                "%s; choose another network with WEFT_INTERFACE, or ports that the firewall allows "
                "with WEFT_PORT_RANGE%s",
@@ -101,8 +119,8 @@ static void warn_of_silence(struct weft_fabric *fabric, const struct weft_fabric
     if (fabric->warned_of_silence) return;
     fabric->warned_of_silence = true;
     weft_log(WEFT_LOG_WARNING,
-             "rank %d on %s can be reached but does not answer: it may be stopped, or out of "
-             "descriptors (ulimit -n); still waiting",
+             "rank %d on %s can be reached but does not answer: it may be stopped; still "
+             "waiting",
              peer->rank, fabric->cards[peer->rank].host);
 }
 

@@ -13,6 +13,9 @@
 
 enum { COMPLETIONS_PER_POLL = 32, SECOND = 1000 * 1000 * 1000, SHORT_SLEEP = SECOND / 1000 };
 
+/* A connection that cannot be accepted keeps the sleeper awake, so polls go on being made. */
+enum { POLLS_PER_LISTENER_CHECK = 4096 };
+
 /* What `arm` tells `sleep`. */
 enum { TICKET_LONG, TICKET_SHORT };
 
@@ -79,6 +82,7 @@ unsigned weft_fabric_poll(struct weft_transport *transport) {
     unsigned events = take_completions(fabric);
     if (fabric->receives.idle.first) repost_receives(fabric);
     if (fabric->stalled.first) events += weft_fabric_retry_stalled(fabric);
+    if (++fabric->polls % POLLS_PER_LISTENER_CHECK == 0) weft_fabric_check_listener(fabric);
     if (fabric->fail_at && weft_clock_ns() >= fabric->fail_at) weft_fatal("%s", fabric->failure);
     return events;
 }

@@ -86,9 +86,13 @@ struct weft_fabric {
     size_t unfinished; /* sends and transfers */
     struct weft_list transfers;
     struct weft_list stalled; /* peers */
-    bool unpaces;             /* see pacing.h */
     bool warned_of_registration;
     bool warned_of_silence;
+
+    int listener; /* the TCP provider's own socket, or -1 */
+    bool unpaces; /* new connections start on BBR, and are taken off it */
+    unsigned polls;
+    uint64_t unable_to_accept_since; /* or 0 */
 
     uint64_t fail_at; /* if not 0, when the job ends with `failure` */
     char failure[WEFT_DETAIL_SIZE];
@@ -116,6 +120,8 @@ void weft_fabric_stall(struct weft_fabric *fabric, struct weft_fabric_peer *peer
 /* The same after a post that failed with this negative error. */
 void weft_fabric_refused(struct weft_fabric *fabric, struct weft_fabric_peer *peer, int error);
 unsigned weft_fabric_retry_stalled(struct weft_fabric *fabric);
+/* Ends the job if this rank has long been out of descriptors for a peer's connection. */
+void weft_fabric_check_listener(struct weft_fabric *fabric);
 /* Ends the job from a later `poll`: if the peer has died, the launcher should say so first.
  * `peer` is null if the provider does not say which it was. */
 void weft_fabric_lose_peer(struct weft_fabric *fabric, const struct weft_fabric_peer *peer,

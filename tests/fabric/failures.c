@@ -5,6 +5,7 @@
 #include "fabric/state.h"
 #include "suites.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { SHORT_TIMEOUT = 100 * 1000 * 1000 };
@@ -78,6 +79,29 @@ static void failure_is_not_assumed_of_a_peer_that_stands_still(void **state) {
     assert_said("rank 1 on testhost can be reached but does not answer");
 }
 
+static int rank_without_descriptors;
+
+static void connect_without_descriptors(void) {
+    if (crew.rank == rank_without_descriptors) {
+        REQUIRE(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}) == 0);
+        while (dup(STDERR_FILENO) >= 0) continue;
+    }
+    crew_barrier();
+    if (crew.rank == 0) crew_send(1, "", 1);
+    for (;;) crew.transport->ops->poll(crew.transport);
+}
+
+static void failure_for_want_of_descriptors_names_the_limit(void **state) {
+    (void)state;
+    if (strcmp(weft_settings.provider, "verbs") == 0) skip(); /* its connections need none */
+    struct crew_job job = {
+        .size = 2, .configure = shorten_timeout, .run = connect_without_descriptors};
+    for (rank_without_descriptors = 0; rank_without_descriptors < 2; rank_without_descriptors++) {
+        assert_int_not_equal(crew_run(&job), 0);
+        assert_said("raise `ulimit -n` from 64");
+    }
+}
+
 static void must_not_finish(struct weft_direct *direct) { REQUIRE(!direct); }
 
 static void put_with_a_wrong_key(void) {
@@ -137,6 +161,7 @@ int test_failures(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(failure_to_connect_names_the_peer_and_the_settings),
         cmocka_unit_test(failure_is_not_assumed_of_a_peer_that_stands_still),
+        cmocka_unit_test(failure_for_want_of_descriptors_names_the_limit),
         cmocka_unit_test(failure_of_a_transfer_ends_the_job_after_a_pause),
         cmocka_unit_test(failure_of_one_rank_to_open_is_that_of_all),
     };
