@@ -6,8 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The window's accumulates are serialised in stripes of this many bytes. */
-enum { STRIPE = 16384, COUNT = 37, SLOT = (COUNT + 2) * WIDEST + 1 };
+enum { COUNT = 37, SLOT = (COUNT + 2) * WIDEST + 1 };
 
 struct trial {
     char before[SLOT];

@@ -11,6 +11,7 @@ extern const struct rank_case window_cases[];
 extern const struct rank_case transfer_cases[];
 extern const struct rank_case layout_cases[];
 extern const struct rank_case atomic_cases[];
+extern const struct rank_case interrupted_cases[];
 extern const struct rank_case epoch_cases[];
 extern const struct rank_case lock_cases[];
 extern const struct rank_case misuse_cases[];

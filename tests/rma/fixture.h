@@ -7,6 +7,9 @@
 enum kind { ALLOCATED, CREATED, OVER_LIBRARY_MEMORY, SHARED, DYNAMIC, KINDS };
 enum { MOST_RANKS = 8, WORD = 8 };
 
+/* A window's accumulates exclude each other in stripes of this many bytes. */
+enum { STRIPE = 16384 };
+
 struct fixture {
     enum kind kind;
     weft_team *team; /* the job's ranks, or for a shared window the node's */
