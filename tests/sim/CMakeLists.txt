@@ -14,7 +14,8 @@ list(FILTER layers EXCLUDE REGEX "/(clock|helper|exit[a-z_]*|kernels_[a-z0-9]*)\
 set(makers ${layers})
 list(FILTER makers INCLUDE REGEX "/src/(rma/[a-z_]*|spmd/(board|create|registry|roster))\\.c$")
 set_source_files_properties(${makers} PROPERTIES
-  COMPILE_DEFINITIONS "malloc=failing_malloc;calloc=failing_calloc")
+  COMPILE_DEFINITIONS "malloc=failing_malloc;calloc=failing_calloc"
+  COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/preempt.h")
 
 add_library(sim_rank SHARED ${layers} rank.c seams.c steps.c phases.c)
 set(kernels "$<FILTER:$<TARGET_OBJECTS:weft_objects>,INCLUDE,/kernels_[a-z0-9]*\\.c>")
