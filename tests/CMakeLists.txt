@@ -1,5 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH OFF)
 include(support/Tests.cmake)
 
 file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
