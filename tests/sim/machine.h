@@ -19,6 +19,9 @@ void scheduler_wake(int rank, uint64_t time);
 /* A point at which the current rank may lose its core. */
 void scheduler_maybe_switch(void);
 
+/* The same, for long enough that others finish whole epochs. */
+void scheduler_maybe_stall(void);
+
 /* transport.c */
 
 void transports_open(void);

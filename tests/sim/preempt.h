@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 void scheduler_maybe_switch(void);
+void scheduler_maybe_stall(void);
 
 #undef atomic_load
 #undef atomic_store
@@ -17,7 +18,7 @@ void scheduler_maybe_switch(void);
 #define atomic_store(at, value)                                                                    \
     (scheduler_maybe_switch(), atomic_store_explicit(at, value, memory_order_seq_cst))
 #define atomic_fetch_add(at, value)                                                                \
-    (scheduler_maybe_switch(), atomic_fetch_add_explicit(at, value, memory_order_seq_cst))
+    (scheduler_maybe_stall(), atomic_fetch_add_explicit(at, value, memory_order_seq_cst))
 #define atomic_fetch_sub(at, value)                                                                \
     (scheduler_maybe_switch(), atomic_fetch_sub_explicit(at, value, memory_order_seq_cst))
 #define atomic_compare_exchange_weak(at, seen, value)                                              \

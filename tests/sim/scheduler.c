@@ -104,6 +104,10 @@ void scheduler_maybe_switch(void) {
     if (sim_random(6) == 0) sim_pass(0);
 }
 
+void scheduler_maybe_stall(void) {
+    if (sim_random(3) == 0) sim_pass(sim_random(100000));
+}
+
 void scheduler_sleep_until(uint64_t time) {
     ranks[current].asleep = true;
     suspend(time);
