@@ -77,6 +77,9 @@ typedef struct ADIOI_FileD *MPI_File; /* the tag is part of mangled C++ names */
 #define MPI_CXX_DOUBLE_COMPLEX ((MPI_Datatype)0x4c001035)
 #define MPI_CXX_LONG_DOUBLE_COMPLEX ((MPI_Datatype)0x4c002036)
 
+/* An extension of MPICH, which mpi4py uses for half-precision arrays. */
+#define MPIX_C_FLOAT16 ((MPI_Datatype)0x4c000246)
+
 /* Datatypes of Fortran. */
 #define MPI_CHARACTER ((MPI_Datatype)0x4c00011a)
 #define MPI_LOGICAL ((MPI_Datatype)0x4c00041d)

@@ -15,6 +15,9 @@
 
 enum { WEFT_MPI_TAG_UB = INT_MAX, WEFT_MPI_BASIC_TYPE_SLOTS = 128, WEFT_MPI_OP_COUNT = 14 };
 
+/* Programs built for a newer MPICH know error classes up to this one. */
+enum { WEFT_MPI_LAST_CLASS = 81 };
+
 /* The predefined datatypes, but for the pairs of unlike members, differ in their lowest bits. */
 static inline unsigned weft_mpi_basic_type_slot(MPI_Datatype handle) {
     return (unsigned)handle % WEFT_MPI_BASIC_TYPE_SLOTS;

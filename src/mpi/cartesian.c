@@ -71,6 +71,7 @@ int MPI_Cart_create(MPI_Comm comm, int ndims, const int dims[], const int period
     (void)reorder;
     const struct weft_mpi_comm *parent = weft_mpi_comm_of(comm);
     if (!parent) return weft_mpi_raise_bad_comm(__func__, comm);
+    if (comm_cart) *comm_cart = MPI_COMM_NULL;
     int places = 0;
     int code = measure(parent, ndims, dims, periods, &places);
     struct weft_mpi_cartesian *grid = code ? NULL : malloc(grid_bytes(ndims));

@@ -27,7 +27,7 @@ static int last_serial;
 static struct added_code *added_codes;
 static int last_used_code = MPI_ERR_LASTCODE;
 
-static const char *const class_texts[] = {
+static const char *const class_texts[WEFT_MPI_LAST_CLASS + 1] = {
     [MPI_SUCCESS] = "MPI_SUCCESS: no error",
     [MPI_ERR_BUFFER] = "MPI_ERR_BUFFER: invalid buffer",
     [MPI_ERR_COUNT] = "MPI_ERR_COUNT: invalid count",
@@ -153,9 +153,7 @@ int weft_mpi_error_class(int code) {
     if (code == MPI_ERR_LASTCODE) return code;
     if (code <= 0) return code == MPI_SUCCESS ? MPI_SUCCESS : -1;
     int error_class = code % CLASS_SPAN;
-    bool is_known =
-        error_class != MPI_SUCCESS && error_class <= MPI_ERR_RMA_FLAVOR && class_texts[error_class];
-    return is_known ? error_class : -1;
+    return error_class != MPI_SUCCESS && error_class <= WEFT_MPI_LAST_CLASS ? error_class : -1;
 }
 
 void weft_mpi_error_attribute(int code, const char *function) {
@@ -173,7 +171,7 @@ void weft_mpi_error_describe(int code, char *text) {
     const struct description *known = description_slot(code);
     if (added)
         snprintf(text, MPI_MAX_ERROR_STRING, "%s", added->text);
-    else if (error_class < 0 || code == MPI_ERR_LASTCODE)
+    else if (error_class < 0 || code == MPI_ERR_LASTCODE || !class_texts[error_class])
         snprintf(text, MPI_MAX_ERROR_STRING, "unknown error code %d", code);
     else if (code == MPI_SUCCESS || known->code != code)
         snprintf(text, MPI_MAX_ERROR_STRING, "%s", class_texts[error_class]);

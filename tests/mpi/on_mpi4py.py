@@ -4,8 +4,8 @@ import sys
 import threading
 import unittest
 
-import numpy
-from mpi4py import MPI
+import numpy  # type: ignore
+from mpi4py import MPI  # type: ignore
 
 WORLD = MPI.COMM_WORLD
 RANK, SIZE = WORLD.rank, WORLD.size
@@ -74,8 +74,8 @@ class Windows(unittest.TestCase):
         window.Free()
 
 
-class Pickles(unittest.TestCase):
-    def test_small_and_large_messages(self):
+class Messages(unittest.TestCase):
+    def test_small_and_large_pickles(self):
         for length in (0, 10, 3_000_000):
             sent = WORLD.isend({"from": RANK, "text": "x" * length}, NEXT, tag=length % 7)
             status = MPI.Status()
@@ -83,6 +83,11 @@ class Pickles(unittest.TestCase):
                              {"from": PREVIOUS, "text": "x" * length})
             self.assertEqual((status.source, status.tag), (PREVIOUS, length % 7))
             sent.wait()
+
+    def test_half_precision_arrays_travel(self):
+        data = numpy.full(3, RANK + 0.5, "e")
+        WORLD.Sendrecv_replace(data, NEXT, source=PREVIOUS)
+        numpy.testing.assert_array_equal(data, [PREVIOUS + 0.5] * 3)
 
     def test_collectives(self):
         self.assertEqual(WORLD.bcast(("root", RANK), root=1), ("root", 1))

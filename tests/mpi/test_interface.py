@@ -14,8 +14,8 @@ LIBRARY = Path(os.environ["TEST_MPI_LIBRARY"])
 DIFFERENT = {"MPI_VERSION", "MPI_SUBVERSION"}
 # What only MPICH has: its own helpers, the tool interface, and names from before or after MPI 3.
 ABSENT = re.compile(
-    r"MPI_(\w*INCLUDED|FILE_DEFINED|AINT_FMT_\w+|T_\w+|LB|UB|SESSION_NULL|COMM_TYPE_HW_\w+"
-    r"|MAX_STRINGTAG_LEN|MAX_PSET_NAME_LEN|CONVERSION_FN_NULL_C"
+    r"MPIX_\w+|MPI_(\w*INCLUDED|FILE_DEFINED|AINT_FMT_\w+|T_\w+|LB|UB|SESSION_NULL"
+    r"|COMM_TYPE_HW_\w+|MAX_STRINGTAG_LEN|MAX_PSET_NAME_LEN|CONVERSION_FN_NULL_C"
     r"|ERR_(SESSION|PROC_ABORTED|VALUE_TOO_LARGE))"
 )
 
@@ -32,7 +32,7 @@ def preprocess(*flags):
 
 
 def constants(flags):
-    return set(re.findall(r"^#define (MPI_[A-Z0-9_]+) ", preprocess("-dM", *flags), re.M))
+    return set(re.findall(r"^#define (MPIX?_[A-Z0-9_]+) ", preprocess("-dM", *flags), re.M))
 
 
 class Exports(unittest.TestCase):
@@ -85,7 +85,7 @@ class MpichAbi(unittest.TestCase):
     def test_layouts(self):
         header = preprocess("-P", *self.ours)
         types = re.findall(r"^typedef [^(;\n]*\b(MPI_[A-Z][a-z]+);", header, re.M) + ["MPI_Status"]
-        fields = re.findall(r"int (\w+);", re.search(r"struct MPI_Status \{.*?\}", header, re.S)[0])
+        fields = re.findall(r"int (\w+);", header.split("struct MPI_Status {")[1].split("}")[0])
         self.assertEqual((len(types), len(fields)), (15, 5))
         self.compare([f"{measure}({name})" for name in types for measure in ("sizeof", "_Alignof")]
                      + [f"offsetof(MPI_Status, {field})" for field in fields])
