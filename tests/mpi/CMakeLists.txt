@@ -29,7 +29,7 @@ weft_test(mpi.abi COMMAND python3 ${here}/test_interface.py MpichAbi ENV ${libra
 weft_test(mpi.mpich_binary COMMAND ${here}/builds.sh mpich LABELS rig mpi)
 foreach(nodes 1 2)
   weft_test(mpi.mpi4py.${nodes} COMMAND ${here}/mpi4py.sh ${nodes} LABELS rig mpi)
-  weft_test(mpi.coarrays.${nodes} COMMAND ${here}/coarrays.sh ${nodes} LABELS rig mpi SECONDS 900)
+  weft_test(mpi.coarrays.${nodes} COMMAND ${here}/coarrays.sh ${nodes} LABELS rig mpi SECONDS 1800)
 endforeach()
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/messages/CMakeLists.txt)

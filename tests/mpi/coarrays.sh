@@ -22,12 +22,13 @@ images_for() {
     esac
 }
 
+# The time limit suits alloc_comp_multidim_shape, which makes 786,000 round trips.
 passed=0 failed=0
 run() {
     local name=$1 images output status=0
     shift
     images=$(images_for "$name")
-    output=$(timeout 120 weftrun -n "$images" --virtual-nodes $((nodes < images ? nodes : images)) \
+    output=$(timeout 900 weftrun -n "$images" --virtual-nodes $((nodes < images ? nodes : images)) \
         --mpi "$folder/$name" "$@" 2>&1 | tr -d '\0') || status=$?
     if ((status == 0)) && [[ ${output,,} == *"test passed"* && ${output,,} != *"test failed"* ]]; then
         passed=$((passed + 1))
