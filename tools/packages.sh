@@ -1,12 +1,14 @@
 #!/bin/bash
-# tools/packages.sh [PACKAGE...]
-# Installs those of the named Debian packages that are missing; without names, what the build needs.
-# On a system without apt it names what it cannot find.
+# tools/packages.sh [--tests | PACKAGE...]
+# Installs those of the named Debian packages that are missing; without names, what the build needs,
+# and with --tests also what the tests need. On a system without apt it names what it cannot find.
 set -euo pipefail
 
 build_packages=(gcc libc6-dev cmake ninja-build pkgconf libfabric-dev libhwloc-dev libjansson-dev
     libpmix-dev)
+test_packages=(libcmocka-dev g++ git python3 iproute2 procps binutils)
 (($#)) || set -- "${build_packages[@]}"
+[[ $1 != --tests ]] || set -- "${build_packages[@]}" "${test_packages[@]}"
 
 has_apt() { command -v dpkg-query >/dev/null && command -v apt-get >/dev/null; }
 

@@ -3,6 +3,7 @@ if(WEFT_SANITIZE)
   return()
 endif()
 
+weft_test(install.packages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packages)
 weft_test(install.weftcc COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/weftcc)
 weft_test(install.prefix COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/prefix SECONDS 300)
 foreach(name deb archive fetch)

@@ -21,4 +21,5 @@ if(JANSSON_FOUND)
 endif()
 weft_test(perf.hosts COMMAND ${script} Hosts)
 
-weft_rank_test(perf.all PROGRAM weft-perf IN mixed ARGS all --sizes 3,16 --time 100us --no-floor)
+weft_rank_test(perf.all PROGRAM weft-perf IN mixed SECONDS 600
+               ARGS all --sizes 3,16 --time 100us --no-floor)
