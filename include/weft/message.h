@@ -18,7 +18,10 @@ enum { WEFT_SEND_SYNCHRONOUS = 1 };
 /* A message that a probe has taken out of matching. */
 typedef struct weft_message weft_message;
 
-/* Every `info` may be null. */
+/* A send may wait for its receive: always past WEFT_EAGER_THRESHOLD, and at any size once the
+ * target holds WEFT_UNMATCHED_MEMORY of messages. Only such a send, or a synchronous one, can be
+ * cancelled. A message longer than its buffer fills it, and the receive fails with
+ * WEFT_ERR_TRUNCATED. Every `info` may be null. */
 WEFT_API weft_status weft_send(weft_team *team, int target, int tag, const void *data,
                                size_t bytes);
 WEFT_API weft_status weft_receive(weft_team *team, int source, int tag, void *data, size_t bytes,

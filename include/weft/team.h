@@ -31,7 +31,8 @@ WEFT_API weft_status weft_team_duplicate(weft_team *parent, weft_team **team);
 WEFT_API weft_status weft_team_create(weft_team *parent, const int *ranks, size_t count,
                                       int64_t tag, weft_team **team);
 
-/* Does not wait for other ranks. Requests and windows on the team stay usable. */
+/* Does not wait for other ranks. Requests and windows on the team stay usable. Messages that
+ * no receive has matched are dropped, and a send that waits for one fails with WEFT_ERR_STATE. */
 WEFT_API weft_status weft_team_free(weft_team **team);
 
 #ifdef __cplusplus
