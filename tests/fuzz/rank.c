@@ -22,7 +22,7 @@
 
 #define OK(call) REQUIRE((call) == WEFT_OK)
 
-enum { MOST_BUFFERS = 64, FENCE = 65536 };
+enum { MOST_BUFFERS = 64, FENCE = 65536, UNTOUCHED = 0xa5 };
 enum { SMALL_LIMITS = 1, QUEUES_ONLY = 2, LOCKS_ITSELF = 4 };
 
 static struct {
@@ -184,7 +184,7 @@ void rank_start(unsigned variant) {
     choose_settings(variant);
     wire_open();
     memset(&rank, 0, sizeof rank);
-    memset(page, 0, page_size);
+    memset(page, UNTOUCHED, page_size);
     for (unsigned id = 0; id < WEFT_AM_HANDLERS; id++) weft_am_entries[id].handler = NULL;
     rank.exit = (struct weft_exit_protocol){0, RANKS, send_exit_message, .is_ready = rank.is_ready};
     OK(weft_dispatch_start(
@@ -212,18 +212,18 @@ static void send_everything(void) {
     }
 }
 
-static bool is_zero(const char *bytes, size_t size) {
-    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+static bool is_all(unsigned char value, const char *bytes, size_t size) {
+    return (unsigned char)bytes[0] == value && memcmp(bytes, bytes + 1, size - 1) == 0;
 }
 
 void rank_stop(void) {
     weft_engine_enter();
     send_everything();
     /* These bytes are no part of a window, and ASan cannot tell. */
-    REQUIRE(is_zero(page + PART, page_size - 2 * (size_t)PART));
-    REQUIRE(is_zero(weft_own_part(rank.windows[ALLOCATED])->memory - PART, PART));
-    REQUIRE(is_zero(weft_own_part(rank.windows[SHARED])->memory - PART, PART));
-    REQUIRE(is_zero(rank.windows[SHARED]->targets[1].memory, PART));
+    REQUIRE(is_all(UNTOUCHED, page + PART, page_size - 2 * (size_t)PART));
+    REQUIRE(is_all(0, weft_own_part(rank.windows[ALLOCATED])->memory - PART, PART));
+    REQUIRE(is_all(0, weft_own_part(rank.windows[SHARED])->memory - PART, PART));
+    REQUIRE(is_all(0, rank.windows[SHARED]->targets[1].memory, PART));
     weft_requests_stop();
     weft_rma_stop();
     weft_spmd_stop();
