@@ -225,38 +225,67 @@ int MPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, void
     return weft_mpi_window_result(window, __func__, status);
 }
 
+/* What a request-based call returns after its call of Weft. */
+static inline int wrap(const struct weft_mpi_window *window, const char *function,
+                       weft_status status, weft_request *request, MPI_Request *handle) {
+    *handle = MPI_REQUEST_NULL;
+    int code = status == WEFT_OK ? weft_mpi_request_wrap(request, handle) : weft_mpi_code(status);
+    return code ? weft_mpi_raise_on(&window->object, function, code) : MPI_SUCCESS;
+}
+
 int MPI_Rput(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
              int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
              MPI_Win win, MPI_Request *request) {
-    struct call call = {.action = PUT,
-                        .source = {origin_addr, origin_count, origin_datatype},
-                        .target = {target_rank, target_disp, target_count, target_datatype},
-                        .wants_request = true,
-                        .request = request};
-    return general(__func__, win, &call);
+    struct data source = {origin_addr, origin_count, origin_datatype};
+    struct target target = {target_rank, target_disp, target_count, target_datatype};
+    const struct weft_mpi_window *window = weft_mpi_window_of(win);
+    const struct weft_mpi_type *type = plain_type(source, target);
+    if (!window || !type || !request)
+        return general(__func__, win,
+                       &(struct call){PUT, .source = source, .target = target,
+                                      .wants_request = true, .request = request});
+    weft_shape shape = {(size_t)origin_count * type->size, NULL};
+    weft_request *started = NULL;
+    weft_status status = weft_put_shaped(window->window, target_rank, (uint64_t)target_disp, shape,
+                                         origin_addr, shape, &started);
+    return wrap(window, __func__, status, started, request);
 }
 
 int MPI_Rget(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank,
              MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win,
              MPI_Request *request) {
-    struct call call = {.action = GET,
-                        .result = {origin_addr, origin_count, origin_datatype},
-                        .target = {target_rank, target_disp, target_count, target_datatype},
-                        .wants_request = true,
-                        .request = request};
-    return general(__func__, win, &call);
+    struct data result = {origin_addr, origin_count, origin_datatype};
+    struct target target = {target_rank, target_disp, target_count, target_datatype};
+    const struct weft_mpi_window *window = weft_mpi_window_of(win);
+    const struct weft_mpi_type *type = plain_type(result, target);
+    if (!window || !type || !request)
+        return general(__func__, win,
+                       &(struct call){GET, .result = result, .target = target,
+                                      .wants_request = true, .request = request});
+    weft_shape shape = {(size_t)origin_count * type->size, NULL};
+    weft_request *started = NULL;
+    weft_status status = weft_get_shaped(window->window, target_rank, (uint64_t)target_disp, shape,
+                                         origin_addr, shape, &started);
+    return wrap(window, __func__, status, started, request);
 }
 
 int MPI_Raccumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
                     int target_rank, MPI_Aint target_disp, int target_count,
                     MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request) {
-    struct call call = {.action = ACCUMULATE,
-                        .source = {origin_addr, origin_count, origin_datatype},
-                        .target = {target_rank, target_disp, target_count, target_datatype},
-                        .op = op,
-                        .wants_request = true,
-                        .request = request};
-    return general(__func__, win, &call);
+    struct data source = {origin_addr, origin_count, origin_datatype};
+    struct target target = {target_rank, target_disp, target_count, target_datatype};
+    const struct weft_mpi_window *window = weft_mpi_window_of(win);
+    const struct weft_mpi_type *type = plain_type(source, target);
+    weft_op plain;
+    if (!window || !type || !request || op == MPI_NO_OP || !is_plain_op(op, type, &plain))
+        return general(__func__, win,
+                       &(struct call){ACCUMULATE, .source = source, .target = target, .op = op,
+                                      .wants_request = true, .request = request});
+    weft_shape shape = {(size_t)origin_count, type->layout};
+    weft_request *started = NULL;
+    weft_status status = weft_accumulate_shaped(window->window, target_rank, (uint64_t)target_disp,
+                                                shape, origin_addr, shape, plain, &started);
+    return wrap(window, __func__, status, started, request);
 }
 
 int MPI_Rget_accumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
