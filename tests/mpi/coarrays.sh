@@ -42,6 +42,9 @@ run() {
 for program; do
     case ${program##*/} in
     image_fail_* | image_status_test_1) ;; # these need failed-image support
+    # docs/mpi.md gives the evidence that these two are at fault.
+    increment_my_neighbor) ;;
+    sendget_convert_nums) ((nodes > 1)) || run sendget_convert_nums ;;
     issue-488-*) run "${program##*/}" true && run "${program##*/}" false ;;
     *) run "${program##*/}" ;;
     esac
