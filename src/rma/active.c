@@ -25,10 +25,11 @@ weft_status weft_fence(weft_window *window, unsigned flags) {
     if (status != WEFT_OK) return status;
     status = check_fence(call, window, flags);
     if (status != WEFT_OK) return weft_call_end(status);
+    weft_epoch_begin_change(window);
     status = weft_flush_epoch(call, window, false);
     weft_epoch_clear(window);
     weft_team_barrier(window->team);
-    if (!(flags & WEFT_NO_SUCCEED)) weft_set_access(window, WEFT_ACCESS_FENCE);
+    weft_set_access(window, flags & WEFT_NO_SUCCEED ? WEFT_ACCESS_NONE : WEFT_ACCESS_FENCE);
     return weft_call_end(status);
 }
 
@@ -116,6 +117,7 @@ static bool has_all_left(void *context) {
 }
 
 static weft_status complete(const char *call, weft_window *window) {
+    weft_epoch_begin_change(window);
     for (int i = 0; i < window->touched_count; i++) {
         struct weft_channel *channel = window->targets[window->touched[i]].channel;
         weft_channel_await_transfers(channel);
@@ -131,6 +133,7 @@ static weft_status complete(const char *call, weft_window *window) {
         if (refused != WEFT_OK) status = refused;
     }
     weft_epoch_clear(window);
+    weft_set_access(window, WEFT_ACCESS_NONE);
     return status;
 }
 

@@ -127,8 +127,9 @@ static size_t capacity_for(const struct weft_channel *channel, size_t capacity, 
 static bool may_open_another(void *context) {
     const struct weft_channel *channel = context;
     if (channel->open || !channel->waiting.first) return true;
-    if (weft_channel_is_open(channel) || channel->claim.state <= WEFT_CLAIM_ASKED) return false;
-    return weft_fragment_affordable(smallest_capacity(channel), true);
+    bool is_put_off = channel->claim.state > WEFT_CLAIM_ASKED && !weft_channel_is_open(channel);
+    return (channel->needs_post || is_put_off) &&
+           weft_fragment_affordable(smallest_capacity(channel), true);
 }
 
 static bool make_room(struct weft_channel *channel, size_t wanted) {

@@ -94,6 +94,9 @@ bool weft_channel_has_reached(const struct weft_channel *channel, struct weft_mi
 void weft_channel_await(struct weft_channel *channel, struct weft_milestone milestone);
 void weft_channel_await_transfers(struct weft_channel *channel);
 
+/* Sends the request for a deferred lock, unless that is under way. */
+void weft_channel_ask_for_lock(struct weft_channel *channel);
+
 /* Waits until the lock is held or the post has come. */
 void weft_channel_await_open(struct weft_channel *channel);
 

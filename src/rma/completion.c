@@ -57,9 +57,13 @@ void weft_channel_await_state(struct weft_channel *channel, bool (*done)(void *c
 
 static bool is_open(void *channel) { return weft_channel_is_open(channel); }
 
-void weft_channel_await_open(struct weft_channel *channel) {
+void weft_channel_ask_for_lock(struct weft_channel *channel) {
     if (channel->claim.state == WEFT_CLAIM_UNASKED && !channel->waiting.first)
         weft_channel_mark(channel, WEFT_MARK_ANSWER);
+}
+
+void weft_channel_await_open(struct weft_channel *channel) {
+    weft_channel_ask_for_lock(channel);
     weft_channel_await_state(channel, is_open);
 }
 

@@ -155,6 +155,7 @@ weft_status weft_window_free(weft_window **handle) {
     status = weft_epoch_check_idle(call, window);
     if (status == WEFT_OK) status = weft_epoch_check_unposted(call, window);
     if (status != WEFT_OK) return weft_call_end(status);
+    weft_epoch_begin_change(window);
     weft_team_barrier(window->team);
     weft_window_destroy(window);
     *handle = NULL;

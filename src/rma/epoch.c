@@ -2,15 +2,13 @@
 #include "rma/epoch.h"
 
 #include "rma/channel.h"
-#include "rma/report.h"
-
-#include <stdio.h>
 
 /* Above this, an operation on a mapped target waits for the post instead of being copied twice. */
 enum { LARGEST_EARLY_OPERATION = 65536 };
 
 weft_status weft_epoch_check_idle(const char *call, const weft_window *window) {
     static const char *const bars[] = {
+        [WEFT_ACCESS_CHANGING] = "another call is still opening or ending an epoch",
         [WEFT_ACCESS_FENCE] = "a fence epoch has operations; end it with weft_fence",
         [WEFT_ACCESS_START] = "a start epoch is open; end it with weft_complete",
         [WEFT_ACCESS_LOCK] = "a lock epoch is open; end it with weft_unlock",
@@ -35,29 +33,34 @@ weft_status weft_epoch_check_flags(const char *call, const weft_window *window, 
                             flags & ~allowed);
 }
 
+void weft_epoch_begin_change(weft_window *window) {
+    weft_set_access(window, WEFT_ACCESS_CHANGING);
+    for (int i = 0; i < window->touched_count; i++) {
+        struct weft_target *target = &window->targets[window->touched[i]];
+        target->is_changing = true;
+        /* Relaxed, as in weft_epoch_remove. */
+        atomic_store_explicit(&target->open, NULL, memory_order_relaxed);
+    }
+}
+
 void weft_epoch_clear(weft_window *window) {
     while (window->touched_count > 0)
         weft_epoch_remove(window, &window->targets[window->touched[window->touched_count - 1]]);
-    weft_set_access(window, WEFT_ACCESS_NONE);
 }
 
 weft_status weft_epoch_check_access(const char *call, const weft_window *window, int rank) {
     enum weft_access access = weft_access_of(window);
-    if (window->targets[rank].place || access == WEFT_ACCESS_FENCE ||
-        access == WEFT_ACCESS_LOCK_ALL)
+    const struct weft_target *target = &window->targets[rank];
+    bool changing = access == WEFT_ACCESS_CHANGING || target->is_changing;
+    if (!changing &&
+        (target->place || access == WEFT_ACCESS_FENCE || access == WEFT_ACCESS_LOCK_ALL))
         return WEFT_OK;
     const char *why = "call weft_lock, weft_lock_all, weft_fence or weft_start first";
     if (access == WEFT_ACCESS_LOCK) why = "it is not locked";
     if (access == WEFT_ACCESS_START) why = "it is not a target of weft_start";
+    if (changing) why = "another call is still opening or ending it";
     return weft_window_fail(WEFT_ERR_EPOCH, call, window, "no epoch is open to rank %d: %s", rank,
                             why);
-}
-
-static bool is_steady(void *target) { return !((const struct weft_target *)target)->is_changing; }
-
-static void describe_change(void *target, char *text, size_t size) {
-    snprintf(text, size, "another thread to get the lock on rank %d",
-             ((const struct weft_target *)target)->peer);
 }
 
 /* Operations on a mapped target travel in fragments until it has posted. Later ones must not
@@ -74,12 +77,11 @@ static bool can_leave_channel(struct weft_channel *channel, size_t bytes) {
 
 bool weft_epoch_touch(weft_window *window, int rank, size_t bytes) {
     struct weft_target *target = &window->targets[rank];
-    if (!target->place) {
-        bool locks = weft_access_of(window) == WEFT_ACCESS_LOCK_ALL && !window->unchecked;
-        weft_passive_acquire(window, rank, locks ? WEFT_HOLD_SHARED : WEFT_HOLD_NOTHING, false);
+    if (!target->place && weft_access_of(window) == WEFT_ACCESS_LOCK_ALL && !window->unchecked) {
+        weft_passive_touch(window, rank);
+    } else if (!target->place) {
+        weft_epoch_add(window, rank);
     }
-    if (target->is_changing)
-        weft_await(&(struct weft_waiter){is_steady, describe_change, target, NULL});
     if (!target->is_mapped || (target->channel && !can_leave_channel(target->channel, bytes)))
         return false;
     weft_epoch_open_memory(target);

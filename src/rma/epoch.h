@@ -35,10 +35,16 @@ static inline void weft_epoch_remove(weft_window *window, struct weft_target *ta
     window->targets[last].place = target->place;
     target->place = 0;
     target->hold = WEFT_HOLD_NOTHING;
+    target->is_changing = false;
     /* Relaxed: the program orders its operations before the end of their epoch. */
     atomic_store_explicit(&target->open, NULL, memory_order_relaxed);
 }
 
+/* Callbacks and other threads run while a call waits. From this until the next weft_set_access,
+ * their operations on the window are refused, since they would belong to no epoch. */
+void weft_epoch_begin_change(weft_window *window);
+
+/* Removes all targets. */
 void weft_epoch_clear(weft_window *window);
 
 /* Fails unless the epoch allows operations on this target. */
@@ -59,8 +65,8 @@ void weft_serve_now_and_then(void);
 
 /* passive.c */
 
-/* Adds a target to the epoch and takes its lock, or arranges for fragments to. */
-void weft_passive_acquire(weft_window *window, int rank, enum weft_hold hold, bool may_queue);
+/* Adds a target to a lock-all epoch and takes its lock, or arranges for fragments to. */
+void weft_passive_touch(weft_window *window, int rank);
 
 /* Ends a passive epoch on all of its targets. */
 weft_status weft_passive_release_all(const char *call, weft_window *window);

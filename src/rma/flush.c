@@ -60,10 +60,9 @@ __attribute__((noinline)) static weft_status flush_channel(const char *call, wef
     if (!local && weft_locks_are_deferred()) weft_lock_confirm_deferred(channel);
     if (channel) status = finish(call, channel, local);
     weft_engine_leave();
-    /* Through a channel, the wait for the answer has done both. */
-    if (channel) return status;
-    atomic_thread_fence(memory_order_seq_cst);
-    weft_serve_now_and_then();
+    /* A channel may have had nothing to wait for, and a mapped target may have one too. */
+    if (window->targets[rank].is_mapped) atomic_thread_fence(memory_order_seq_cst);
+    if (status == WEFT_OK) weft_serve_now_and_then();
     return status;
 }
 

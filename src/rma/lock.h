@@ -6,19 +6,19 @@
 
 /* lock_near.c: a target whose guard this rank has mapped */
 
-/* Waits for the lock, serving others meanwhile. See weft_claim_begin for `may_queue`. */
-void weft_near_lock_wait(weft_window *window, struct weft_target *target, bool exclusive,
-                         bool may_queue);
+/* Waits for the lock, serving others meanwhile. */
+void weft_near_lock_wait(weft_window *window, struct weft_target *target, bool exclusive);
+
+/* Takes it shared for a lock-all's first touch, which may not queue; see weft_claim_begin. */
+void weft_near_lock_unqueued(weft_window *window, struct weft_target *target);
 
 /* Tells the head of the target's queue, wherever it is, to try again. */
 void weft_lock_wake_head(weft_window *window, struct weft_target *target);
 
 /* Relaxed, here and below: holders are noted only for reports. */
-static inline void weft_near_lock(weft_window *window, struct weft_target *target, bool exclusive,
-                                  bool may_queue) {
+static inline void weft_near_lock(weft_window *window, struct weft_target *target, bool exclusive) {
     struct weft_guard *guard = target->guard;
-    if (!weft_lock_try(&guard->lock, exclusive, false))
-        weft_near_lock_wait(window, target, exclusive, may_queue);
+    if (!weft_lock_try(&guard->lock, exclusive)) weft_near_lock_wait(window, target, exclusive);
     if (exclusive) {
         atomic_store_explicit(&guard->writer, weft_own_part(window)->peer, memory_order_relaxed);
     } else {
@@ -66,6 +66,6 @@ void weft_lock_defer(struct weft_channel *channel);
 void weft_lock_confirmed(struct weft_channel *channel);
 
 /* Waits until this thread holds its deferred lock, unless that is `except`'s. */
-void weft_lock_confirm_deferred(const struct weft_channel *except);
+void weft_lock_confirm_deferred(struct weft_channel *except);
 
 #endif

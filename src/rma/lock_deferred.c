@@ -4,6 +4,7 @@
 #include "dispatch/engine.h"
 #include "rma/channel.h"
 #include "rma/lock.h"
+#include "rma/report.h"
 
 atomic_size_t weft_unconfirmed_locks;
 static struct weft_list unconfirmed;
@@ -23,11 +24,29 @@ void weft_lock_confirmed(struct weft_channel *channel) {
     atomic_fetch_sub_explicit(&weft_unconfirmed_locks, 1, memory_order_relaxed);
 }
 
-void weft_lock_confirm_deferred(const struct weft_channel *except) {
+static struct weft_channel *deferred_lock(const struct weft_channel *except) {
     for (struct weft_link *link = unconfirmed.first; link; link = link->next) {
         struct weft_channel *channel = WEFT_CONTAINER(link, struct weft_channel, unconfirmed_link);
-        if (channel == except || channel->locker != this_thread()) continue;
-        weft_channel_await_open(channel);
-        return;
+        if (channel != except && channel->locker == this_thread()) return channel;
     }
+    return NULL;
+}
+
+/* Looked up afresh: a callback or another thread may unlock, lock again or free the window. */
+static bool is_confirmed(void *except) {
+    struct weft_channel *channel = deferred_lock(except);
+    if (channel) weft_channel_ask_for_lock(channel);
+    return !channel;
+}
+
+static void describe(void *except, char *text, size_t size) {
+    struct weft_channel *channel = deferred_lock(except);
+    if (channel) weft_describe_channel(channel, text, size);
+}
+
+void weft_lock_confirm_deferred(struct weft_channel *except) {
+    const struct weft_channel *channel = deferred_lock(except);
+    if (!channel) return;
+    int peer = channel->target->peer;
+    weft_await(&(struct weft_waiter){is_confirmed, describe, except, &peer});
 }

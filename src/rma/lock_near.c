@@ -14,6 +14,7 @@ struct attempt {
     struct weft_target *target;
     bool exclusive;
     bool taken;
+    bool reserved;
     uint32_t ticket;
     uint64_t began;
 };
@@ -36,7 +37,7 @@ static bool try_politely(const struct attempt *attempt) {
         } else {
             for (int pause = 0; pause < PAUSES_PER_TRY; pause++) weft_pause();
         }
-        if (weft_lock_try(&attempt->target->guard->lock, attempt->exclusive, false)) return true;
+        if (weft_lock_try(&attempt->target->guard->lock, attempt->exclusive)) return true;
     }
     return false;
 }
@@ -62,8 +63,13 @@ static void wait_in_queue(struct attempt *attempt) {
 
 static bool try_to_pass(void *context) {
     struct attempt *attempt = context;
-    bool pass = weft_clock_ns() - attempt->began >= WEFT_LOCK_ALL_PATIENCE_NS;
-    attempt->taken = attempt->taken || weft_lock_try(&attempt->target->guard->lock, false, pass);
+    weft_lock_word *lock = &attempt->target->guard->lock;
+    if (attempt->taken) return true;
+    if (!attempt->reserved && weft_clock_ns() - attempt->began >= WEFT_LOCK_ALL_PATIENCE_NS) {
+        weft_lock_reserve_share(lock);
+        attempt->reserved = true;
+    }
+    attempt->taken = attempt->reserved ? !weft_lock_has_writer(lock) : weft_lock_try(lock, false);
     return attempt->taken;
 }
 
@@ -72,26 +78,30 @@ static bool do_nothing(struct weft_task *task) {
     return false;
 }
 
-static void wait_outside_queue(struct attempt *attempt) {
+static void wait_outside_queue(weft_window *window, struct weft_target *target) {
+    struct attempt attempt = {window, target, false, .began = weft_clock_ns()};
+    weft_count(WEFT_COUNT_LOCK_WAITS, 1);
     /* Nobody wakes a waiter that has no ticket; a task keeps its sleeps short. */
     struct weft_task timer = {.run = do_nothing};
     weft_task_add(&timer);
-    weft_await(&(struct weft_waiter){try_to_pass, describe, attempt, NULL});
+    weft_await(&(struct weft_waiter){try_to_pass, describe, &attempt, NULL});
     weft_task_remove(&timer);
+    weft_count(WEFT_COUNT_LOCK_WAIT_NS, weft_clock_ns() - attempt.began);
 }
 
-void weft_near_lock_wait(weft_window *window, struct weft_target *target, bool exclusive,
-                         bool may_queue) {
+void weft_near_lock_unqueued(weft_window *window, struct weft_target *target) {
+    struct weft_guard *guard = target->guard;
+    if (!weft_lock_try(&guard->lock, false)) wait_outside_queue(window, target);
+    /* Relaxed: only for reports. */
+    atomic_store_explicit(&guard->slots[window->slot], WEFT_SLOT_READING, memory_order_relaxed);
+}
+
+void weft_near_lock_wait(weft_window *window, struct weft_target *target, bool exclusive) {
     struct attempt attempt = {window, target, exclusive, .began = weft_clock_ns()};
     weft_count(WEFT_COUNT_LOCK_WAITS, 1);
     target->is_changing = true;
-    if (!may_queue) {
-        wait_outside_queue(&attempt);
-    } else if (!try_politely(&attempt)) {
-        wait_in_queue(&attempt);
-    }
+    if (!try_politely(&attempt)) wait_in_queue(&attempt);
     target->is_changing = false;
-    if (weft_job.threads) weft_notify(); /* others may wait to operate under this lock */
     weft_count(WEFT_COUNT_LOCK_WAIT_NS, weft_clock_ns() - attempt.began);
 }
 

@@ -52,18 +52,35 @@ void weft_claim_retry(struct weft_claim *claim) {
     }
 }
 
+/* The origin is dropped with this as its turn, and so says at its retry that it has a share. */
+enum { SHARE_RESERVED = 1 };
+
+static struct weft_decision pass_queue(struct weft_admission *admission, weft_lock_word *lock,
+                                       uint32_t turn) {
+    if (turn != SHARE_RESERVED || admission->reserved_shares == 0) {
+        weft_lock_reserve_share(lock);
+        admission->reserved_shares++;
+    }
+    if (weft_lock_has_writer(lock))
+        return (struct weft_decision){WEFT_ANSWER_DROPPED, SHARE_RESERVED};
+    admission->reserved_shares--;
+    return (struct weft_decision){WEFT_ANSWER_DONE, 0};
+}
+
 struct weft_decision weft_admit(struct weft_admission *admission, weft_lock_word *lock,
                                 const struct weft_fragment_header *request, size_t bytes,
                                 uint64_t most_entries, uint64_t most_bytes) {
     bool exclusive = request->marks & WEFT_MARK_EXCLUSIVE;
     if (request->marks & WEFT_MARK_NO_QUEUE) {
-        bool taken = weft_lock_try(lock, exclusive, request->marks & WEFT_MARK_PASS);
+        if (request->marks & WEFT_MARK_PASS && !exclusive)
+            return pass_queue(admission, lock, request->turn);
+        bool taken = weft_lock_try(lock, exclusive);
         return (struct weft_decision){taken ? WEFT_ANSWER_DONE : WEFT_ANSWER_DROPPED, 0};
     }
     uint32_t turn = request->marks & WEFT_MARK_HAS_TURN ? request->turn : admission->next_turn++;
     struct weft_decision dropped = {WEFT_ANSWER_DROPPED, turn};
     if (turn != admission->turn) return dropped;
-    bool taken = weft_lock_try(lock, exclusive, false);
+    bool taken = weft_lock_try(lock, exclusive);
     if (!taken && admission->entries >= most_entries) return dropped;
     admission->turn++;
     if (taken) return (struct weft_decision){WEFT_ANSWER_DONE, 0};

@@ -54,6 +54,7 @@ static inline bool weft_claim_is_open(const struct weft_claim *claim) {
 struct weft_admission {
     uint64_t entries;
     uint64_t bytes;
+    uint64_t reserved_shares; /* of lock-alls that have passed the queue and will ask again */
     uint32_t turn;
     uint32_t next_turn;
 };

@@ -2,6 +2,8 @@
  * behalf of remote origins, in one order with the ranks of its node. */
 #include "base/allocate.h"
 #include "base/settings.h"
+#include "dispatch/dispatch.h"
+#include "dispatch/progress.h"
 #include "rma/epoch.h"
 #include "rma/lock.h"
 #include "rma/serve.h"
@@ -67,9 +69,12 @@ static bool grant_in_turn(weft_window *window) {
 }
 
 void weft_lock_queue_advance(weft_window *window) {
+    if (!grant_in_turn(window)) return;
+    /* An unlock comes here outside any poll, and a queued fragment may have held a signal. */
+    if (weft_job.threads) weft_notify();
     /* The new head may be on this node. If it is not, this comes back here, and ends there unless
      * the lock has been released meanwhile. */
-    if (grant_in_turn(window)) weft_lock_wake_head(window, weft_own_part(window));
+    weft_lock_wake_head(window, weft_own_part(window));
 }
 
 static void enqueue(weft_window *window, const struct weft_arrival *arrival, uint32_t ticket,

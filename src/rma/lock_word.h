@@ -34,13 +34,22 @@ static inline bool weft_lock_admits(uint64_t word, bool exclusive) {
     return !(word & (exclusive ? WEFT_LOCK_WRITER | WEFT_LOCK_FIELD : WEFT_LOCK_WRITER));
 }
 
-/* Takes the lock without a ticket: if nobody is queued, or else if `pass`. */
-static inline bool weft_lock_try(weft_lock_word *lock, bool exclusive, bool pass) {
+/* Takes the lock without a ticket, if nobody is queued. */
+static inline bool weft_lock_try(weft_lock_word *lock, bool exclusive) {
     uint64_t word = atomic_load(lock);
-    while (weft_lock_admits(word, exclusive) && (pass || weft_lock_queue_length(word) == 0))
+    while (weft_lock_admits(word, exclusive) && weft_lock_queue_length(word) == 0)
         if (atomic_compare_exchange_weak(lock, &word, word + weft_lock_share(exclusive)))
             return true;
     return false;
+}
+
+/* Passes the queue: counts as a reader at once, which keeps further writers out. The lock is held
+ * from when it has no writer. Waiting to find it free could take for ever, since writers may hand
+ * it straight to each other. */
+static inline void weft_lock_reserve_share(weft_lock_word *lock) { atomic_fetch_add(lock, 1); }
+
+static inline bool weft_lock_has_writer(weft_lock_word *lock) {
+    return atomic_load(lock) & WEFT_LOCK_WRITER;
 }
 
 static inline uint32_t weft_lock_join_queue(weft_lock_word *lock) {
@@ -63,7 +72,7 @@ static inline bool weft_lock_take_turn(weft_lock_word *lock, uint32_t ticket, bo
 /* Returns whether the head of the queue must now be told. */
 static inline bool weft_lock_release(weft_lock_word *lock, bool exclusive) {
     uint64_t word = atomic_fetch_sub(lock, weft_lock_share(exclusive)) - weft_lock_share(exclusive);
-    return weft_lock_queue_length(word) > 0 && weft_lock_readers(word) == 0;
+    return weft_lock_queue_length(word) > 0 && (exclusive || weft_lock_readers(word) == 0);
 }
 
 #endif

@@ -7,17 +7,32 @@
 
 enum { LOCK_FLAGS = WEFT_NO_CHECK | WEFT_LOCK_NOW };
 
-void weft_passive_acquire(weft_window *window, int rank, enum weft_hold hold, bool may_queue) {
+static inline void acquire(weft_window *window, int rank, enum weft_hold hold) {
     struct weft_target *target = &window->targets[rank];
     weft_epoch_add(window, rank);
     target->hold = (uint8_t)hold;
     if (hold == WEFT_HOLD_NOTHING) return;
     if (target->guard) {
-        weft_near_lock(window, target, hold == WEFT_HOLD_EXCLUSIVE, may_queue);
+        weft_near_lock(window, target, hold == WEFT_HOLD_EXCLUSIVE);
     } else {
-        weft_channel(window, rank)->claim =
-            weft_claim_begin(hold == WEFT_HOLD_EXCLUSIVE, may_queue);
+        weft_channel(window, rank)->claim = weft_claim_begin(hold == WEFT_HOLD_EXCLUSIVE, true);
     }
+}
+
+void weft_passive_touch(weft_window *window, int rank) {
+    struct weft_target *target = &window->targets[rank];
+    if (target->guard) {
+        weft_near_lock_unqueued(window, target);
+    } else {
+        weft_channel(window, rank)->claim = weft_claim_begin(false, false);
+    }
+    if (target->place) {
+        /* A callback or another thread has touched it during the wait. One share is enough. */
+        weft_lock_release(&target->guard->lock, false);
+        return;
+    }
+    weft_epoch_add(window, rank);
+    target->hold = WEFT_HOLD_SHARED;
 }
 
 static weft_status check_lock(const weft_window *window, int rank, weft_lock_mode mode,
@@ -42,7 +57,7 @@ weft_status weft_lock(weft_window *window, int rank, weft_lock_mode mode, unsign
     enum weft_hold hold = mode == WEFT_LOCK_EXCLUSIVE ? WEFT_HOLD_EXCLUSIVE : WEFT_HOLD_SHARED;
     if (flags & WEFT_NO_CHECK) hold = WEFT_HOLD_NOTHING;
     weft_set_access(window, WEFT_ACCESS_LOCK);
-    weft_passive_acquire(window, rank, hold, true);
+    acquire(window, rank, hold);
     struct weft_target *target = &window->targets[rank];
     if (target->guard) {
         weft_epoch_open_memory(target);
@@ -78,7 +93,6 @@ static inline weft_status finish_release(const char *call, weft_window *window,
     if (channel) {
         weft_channel_await(channel, (struct weft_milestone){channel->opened, 0});
         status = weft_channel_take_error(call, channel);
-        target->is_changing = false;
     }
     enum weft_hold hold = (enum weft_hold)target->hold;
     weft_epoch_remove(window, target);
@@ -112,7 +126,7 @@ weft_status weft_unlock(weft_window *window, int rank) {
 static void lock_all_now(weft_window *window) {
     for (int rank = 0; rank < window->size; rank++) {
         struct weft_target *target = &window->targets[rank];
-        weft_passive_acquire(window, rank, WEFT_HOLD_SHARED, true);
+        acquire(window, rank, WEFT_HOLD_SHARED);
         if (!target->guard) weft_channel_await_open(target->channel);
     }
 }
@@ -125,19 +139,18 @@ weft_status weft_lock_all(weft_window *window, unsigned flags) {
     status = weft_epoch_check_flags(call, window, flags, LOCK_FLAGS);
     if (status == WEFT_OK) status = weft_epoch_check_idle(call, window);
     if (status != WEFT_OK) return weft_call_end(status);
-    weft_set_access(window, WEFT_ACCESS_LOCK_ALL);
     window->unchecked = flags & WEFT_NO_CHECK;
-    if (window->unchecked) return weft_call_end(WEFT_OK);
+    weft_set_access(window, WEFT_ACCESS_CHANGING);
     /* What the program can reach by loads and stores has no first touch to wait for. */
-    if (flags & WEFT_LOCK_NOW || window->kind == WEFT_WINDOW_SHARED) {
-        lock_all_now(window);
-    } else {
-        weft_passive_acquire(window, window->rank, WEFT_HOLD_SHARED, true);
-    }
+    bool now = flags & WEFT_LOCK_NOW || window->kind == WEFT_WINDOW_SHARED;
+    if (!window->unchecked && now) lock_all_now(window);
+    if (!window->unchecked && !now) acquire(window, window->rank, WEFT_HOLD_SHARED);
+    weft_set_access(window, WEFT_ACCESS_LOCK_ALL);
     return weft_call_end(WEFT_OK);
 }
 
 weft_status weft_passive_release_all(const char *call, weft_window *window) {
+    weft_epoch_begin_change(window);
     for (int i = 0; i < window->touched_count; i++) {
         struct weft_channel *channel = window->targets[window->touched[i]].channel;
         if (channel) start_release(channel);

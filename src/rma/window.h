@@ -15,6 +15,7 @@ struct weft_channel;
 /* The kind of this rank's access epoch. */
 enum weft_access {
     WEFT_ACCESS_NONE,
+    WEFT_ACCESS_CHANGING, /* a call that opens or ends one is waiting */
     WEFT_ACCESS_FENCE,
     WEFT_ACCESS_START,
     WEFT_ACCESS_LOCK,
@@ -42,7 +43,7 @@ struct weft_target {
     uint8_t misalignment;             /* of its memory, from a multiple of 8 */
     bool is_mapped;
     bool is_exposed;
-    bool is_changing; /* a thread is waiting to lock or unlock it */
+    bool is_changing; /* a call is waiting to lock it, or to end its epoch */
     bool is_awaited;  /* this rank has posted to it, and it has not completed */
     bool is_listed;   /* while a list of ranks is checked for repeats */
 };

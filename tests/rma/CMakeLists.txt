@@ -7,7 +7,7 @@ function(rma_program name)
 endfunction()
 
 rma_program(rma main.c windows.c transfers.c layouts.c atomics.c epochs.c locks.c misuse.c
-  refusals.c interrupted.c)
+  callbacks.c refusals.c interrupted.c)
 weft_rank_test(rma PROGRAM rma)
 weft_rank_test(rma.no_helper PROGRAM rma IN queues mixed
   ARGS a_rank_that_polls_its_window_serves_others ENV WEFT_HELPER=no)

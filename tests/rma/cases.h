@@ -14,6 +14,7 @@ extern const struct rank_case atomic_cases[];
 extern const struct rank_case interrupted_cases[];
 extern const struct rank_case epoch_cases[];
 extern const struct rank_case lock_cases[];
+extern const struct rank_case callback_cases[];
 extern const struct rank_case misuse_cases[];
 extern const struct rank_case refusal_cases[];
 

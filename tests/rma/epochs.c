@@ -115,6 +115,25 @@ static void post_late(struct fixture *f) {
 
 static void operations_wait_for_the_post_in_order(void) { for_two_kinds(WORD, post_late); }
 
+static void post_after_the_operations(struct fixture *f) {
+    enum { STEPS = 12000 }; /* several fragments of the largest size */
+    if (f->rank == 0) {
+        OK(weft_start(f->window, &f->last, 1, 0));
+        for (int i = 0; i < STEPS; i++) increment(f, f->last, 0);
+        nudge(f, f->last);
+        OK(weft_complete(f->window));
+    } else if (f->rank == f->last) {
+        await_nudge(f, 0);
+        OK(weft_post(f->window, &(int){0}, 1, 0));
+        OK(weft_post_wait(f->window));
+        CHECK_EQUAL(f->words[0], STEPS);
+    }
+}
+
+static void the_origin_goes_on_before_the_post(void) {
+    for_two_kinds(WORD, post_after_the_operations);
+}
+
 static void test_before_the_origin_completes(struct fixture *f) {
     bool done = true;
     OK(weft_post(f->window, &f->previous, 1, 0));
@@ -162,6 +181,7 @@ const struct rank_case epoch_cases[] = {
     CASE(post_and_start_in_a_ring),
     CASE(groups_may_be_empty_whole_or_untouched),
     CASE(operations_wait_for_the_post_in_order),
+    CASE(the_origin_goes_on_before_the_post),
     CASE(a_test_does_not_end_the_epoch_early),
     CASE(kinds_of_epoch_follow_each_other),
     {NULL, NULL},

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum { THREADS = 3, ROUNDS = 40 };
 
@@ -141,6 +142,38 @@ static void a_blocked_thread_does_not_stop_the_others(void) {
     for_two_kinds(2 * WORD, block_two_of_three);
 }
 
+static void await_signal_or_unlock(struct fixture *f, int index) {
+    if (index == 0) {
+        OK(weft_signal_wait(f->window, 0, WEFT_EQUAL, 1, NULL));
+        nudge(f, f->last);
+    } else {
+        await_nudge(f, f->last);
+        /* The test passes without this, but shows more if the other thread has gone to sleep. */
+        nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+        OK(weft_unlock(f->window, 0));
+    }
+}
+
+/* The signal waits in the lock's queue, so the unlock delivers it, and no frame follows. */
+static void signal_from_the_queue(struct fixture *f) {
+    if (f->rank == 0) OK(weft_lock(f->window, 0, WEFT_LOCK_EXCLUSIVE, 0));
+    meet(f);
+    if (f->rank == 0) in_threads(f, 2, await_signal_or_unlock);
+    if (f->rank != f->last) return;
+    uint64_t answers = lock_answers();
+    OK(weft_lock(f->window, 0, WEFT_LOCK_SHARED, 0));
+    OK(weft_put_signal(f->window, 0, 0, NULL, 0, 0, 1, WEFT_REPLACE));
+    await_lock_answer(answers);
+    nudge(f, 0);
+    await_nudge(f, 0);
+    OK(weft_unlock(f->window, 0));
+}
+
+static void a_queued_signal_wakes_its_thread(void) {
+    if (weft_node_count() > 1 || getenv("WEFT_SHM_DIRECT"))
+        for_two_kinds(WORD, signal_from_the_queue);
+}
+
 static void attach_or_operate(struct fixture *f, int index) {
     int64_t region[4];
     for (int round = 0; round < ROUNDS; round++) {
@@ -166,9 +199,13 @@ static void threads_attach_during_an_epoch(void) {
 
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {
-        CASE(threads_share_one_epoch),        CASE(threads_lock_different_targets),
-        CASE(threads_make_windows_at_once),   CASE(a_blocked_thread_does_not_stop_the_others),
-        CASE(threads_attach_during_an_epoch), {NULL, NULL},
+        CASE(threads_share_one_epoch),
+        CASE(threads_lock_different_targets),
+        CASE(threads_make_windows_at_once),
+        CASE(a_blocked_thread_does_not_stop_the_others),
+        CASE(threads_attach_during_an_epoch),
+        CASE(a_queued_signal_wakes_its_thread),
+        {NULL, NULL},
     };
     return run_rank_cases(argc, argv, cases, WEFT_THREAD_MULTIPLE);
 }

@@ -4,7 +4,7 @@
  * writer behind a reader that keeps the lock. sleep.pml checks the bell, which here is one flag.
  *
  * Must fail: RELAXED_RELEASE NO_NOTICE NO_LOOK_AFTER_QUEUEING READER_WAKES_NOBODY
- * Must fail: TARGET_WAKES_NOBODY
+ * Must fail: TARGET_WAKES_NOBODY WRITER_MINDS_RESERVED_SHARES
  */
 
 #define DATA 0
@@ -61,7 +61,11 @@ inline release(exclusive) {
         :: exclusive -> has_writer = false; writers_inside--
         :: else -> readers--; readers_inside--
         fi;
+#ifdef BROKEN_WRITER_MINDS_RESERVED_SHARES
         must_tell = turn != next_ticket && readers == 0
+#else
+        must_tell = turn != next_ticket && (exclusive || readers == 0)
+#endif
     }
 }
 
@@ -93,7 +97,8 @@ active [NEAR] proctype near() {
     select (exclusive : 0 .. 1);
     if
     :: d_step { is_free_for(exclusive); take(exclusive) }
-    :: d_step { !exclusive && admits(false); take(false) } /* lock-all passes the queue */
+    :: d_step { !exclusive; readers++ } /* lock-all passes the queue by reserving a share */
+       d_step { !has_writer; readers--; take(false) }
     :: !is_free_for(exclusive) ->
        join_queue(ticket, exclusive);
        slot[me] = ticket;
