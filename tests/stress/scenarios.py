@@ -34,7 +34,7 @@ def running(hosts, ranks, *command):
 
 def assert_nothing_left(job):
     assert not job.processes(), "processes are left"
-    assert not list(Path("/run/netns").glob(".shm-*/*")), "shared memory is left"
+    assert not list(Path("/run/weft-hosts").glob("shm-*/*")), "shared memory is left"
 
 
 def finish(job, seconds=PATIENCE):
