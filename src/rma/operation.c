@@ -25,6 +25,8 @@ weft_status weft_operate(struct weft_operation *operation, weft_request **reques
     if (request) weft_request_finish(*request, NULL, NULL);
     weft_engine_leave();
     if (operation->bytes > 0) weft_operation_apply(operation);
+    /* The wait for a finished request makes no progress, and a program may poll with these. */
+    if (request) weft_serve_now_and_then();
     return WEFT_OK;
 }
 

@@ -18,6 +18,9 @@ enum weft_space {
 
 enum { WEFT_TEAM_LIVE = 0x7465616d };
 
+/* A barrier on one node runs without a schedule, and so is not among the team's collectives. */
+enum weft_plain_barrier { WEFT_PLAIN_NONE, WEFT_PLAIN_WAITING, WEFT_PLAIN_PASSED };
+
 struct weft_team {
     uint32_t life; /* WEFT_TEAM_LIVE until the handle is freed */
     struct weft_roster *roster;
@@ -30,6 +33,7 @@ struct weft_team {
     int64_t next_collective;
     int64_t finished_collectives;
     struct weft_board board;
+    enum weft_plain_barrier plain_barrier;
 
     struct weft_entry entry; /* in the register */
     struct weft_link link;   /* among the teams in use, or the spare ones */

@@ -193,7 +193,7 @@ static bool advance(weft_team *team) {
             WEFT_CONTAINER(team->collectives.first, struct weft_collective, link);
         size_t before = first->next_step;
         first->advancing = true;
-        bool complete = take_steps(first);
+        bool complete = weft_plain_barrier_is_over(team) && take_steps(first);
         first->advancing = false;
         if (!complete) {
             /* The end of a transfer brings the task back, but nothing announces a full board. */

@@ -96,6 +96,16 @@ char *weft_schedule_scratch(struct weft_collective *collective, size_t bytes);
 weft_status weft_collective_run(struct weft_collective *collective);
 weft_status weft_collective_start(struct weft_collective *collective, weft_request **request);
 
+/* Whether the team is past its plain barrier, if any. A callback that runs during that wait may
+ * begin the next collective, which must stay behind it. */
+static inline bool weft_plain_barrier_is_over(weft_team *team) {
+    if (team->plain_barrier != WEFT_PLAIN_WAITING) return true;
+    if (!weft_board_is_full(&team->board, team->roster)) return false;
+    team->plain_barrier = WEFT_PLAIN_PASSED;
+    team->finished_collectives++;
+    return true;
+}
+
 void weft_collectives_stop(void);
 
 /* report.c */

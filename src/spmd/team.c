@@ -13,18 +13,18 @@ static void or_die(weft_status status) {
     if (status != WEFT_OK) weft_fatal("%s", weft_error_detail());
 }
 
-static bool board_is_full(void *context) {
-    const weft_team *team = context;
-    return weft_board_is_full(&team->board, team->roster);
-}
+static bool is_past_barrier(void *team) { return weft_plain_barrier_is_over(team); }
 
 weft_status weft_run_barrier(weft_team *team) {
     /* The two steps of a barrier on one node, without the cost of a schedule. */
-    if (team->board.cell && team->roster->one_node && !team->collectives.first) {
+    if (team->board.cell && team->roster->one_node && !team->collectives.first &&
+        team->plain_barrier == WEFT_PLAIN_NONE) {
         weft_team_retain(team);
+        team->next_collective++;
+        team->plain_barrier = WEFT_PLAIN_WAITING;
         weft_board_arrive(&team->board, team->roster);
-        weft_await(&(struct weft_waiter){board_is_full, weft_board_describe, team, NULL});
-        team->finished_collectives = ++team->next_collective;
+        weft_await(&(struct weft_waiter){is_past_barrier, weft_board_describe, team, NULL});
+        team->plain_barrier = WEFT_PLAIN_NONE;
         weft_team_drop(team);
         return WEFT_OK;
     }

@@ -216,7 +216,18 @@ static void visit_rank_zero(struct fixture *f, size_t index) {
     OK(weft_unlock(f->window, 0));
 }
 
+static int64_t fetch_with_a_request(struct fixture *f, size_t index) {
+    int64_t seen = 0;
+    weft_shape word = {1, weft_layout_of(WEFT_INT64)};
+    weft_request *request;
+    OK(weft_get_accumulate_shaped(f->window, 0, word_at(f, 0, index), word, NULL, word, &seen, word,
+                                  WEFT_NO_OP, &request));
+    OK(weft_wait(&request, NULL));
+    return seen;
+}
+
 static int64_t look_at_own_word(struct fixture *f, size_t way) {
+    if (way == 5) return fetch_with_a_request(f, way);
     int64_t seen = 0;
     if (way == 0) OK(weft_lock(f->window, 0, WEFT_LOCK_EXCLUSIVE, 0));
     if (way == 1) OK(weft_sync(f->window));
@@ -231,7 +242,7 @@ static int64_t look_at_own_word(struct fixture *f, size_t way) {
 }
 
 static void poll_own_window(struct fixture *f) {
-    for (size_t way = 0; way < 5; way++) {
+    for (size_t way = 0; way < 6; way++) {
         if (f->rank == 0 && way > 0) OK(weft_lock_all(f->window, 0));
         if (f->rank == 0 && way == 4) CHECK_EQUAL(get_word(f, f->last, 0), 0);
         meet(f);
@@ -247,7 +258,7 @@ static void poll_own_window(struct fixture *f) {
 }
 
 static void a_rank_that_polls_its_window_serves_others(void) {
-    for_two_kinds(5 * WORD, poll_own_window);
+    for_two_kinds(6 * WORD, poll_own_window);
 }
 
 /* Rank 0 makes no call until the others have finished every kind of operation on it. */

@@ -163,6 +163,42 @@ static void bad_arguments(void) {
           "overlap");
 }
 
+struct sequel {
+    int64_t sum;
+    weft_request *requests[2];
+};
+
+static void start_sequel(struct sequel *sequel) {
+    static const int64_t one = 1;
+    OK(weft_barrier_start(weft_world(), &sequel->requests[0]));
+    OK(weft_allreduce_start(weft_world(), &one, &sequel->sum, 1, WEFT_INT64, WEFT_SUM,
+                            &sequel->requests[1]));
+}
+
+static void start_sequel_and_tell(const weft_request_info *info, void *sequel) {
+    OK(info->status);
+    start_sequel(sequel);
+    for (int rank = 1; rank < weft_size(); rank++) OK(weft_send(weft_world(), rank, 0, NULL, 0));
+}
+
+/* The others enter the barrier only after rank 0's callback, which so runs inside it. */
+static void a_callback_starts_collectives_inside_a_barrier(void) {
+    struct sequel sequel = {0};
+    weft_request *trigger = NULL;
+    if (weft_rank() == 0) {
+        OK(weft_request_start(NULL, NULL, &trigger));
+        OK(weft_request_on_completion(trigger, start_sequel_and_tell, &sequel));
+        OK(weft_request_complete(trigger));
+    } else {
+        OK(weft_receive(weft_world(), 0, 0, NULL, 0, NULL));
+    }
+    OK(weft_barrier(weft_world()));
+    OK(weft_wait(&trigger, NULL));
+    if (weft_rank() > 0) start_sequel(&sequel);
+    OK(weft_wait_all(2, sequel.requests, NULL));
+    CHECK_EQUAL(sequel.sum, weft_size());
+}
+
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {
         {"barriers", barriers},
@@ -172,6 +208,8 @@ int main(int argc, char **argv) {
         {"same_bits", same_bits},
         {"split_forms", split_forms},
         {"a_split_barrier_does_not_block", a_split_barrier_does_not_block},
+        {"a_callback_starts_collectives_inside_a_barrier",
+         a_callback_starts_collectives_inside_a_barrier},
         {"mismatches", mismatches},
         {"bad_arguments", bad_arguments},
         {"splitting", splitting},
