@@ -19,6 +19,7 @@ struct weft_channel {
     struct weft_list waiting;   /* for the epoch to open, or for room */
     struct weft_list in_flight;
     unsigned in_flight_count;
+    unsigned streams; /* operations whose threads wait to add their next piece */
     weft_window *window;
     struct weft_target *target;
     int rank; /* the target's */

@@ -67,12 +67,12 @@ weft_status weft_epoch_check_access(const char *call, const weft_window *window,
  * overtake those. */
 static bool can_leave_channel(struct weft_channel *channel, size_t bytes) {
     if (channel->needs_post) weft_poll_incoming();
-    if (!channel->needs_post && channel->answered == channel->opened) return true;
+    if (!channel->needs_post && channel->answered == channel->opened) return channel->streams == 0;
     if (bytes <= LARGEST_EARLY_OPERATION) return false;
     weft_channel_await_open(channel);
     while (channel->answered != channel->opened)
         weft_channel_await(channel, weft_channel_start_flush(channel));
-    return true;
+    return channel->streams == 0;
 }
 
 bool weft_epoch_touch(weft_window *window, int rank, size_t bytes) {

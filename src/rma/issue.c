@@ -85,7 +85,9 @@ static void stream_as(const struct weft_operation *operation, struct weft_op_hea
     weft_side_start(&stream.at_target, operation, &operation->at_target);
     if (gives(&stream) && !operation->at_source.contiguous)
         weft_side_start(&stream.at_source, operation, &operation->at_source);
+    stream.channel->streams++;
     while (stream.done < operation->bytes) add_piece(&stream);
+    stream.channel->streams--;
 }
 
 static bool transfer_directly(const struct weft_operation *operation) {
