@@ -152,6 +152,11 @@ static void bad_operations(void) {
     FAILS(MPI_Accumulate(data, 1, MPI_LONG, to, 0, 1, MPI_DOUBLE, MPI_SUM, window), MPI_ERR_TYPE,
           "");
     FAILS(MPI_Compare_and_swap(data, data, data + 1, MPI_DOUBLE, to, 0, window), MPI_ERR_TYPE, "");
+    MPI_Request request = 0;
+    FAILS(MPI_Rget(data, 1, MPI_LONG, to, CELLS, 1, MPI_LONG, window, &request), MPI_ERR_RMA_RANGE,
+          "MPI_Rget");
+    CHECK_EQUAL(request, MPI_REQUEST_NULL);
+    FAILS(MPI_Rput(data, 1, MPI_LONG, to, 0, 1, MPI_LONG, window, NULL), MPI_ERR_ARG, "request");
     OK(MPI_Put(NULL, 0, MPI_LONG, to, 0, 0, MPI_LONG, window));
     OK(MPI_Put(data, 1, MPI_LONG, MPI_PROC_NULL, 0, 1, MPI_LONG, window));
     settle();
