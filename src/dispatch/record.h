@@ -66,7 +66,7 @@ struct weft_sender {
 };
 
 /* Queues the sender behind the others in that lane, and resumes it at once if there are none. */
-void weft_sender_start(int peer, enum weft_lane lane, struct weft_sender *sender);
+void weft_sender_start(int rank, enum weft_lane lane, struct weft_sender *sender);
 
 /* Has records that were put off with WEFT_NOT_NOW tried again. */
 void weft_records_retry(void);

@@ -44,7 +44,7 @@ bool weft_fragment_affordable(size_t capacity, bool must_wait);
 struct weft_fragment *weft_fragment_new(size_t capacity, size_t answer_room);
 
 /* Moves the contents to a larger fragment, and frees the old one. */
-struct weft_fragment *weft_fragment_grow(struct weft_fragment *fragment, size_t capacity);
+struct weft_fragment *weft_fragment_grow(struct weft_fragment *old, size_t capacity);
 void weft_fragment_free(struct weft_fragment *fragment);
 void weft_fragments_stop(void);
 

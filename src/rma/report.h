@@ -4,10 +4,14 @@
 
 #include "rma/window.h"
 
-void weft_describe_channel(void *channel, char *text, size_t size);
+/* The context is the channel. */
+void weft_describe_channel(void *context, char *text, size_t size);
+
 void weft_describe_lock(const weft_window *window, const struct weft_target *target, bool exclusive,
                         char *text, size_t size);
-void weft_describe_exposure(void *window, char *text, size_t size);
+
+/* The context is the window. */
+void weft_describe_exposure(void *context, char *text, size_t size);
 
 /* Reports the state of this rank's lock for a remote origin that has waited long. */
 enum weft_verdict weft_inquiry_received(int source, const void *data, size_t size);

@@ -100,7 +100,7 @@ static inline void weft_set_access(weft_window *window, enum weft_access access)
 }
 
 /* An empty window of `size` ranks, with a number. */
-weft_status weft_window_new(int size, weft_window **window);
+weft_status weft_window_new(int size, weft_window **result);
 void weft_window_destroy(weft_window *window);
 
 /* Null if no window has that number now. */

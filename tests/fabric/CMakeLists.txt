@@ -1,5 +1,6 @@
 weft_unit_test(fabric_logic logic.c addresses.c plans.c order.c)
 weft_unit_test(fabric_transport transport.c crew.c frames.c sleep.c direct.c failures.c)
+set_tests_properties(unit.fabric_transport PROPERTIES LABELS "unit;provider")
 
 add_executable(fabric_nearest nearest.c crew.c)
 target_link_libraries(fabric_nearest PRIVATE weft_private weft_static PkgConfig::CMOCKA)

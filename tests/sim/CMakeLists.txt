@@ -39,5 +39,5 @@ set_target_properties(simulate PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET 
 weft_test(sim.small COMMAND simulate --seed 1 --schedules 400 LABELS sim)
 weft_test(sim.wide COMMAND simulate --seed 1 --schedules 2 --ranks 100 LABELS sim)
 weft_test(sim.replay COMMAND sh -c [[
-  a=$(simulate --seed 7 --schedules 5) && b=$(simulate --seed 7 --schedules 5) &&
-  c=$(simulate --seed 8 --schedules 5) && test "$a" = "$b" && test "$a" != "$c"]] LABELS sim)
+  cd "$TEST_BIN" && a=$(./simulate --seed 7 --schedules 5) && b=$(./simulate --seed 7 --schedules 5) &&
+  c=$(./simulate --seed 8 --schedules 5) && test "$a" = "$b" && test "$a" != "$c"]] LABELS sim)

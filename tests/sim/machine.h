@@ -30,11 +30,11 @@ void transports_close(void);
 /* segments.c */
 
 weft_status segment_create(struct weft_transport *transport, size_t size,
-                           struct weft_segment **segment);
+                           struct weft_segment **made);
 weft_status segment_attach(struct weft_transport *transport, int owner, uint64_t name,
-                           struct weft_segment **segment);
+                           struct weft_segment **found);
 void segment_seal(struct weft_transport *transport, struct weft_segment *segment);
-void segment_release(struct weft_transport *transport, struct weft_segment *segment);
+void segment_release(struct weft_transport *transport, struct weft_segment *shared);
 void segment_place(struct weft_transport *transport, void *memory, size_t bytes);
 void segment_discard(struct weft_transport *transport, void *memory, size_t bytes);
 void segments_check_none_left(void);
