@@ -26,7 +26,8 @@ for name in frames_arrive sleep_ends direct_transfers_work; do
 done
 
 echo "too little locked memory"
-fails with_locked_memory 8192 talk
+# The provider keeps trying to connect, so this job ends only at the time limit.
+WEFT_CONNECT_TIMEOUT=5s fails with_locked_memory 8192 talk
 said 'ulimit -l. allows only 8192 KiB'
 succeeds with_locked_memory 131072 unregistered
 said 'cannot register 268435456 bytes.*ulimit -l'
