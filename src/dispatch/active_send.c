@@ -60,11 +60,13 @@ static weft_status prepare(const char *call, struct outgoing *out, unsigned id,
     if (out->left > WEFT_AM_LARGEST_PAYLOAD)
         return weft_fail(WEFT_ERR_ARGUMENT, "%s: a payload of %zu bytes is too large", call,
                          out->left);
-    out->header = (struct weft_am_header){
+    /* Stored whole: field by field, the loads in between would stall. */
+    struct weft_am_header header = {
         .handler = id & 0xff,
         .argument_count = argument_count & 0x1f,
         .payload_size = out->left & WEFT_AM_LARGEST_PAYLOAD,
     };
+    memcpy(&out->header, &header, sizeof header);
     out->kind += weft_am_entries[id].any_thread; /* each kind is followed by its urgent form */
     out->sender.resume = send_records;
     return WEFT_OK;

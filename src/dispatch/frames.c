@@ -1,4 +1,4 @@
-/* Frames and their credits. Every frame carries back the credits that its receiver is owed. */
+/* Frames and their credits. Any frame can carry back the credits that its receiver is owed. */
 #include "base/clock.h"
 #include "base/counters.h"
 #include "base/settings.h"
@@ -36,17 +36,22 @@ bool weft_frame_has_credit(const struct weft_peer *peer, enum weft_lane lane) {
 
 void *weft_frame_reserve(struct weft_peer *peer, enum weft_lane lane, size_t size) {
     if (!weft_frame_has_credit(peer, lane)) return NULL;
-    struct weft_frame_header header = {.lane = (uint8_t)lane};
-    char *frame = peer->transport->ops->reserve(peer->transport, peer->rank, sizeof header + size);
-    if (!frame) {
+    struct weft_frame_header *header =
+        peer->transport->ops->reserve(peer->transport, peer->rank, sizeof *header + size);
+    if (!header) {
         note_no_room(peer);
         return NULL;
     }
-    memcpy(header.credits, peer->owed, sizeof header.credits);
-    memset(peer->owed, 0, sizeof peer->owed);
-    memcpy(frame, &header, sizeof header);
+    *header = (struct weft_frame_header){0};
+    header->lane = (uint8_t)lane;
+    /* Not on every frame: moving them is a good part of the cost of a small one. */
+    if (peer->all_owed > weft_settings.network_depth / 4) {
+        memcpy(header->credits, peer->owed, sizeof header->credits);
+        memset(peer->owed, 0, sizeof peer->owed);
+        peer->all_owed = 0;
+    }
     reserved_lane = lane;
-    return frame + sizeof header;
+    return header + 1;
 }
 
 void weft_frame_commit(struct weft_peer *peer, size_t size, bool urgent) {

@@ -16,8 +16,14 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-enum { POLLS_PER_TURN = 64, LONGEST_DOZE_IN_DELAYS = 4 };
+enum { POLLS_PER_TURN = 64, LONGEST_DOZE_IN_DELAYS = 4, SLICE_NS = 100000 };
+
+/* After it was last needed, the watchman keeps its timer for this many sleeps. A program that
+ * communicates now and then does not have to wake it each time. */
+enum { LINGERING_SLEEPS = 64 };
 
 struct helper {
     pthread_t thread;
@@ -30,6 +36,7 @@ static atomic_bool stopping;
 
 /* The watchman sleeps with no timer. Guarded by the engine. */
 static bool watchman_is_idle;
+static unsigned sleeps_to_linger;
 
 /* A request to the fabric's helper: the flag keeps the semaphore from counting past one. */
 static atomic_bool cover_asked;
@@ -38,6 +45,7 @@ static sem_t cover_request;
 static void rouse_watchman(void) { weft_job.near->node_ops->knock(weft_job.near, weft_job.rank); }
 
 void weft_helper_watch(void) {
+    if (!weft_thread.is_helper) sleeps_to_linger = LINGERING_SLEEPS;
     if (!watchman_is_idle) return;
     watchman_is_idle = false;
     if (!weft_thread.is_helper) weft_note_activity();
@@ -67,6 +75,13 @@ static bool serve(void) {
     return false;
 }
 
+static uint64_t watchman_timeout(void) {
+    if (weft_has_timed_work()) return weft_settings.helper_delay;
+    if (sleeps_to_linger == 0) return WEFT_FOREVER;
+    sleeps_to_linger--;
+    return LONGEST_DOZE_IN_DELAYS * weft_settings.helper_delay;
+}
+
 /* Takes a turn with the engine and sleeps on the queue. False if it should park instead. */
 static bool watch_queue(bool program_active) {
     if (!weft_engine_try_claim()) return false;
@@ -79,7 +94,7 @@ static bool watch_queue(bool program_active) {
     struct weft_transport *near = weft_job.near;
     uint32_t ticket;
     bool armed = finished && near->ops->arm(near, WEFT_SLEEPER_HELPER, &ticket);
-    uint64_t timeout = weft_has_timed_work() ? weft_settings.helper_delay : WEFT_FOREVER;
+    uint64_t timeout = watchman_timeout();
     watchman_is_idle = armed && timeout == WEFT_FOREVER;
     weft_engine_unclaim();
     weft_helper_cover_fabric();
@@ -94,11 +109,35 @@ static bool watch_queue(bool program_active) {
     return true;
 }
 
-static void *run_watchman(void *unused) {
+/* Since Linux 6.12, a thread that asks for short time slices takes the core from a computing one
+ * as soon as it wakes. Earlier kernels ignore the request. */
+static void become_helper(void) {
     weft_thread.is_helper = true;
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes;
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime = SLICE_NS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+static void *run_watchman(void *unused) {
+    become_helper();
     uint64_t seen = 0;
     uint64_t doze = weft_settings.helper_delay;
+    bool was_inside = false;
     while (!atomic_load(&stopping)) {
+        bool inside = atomic_load_explicit(weft_job.near->presence, memory_order_relaxed) !=
+                      WEFT_AWAY; /* a hint */
+        /* A program that has just left a wait may be about to compute for long. */
+        if (was_inside && !inside) doze = weft_settings.helper_delay;
+        was_inside = inside;
         if (watch_queue(program_polled(&seen))) {
             doze = weft_settings.helper_delay;
         } else if (!weft_job.near->node_ops->doze(weft_job.near, doze)) {
@@ -126,7 +165,7 @@ static bool watch_fabric(bool program_active) {
 }
 
 static void *run_fabric_helper(void *unused) {
-    weft_thread.is_helper = true;
+    become_helper();
     uint64_t seen = 0;
     while (!atomic_load(&stopping)) {
         if (sem_wait(&cover_request) != 0) continue;

@@ -60,6 +60,7 @@ static size_t run_records(const struct weft_peer *peer, unsigned lane, const cha
 static void finish_frame(struct weft_peer *peer, unsigned lane) {
     if (lane == WEFT_LANE_CONTROL) return;
     if (peer->owed[lane] < UINT8_MAX) peer->owed[lane]++;
+    peer->all_owed++;
     if (2U * peer->owed[lane] < weft_settings.network_depth) return;
     if (!weft_credits_return(peer)) weft_outbox_stall(peer);
 }
@@ -75,6 +76,8 @@ static void hold(struct weft_peer *peer, unsigned lane, const char *records, siz
 }
 
 static bool take_credits(struct weft_peer *peer, const struct weft_frame_header *header) {
+    static const uint8_t none[WEFT_CREDITED_LANES];
+    if (memcmp(header->credits, none, sizeof none) == 0) return true;
     for (int lane = 0; lane < WEFT_CREDITED_LANES; lane++)
         if ((uint64_t)peer->credits[lane] + header->credits[lane] > weft_settings.network_depth)
             return false;

@@ -14,8 +14,9 @@ struct weft_peer {
     struct weft_transport *transport;
     uint8_t credits[WEFT_CREDITED_LANES]; /* frames that this rank may still send */
     uint8_t owed[WEFT_CREDITED_LANES];    /* frames handled whose credit has not gone back */
-    uint8_t used_lanes;                   /* one bit each, since the last drain */
-    uint8_t resuming_lanes;               /* one bit each, while its first sender runs */
+    unsigned all_owed;
+    uint8_t used_lanes;     /* one bit each, since the last drain */
+    uint8_t resuming_lanes; /* one bit each, while its first sender runs */
     struct weft_list senders[WEFT_LANES];
     struct weft_list held[WEFT_LANES]; /* frames put off with WEFT_NOT_NOW */
     struct weft_link stalled_link;

@@ -21,6 +21,11 @@ enum {
     LONGEST_NAP_NS = 1000000
 };
 
+/* Where waking a core takes longer than a spin, two ranks that have slept once would sleep before
+ * every message from then on. So after a short sleep, waits spin this many times longer. */
+enum { LONGER_SPIN = 5 };
+static bool slept_briefly;
+
 unsigned weft_sleepers;
 static unsigned waiters;
 
@@ -99,7 +104,10 @@ static void sleep_armed(struct wait *wait, uint32_t ticket, uint64_t now) {
     weft_sleepers--;
     publish(WEFT_POLLING);
     weft_count(WEFT_COUNT_SLEEPS, 1);
-    weft_count(WEFT_COUNT_SLEEP_NS, weft_clock_ns() - now);
+    uint64_t slept = weft_clock_ns() - now;
+    weft_count(WEFT_COUNT_SLEEP_NS, slept);
+    slept_briefly =
+        !weft_job.crowded && !must_poll && slept < LONGER_SPIN * weft_settings.spin_time;
     /* Whoever woke us has more to say soon, or it is worth a spin to find out. */
     if (!must_poll) wait->idle_since = 0;
 }
@@ -140,7 +148,7 @@ static bool idle(struct wait *wait) {
     if (wait->idle_since == 0) wait->idle_since = now;
     uint64_t idle_time = now - wait->idle_since;
     if (idle_time >= weft_min(KNOCK_AFTER_NS, weft_settings.spin_time)) knock_if_away(wait);
-    if (idle_time >= weft_settings.spin_time) {
+    if (idle_time >= weft_settings.spin_time * (slept_briefly ? LONGER_SPIN : 1)) {
         wait->idle_rounds--; /* so that the next idle round comes straight back here */
         return try_to_sleep(wait, now);
     }

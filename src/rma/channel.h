@@ -47,7 +47,7 @@ struct weft_channel {
 
     uint64_t transfers_started;
     struct weft_list transfers; /* direct ones under way, oldest first */
-    uint64_t last_lone_copy;
+    uint64_t last_single_copy;  /* when it ended */
 
     struct weft_list requests;
     struct weft_region unattached; /* the first refusal that has not been reported */

@@ -53,6 +53,25 @@ static bool start(struct weft_channel *channel, bool is_put, void *local, uint64
     return false;
 }
 
+/* A polling target answers sooner than the kernel copies, and with a core at each end of the queue,
+ * faster too. One that has gone to sleep is woken if more copies seem to be coming. */
+static bool target_is_polling(const struct weft_channel *channel) {
+    int peer = channel->target->peer;
+    enum weft_presence presence = weft_job.near->node_ops->presence_of(weft_job.near, peer);
+    if (presence == WEFT_ASLEEP && !weft_job.crowded &&
+        weft_clock_ns() - channel->last_single_copy < weft_settings.spin_time / 4)
+        weft_wake_peer(peer);
+    return presence == WEFT_POLLING;
+}
+
+static bool copy_once(struct weft_channel *channel, bool is_put, void *local, uint64_t offset,
+                      size_t bytes) {
+    /* Inside a node, a transfer has finished when it has started. */
+    bool copied = start(channel, is_put, local, offset, bytes);
+    channel->last_single_copy = weft_clock_ns();
+    return copied;
+}
+
 static bool has_room(void *context) {
     const struct weft_channel *channel = context;
     return channel->transfers_started - weft_channel_transfers_done(channel) < MOST_TRANSFERS;
@@ -60,24 +79,16 @@ static bool has_room(void *context) {
 
 bool weft_channel_transfer(struct weft_channel *channel, bool is_put, void *local, uint64_t offset,
                            size_t bytes) {
-    uint64_t threshold = weft_is_near(channel->target->peer) ? weft_settings.single_copy_threshold
-                                                             : weft_settings.direct_threshold;
+    bool near = weft_is_near(channel->target->peer);
+    uint64_t threshold =
+        near ? weft_settings.single_copy_threshold : weft_settings.direct_threshold;
     if (!channel->target->is_exposed || bytes < threshold) return false;
     weft_channel_await_open(channel);
+    if (near)
+        return (weft_job.crowded || !target_is_polling(channel)) &&
+               copy_once(channel, is_put, local, offset, bytes);
     weft_channel_await_state(channel, has_room);
     return start(channel, is_put, local, offset, bytes);
-}
-
-/* A polling target answers sooner than the kernel copies. One that has gone to sleep is woken if
- * more of these seem to be coming. */
-static bool target_is_polling(struct weft_channel *channel) {
-    int peer = channel->target->peer;
-    enum weft_presence presence = weft_job.near->node_ops->presence_of(weft_job.near, peer);
-    if (presence != WEFT_ASLEEP || weft_job.crowded) return presence == WEFT_POLLING;
-    uint64_t now = weft_clock_ns();
-    if (now - channel->last_lone_copy < weft_settings.spin_time / 4) weft_wake_peer(peer);
-    channel->last_lone_copy = now;
-    return false;
 }
 
 bool weft_channel_copy_lone(struct weft_channel *channel) {
@@ -93,9 +104,8 @@ bool weft_channel_copy_lone(struct weft_channel *channel) {
         (!is_put && (header.code != WEFT_CODE_GET || fragment->landings->is_scatter)))
         return false;
     void *local = is_put ? (void *)&fragment->buffer[2] : fragment->landings->to;
-    /* Inside a node, a transfer has finished when it has started. */
     if (target_is_polling(channel) ||
-        !start(channel, is_put, local, fragment->buffer[1], header.block))
+        !copy_once(channel, is_put, local, fragment->buffer[1], header.block))
         return false;
     channel->open = NULL;
     channel->asked = channel->answered = fragment->sequence;

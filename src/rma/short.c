@@ -156,6 +156,7 @@ __attribute__((always_inline)) static inline weft_status run_update(struct updat
     char *memory = weft_open_memory(place.target);
     if (memory && bytes <= weft_stripe_room(place.offset)) {
         struct weft_stripe *stripe = &place.target->guard->stripes[weft_stripe_index(place.offset)];
+        __builtin_prefetch(memory + place.offset); /* the miss overlaps the lock */
         weft_stripe_lock(stripe);
         if (update.result) weft_copy(update.result, memory + place.offset, bytes);
         if (source)
