@@ -11,14 +11,17 @@
 
 void weft_stripe_wait(struct weft_stripe *stripe);
 
-static inline void weft_stripe_lock(struct weft_stripe *stripe) {
+static inline bool weft_stripe_try_lock(struct weft_stripe *stripe) {
     /* Pairs with the release in weft_stripe_unlock. */
-    while (atomic_exchange_explicit(&stripe->locked, true, memory_order_acquire))
-        weft_stripe_wait(stripe);
+    return !atomic_exchange_explicit(&stripe->locked, true, memory_order_acquire);
+}
+
+static inline void weft_stripe_lock(struct weft_stripe *stripe) {
+    while (!weft_stripe_try_lock(stripe)) weft_stripe_wait(stripe);
 }
 
 static inline void weft_stripe_unlock(struct weft_stripe *stripe) {
-    /* Pairs with the acquire in weft_stripe_lock. */
+    /* Pairs with the acquire in weft_stripe_try_lock. */
     atomic_store_explicit(&stripe->locked, false, memory_order_release);
 }
 

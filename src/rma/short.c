@@ -170,10 +170,39 @@ __attribute__((always_inline)) static inline weft_status run_update(struct updat
     return update_generally(update);
 }
 
-weft_status weft_accumulate(weft_window *window, int target, uint64_t displacement,
-                            const void *source, size_t count, weft_type type, weft_op op) {
+/* Counters are the commonest use by far, and need no table and no kernel. */
+static inline bool add_word(weft_window *window, int rank, uint64_t displacement,
+                            const void *source, void *result, weft_type type, weft_op op) {
+    if (op != WEFT_SUM || (type != WEFT_INT64 && type != WEFT_UINT64) || !source) return false;
+    uint64_t word, addend;
+    struct place place = locate(window, rank, displacement, sizeof word);
+    char *memory = place.target ? weft_open_memory(place.target) : NULL;
+    if (!memory || weft_stripe_room(place.offset) < sizeof word) return false;
+    struct weft_stripe *stripe = &place.target->guard->stripes[weft_stripe_index(place.offset)];
+    memcpy(&addend, source, sizeof addend);
+    __builtin_prefetch(memory + place.offset);
+    if (!weft_stripe_try_lock(stripe)) return false;
+    memcpy(&word, memory + place.offset, sizeof word);
+    addend += word;
+    memcpy(memory + place.offset, &addend, sizeof addend);
+    weft_stripe_unlock(stripe);
+    if (result) memcpy(result, &word, sizeof word);
+    return true;
+}
+
+__attribute__((noinline)) static weft_status accumulate_any(weft_window *window, int target,
+                                                            uint64_t displacement,
+                                                            const void *source, size_t count,
+                                                            weft_type type, weft_op op) {
     return run_update((struct update){"weft_accumulate", WEFT_CODE_ACCUMULATE, window, target,
                                       displacement, source, NULL, count, type, op});
+}
+
+weft_status weft_accumulate(weft_window *window, int target, uint64_t displacement,
+                            const void *source, size_t count, weft_type type, weft_op op) {
+    if (count == 1 && add_word(window, target, displacement, source, NULL, type, op))
+        return WEFT_OK;
+    return accumulate_any(window, target, displacement, source, count, type, op);
 }
 
 weft_status weft_get_accumulate(weft_window *window, int target, uint64_t displacement,
@@ -183,14 +212,21 @@ weft_status weft_get_accumulate(weft_window *window, int target, uint64_t displa
                                       displacement, source, result, count, type, op});
 }
 
-weft_status weft_fetch_and_op(weft_window *window, int target, uint64_t displacement,
-                              const void *source, void *result, weft_type type, weft_op op) {
+__attribute__((noinline)) static weft_status fetch_any(weft_window *window, int target,
+                                                       uint64_t displacement, const void *source,
+                                                       void *result, weft_type type, weft_op op) {
     /* Copied, since programs often pass one variable as both. */
     char operand[WEFT_WIDEST_ELEMENT];
     if (source && source == result && (unsigned)type < WEFT_TYPES)
         source = memcpy(operand, source, weft_types[type].width);
     return run_update((struct update){"weft_fetch_and_op", WEFT_CODE_FETCH, window, target,
                                       displacement, source, result, 1, type, op});
+}
+
+weft_status weft_fetch_and_op(weft_window *window, int target, uint64_t displacement,
+                              const void *source, void *result, weft_type type, weft_op op) {
+    if (result && add_word(window, target, displacement, source, result, type, op)) return WEFT_OK;
+    return fetch_any(window, target, displacement, source, result, type, op);
 }
 
 weft_status weft_compare_and_swap(weft_window *window, int target, uint64_t displacement,
