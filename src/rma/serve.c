@@ -90,6 +90,9 @@ static void apply_listed(struct service *service, struct weft_op_header header,
         weft_kernel kernel = weft_kernels[header.type][header.op];
         size_t elements = (size_t)header.block / weft_types[header.type].width;
         weft_updater_hold_all(&service->updater);
+        /* All the misses are set going first, since the calls below would take them one by one. */
+        for (const uint64_t *next = body; next < end; next += step)
+            __builtin_prefetch(base + *next);
         for (; body < end; body += step) kernel(base + body[0], body + 1, elements);
     } else {
         for (; body < end; body += step)

@@ -176,8 +176,14 @@ static inline bool add_word(weft_window *window, int rank, uint64_t displacement
     if (op != WEFT_SUM || (type != WEFT_INT64 && type != WEFT_UINT64) || !source) return false;
     uint64_t word, addend;
     struct place place = locate(window, rank, displacement, sizeof word);
-    char *memory = place.target ? weft_open_memory(place.target) : NULL;
-    if (!memory || weft_stripe_room(place.offset) < sizeof word) return false;
+    if (!place.target) return false;
+    char *memory = weft_open_memory(place.target);
+    if (!memory) {
+        struct weft_op_header kind = {
+            .code = WEFT_CODE_ACCUMULATE, .type = (uint8_t)type, .op = WEFT_SUM};
+        return !result && append(place, kind, sizeof word, source, NULL);
+    }
+    if (weft_stripe_room(place.offset) < sizeof word) return false;
     struct weft_stripe *stripe = &place.target->guard->stripes[weft_stripe_index(place.offset)];
     memcpy(&addend, source, sizeof addend);
     __builtin_prefetch(memory + place.offset);
