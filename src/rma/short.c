@@ -10,6 +10,9 @@
 /* Larger blocks may be worth a direct transfer. */
 enum { LARGEST_QUICK_BLOCK = 512 };
 
+/* So many are worth a frame even if more would fit: the target applies them while the next fill. */
+enum { ENOUGH_OPERATIONS = 2048 };
+
 struct place {
     struct weft_target *target; /* null if the fast paths do not apply */
     uint64_t offset;
@@ -31,6 +34,9 @@ static inline struct place locate(weft_window *window, int rank, uint64_t displa
 static inline struct weft_fragment *fragment_for(struct weft_target *target, size_t bytes) {
     struct weft_channel *channel = target->channel;
     if (!channel) return NULL;
+    if (channel->open && channel->open->operations == ENOUGH_OPERATIONS &&
+        weft_channel_is_open(channel))
+        weft_channel_close(channel);
     if (channel->open) return channel->open;
     bool plain = target->place && !target->is_mapped && !target->is_changing;
     return plain ? weft_channel_fragment(channel, bytes) : NULL;
