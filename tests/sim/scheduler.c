@@ -24,6 +24,7 @@ struct rank {
 
 static struct rank *ranks;
 static int rank_count;
+static int *earliest; /* a tournament: node n holds the earlier rank of nodes 2n and 2n + 1 */
 static int current;
 static int loaded; /* whose data is in place */
 static int met;
@@ -87,8 +88,17 @@ static void load(int rank) {
     loaded = rank;
 }
 
+static void set_ready_at(int rank, uint64_t time) {
+    ranks[rank].ready_at = time;
+    for (size_t node = (size_t)(rank_count + rank) / 2; node > 0; node /= 2) {
+        int left = earliest[2 * node];
+        int right = earliest[2 * node + 1];
+        earliest[node] = ranks[right].ready_at < ranks[left].ready_at ? right : left;
+    }
+}
+
 static void suspend(uint64_t until) {
-    ranks[current].ready_at = until;
+    set_ready_at(current, until);
     swapcontext(&ranks[current].context, &scheduler_context);
 }
 
@@ -115,7 +125,7 @@ void scheduler_sleep_until(uint64_t time) {
 }
 
 void scheduler_wake(int rank, uint64_t time) {
-    if (ranks[rank].asleep && time < ranks[rank].ready_at) ranks[rank].ready_at = time + jitter();
+    if (ranks[rank].asleep && time < ranks[rank].ready_at) set_ready_at(rank, time + jitter());
 }
 
 void sim_meet(void) {
@@ -135,7 +145,7 @@ bool sim_allocation_fails(void) {
 static void run_current(void) {
     sim_rank_main(current);
     ranks[current].finished = true;
-    ranks[current].ready_at = NEVER;
+    set_ready_at(current, NEVER);
 }
 
 static void create_rank(struct rank *rank) {
@@ -152,9 +162,7 @@ static void create_rank(struct rank *rank) {
 static uint64_t run_until(uint64_t deadline) {
     uint64_t digest = 0;
     for (;;) {
-        int next = 0;
-        for (int rank = 1; rank < rank_count; rank++)
-            if (ranks[rank].ready_at < ranks[next].ready_at) next = rank;
+        int next = earliest[1];
         if (ranks[next].ready_at > deadline) return digest;
         if (ranks[next].ready_at > now) now = ranks[next].ready_at;
         digest = digest * 1000003 + now + (uint64_t)next;
@@ -182,12 +190,15 @@ uint64_t scheduler_run(int size) {
         library.pristine = new_data(library.words);
     }
     ranks = calloc((size_t)size, sizeof *ranks);
-    if (!ranks) sim_fail("the simulator is out of memory");
+    earliest = calloc(2 * (size_t)size, sizeof *earliest);
+    if (!ranks || !earliest) sim_fail("the simulator is out of memory");
     rank_count = size;
     loaded = -1;
     met = retired = 0;
     now = 1;
     for (int rank = 0; rank < size; rank++) create_rank(&ranks[rank]);
+    for (int rank = 0; rank < size; rank++) earliest[size + rank] = rank;
+    for (int rank = 0; rank < size; rank++) set_ready_at(rank, 0);
     uint64_t digest = run_until(LONGEST_RUN_NS);
     fail_unless_all_finished();
     copy_data(library.words, library.pristine);
@@ -195,6 +206,7 @@ uint64_t scheduler_run(int size) {
         free(ranks[rank].data);
         free(ranks[rank].stack);
     }
+    free(earliest);
     free(ranks);
     ranks = NULL;
     return digest;
