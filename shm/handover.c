@@ -1,12 +1,12 @@
 #include "shm/handover.h"
 
 #include "base/error.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
@@ -111,12 +111,7 @@ static void *serve(void *argument) {
 }
 
 static int start_thread(struct weft_handover_server *server) {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&server->thread, NULL, serve, server);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int error = weft_thread_create(&server->thread, serve, server);
     return error;
 }
 

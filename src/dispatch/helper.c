@@ -8,6 +8,7 @@
 #include "base/counters.h"
 #include "base/error.h"
 #include "base/settings.h"
+#include "base/thread.h"
 #include "dispatch/dispatch.h"
 #include "dispatch/engine.h"
 #include "dispatch/internal.h"
@@ -15,7 +16,6 @@
 
 #include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -179,12 +179,7 @@ static void *run_fabric_helper(void *unused) {
 }
 
 static weft_status start_helper(struct helper *helper, void *(*run)(void *), const char *name) {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&helper->thread, NULL, run, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int error = weft_thread_create(&helper->thread, run, NULL);
     if (error) return weft_fail_errno(error, "cannot start a helper thread (see ulimit -u)");
     pthread_setname_np(helper->thread, name);
     helper->started = true;

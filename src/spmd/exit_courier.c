@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "base/thread.h"
 #include "dispatch/dispatch.h"
 #include "dispatch/engine.h"
 #include "dispatch/progress.h"
@@ -11,7 +12,6 @@
 #include "spmd/exit_state.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -100,13 +100,8 @@ __attribute__((noreturn)) static void *run_timer(void *unused) {
 }
 
 void weft_ending_start_thread(void *(*run)(void *)) {
-    sigset_t all;
-    sigset_t before;
     pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&thread, NULL, run, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int error = weft_thread_create(&thread, run, NULL);
     if (!error) {
         pthread_detach(thread);
         return;
