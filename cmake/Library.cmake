@@ -9,11 +9,17 @@ if(WEFT_PMIX)
   pkg_check_modules(PMIX pmix)
 endif()
 
-set(weft_sources)
-foreach(folder src/base shm fabric src/boot src/dispatch src/request src/data src/spmd src/rma src)
-  file(GLOB folder_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.c)
-  list(APPEND weft_sources ${folder_sources})
-endforeach()
+# weft_sources_of(VARIABLE folder...): the C files in these folders and their subfolders.
+function(weft_sources_of variable)
+  list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*.c" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# The core runs over any transport, so the simulator and the fuzzer build it over theirs.
+set(weft_core_folders src/base src/data src/dispatch src/request src/am src/group src/message
+    src/collective src/team src/rma)
+weft_sources_of(weft_sources ${weft_core_folders} shm fabric src/boot src/spmd)
 
 add_library(weft_private INTERFACE)
 target_include_directories(weft_private INTERFACE

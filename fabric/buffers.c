@@ -14,12 +14,12 @@ static size_t mapped_bytes(const struct weft_buffers *buffers) {
 
 weft_status weft_buffers_open(struct weft_fabric *fabric, struct weft_buffers *buffers,
                               enum weft_post_kind kind) {
-    struct weft_endpoint *endpoint = &fabric->endpoint;
-    size_t frame = fabric->transport.max_frame;
+    struct weft_rail *rail = &fabric->rail;
+    size_t frame = fabric->transport.can.max_frame;
     bool receives = kind == WEFT_POST_RECEIVE;
-    size_t queue = receives ? endpoint->info->rx_attr->size : endpoint->info->tx_attr->size;
+    size_t queue = receives ? rail->info->rx_attr->size : rail->info->tx_attr->size;
     buffers->count = weft_min(BYTES_EACH_WAY / frame, queue);
-    buffers->stride = weft_round_up(sizeof(struct weft_frame_header) + frame, WEFT_CACHE_LINE);
+    buffers->stride = weft_round_up(sizeof(struct weft_fabric_header) + frame, WEFT_CACHE_LINE);
     buffers->posts = calloc(buffers->count, sizeof *buffers->posts);
     if (!buffers->posts) return weft_fail_errno(ENOMEM, "cannot allocate network buffers");
 
@@ -33,12 +33,12 @@ weft_status weft_buffers_open(struct weft_fabric *fabric, struct weft_buffers *b
             (struct weft_post){.kind = kind, .buffer = memory + i * buffers->stride};
         weft_list_append(&buffers->idle, &buffers->posts[i].link);
     }
-    if (!endpoint->registers_local) return WEFT_OK;
+    if (!rail->registers_local) return WEFT_OK;
 
     struct weft_registration *registration;
-    int error = weft_endpoint_register(endpoint, memory, bytes,
-                                       receives ? FI_RECV | FI_READ : FI_SEND, &registration);
-    if (error) return weft_endpoint_fail(endpoint, error, "register network buffers");
+    int error = weft_rail_register(rail, memory, bytes, receives ? FI_RECV | FI_READ : FI_SEND,
+                                   &registration);
+    if (error) return weft_rail_fail(rail, error, "register network buffers");
     buffers->descriptor = registration->descriptor;
     return WEFT_OK;
 }

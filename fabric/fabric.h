@@ -2,18 +2,17 @@
 #ifndef WEFT_FABRIC_FABRIC_H
 #define WEFT_FABRIC_FABRIC_H
 
-#include "base/transport.h"
+#include "base/agreement.h"
+#include "transport/transport.h"
 
 struct weft_fabric_config {
     int rank;
-    int size;
     uint64_t job_key; /* secret; frames without it are dropped */
     bool one_machine; /* all nodes are virtual, so loopback reaches them */
     const char *host; /* this rank's host name, for messages */
     /* How far a device is from this rank's cores, by its name; lower is nearer. May be null. */
     int (*device_distance)(const char *device);
-    /* Gathers `bytes` from every rank, in rank order. */
-    weft_status (*allgather)(const void *mine, void *all, size_t bytes);
+    struct weft_exchange ranks;
 };
 
 /* Collective over the job: loads libfabric, agrees on a provider and a network, and exchanges

@@ -6,15 +6,15 @@
 
 #include <string.h>
 
-struct weft_frame_header {
+struct weft_fabric_header {
     uint64_t job_key;
     uint32_t source;
     uint32_t number; /* counts the frames from `source` to this rank, and wraps around */
 };
 
 /* Returns whether these bytes are a frame from a rank of this job. */
-static inline bool weft_frame_decode(const void *bytes, size_t size, uint64_t job_key, int ranks,
-                                     struct weft_frame_header *header) {
+static inline bool weft_fabric_decode(const void *bytes, size_t size, uint64_t job_key, int ranks,
+                                      struct weft_fabric_header *header) {
     if (size < sizeof *header) return false;
     memcpy(header, bytes, sizeof *header);
     return header->job_key == job_key && header->source < (uint32_t)ranks;

@@ -15,17 +15,17 @@ static struct weft_early_frame *find(const struct weft_order *order, uint32_t nu
     return NULL;
 }
 
-enum weft_arrival weft_order_keep(struct weft_order *order, uint32_t number, const void *frame,
-                                  size_t size) {
+enum weft_sequence_check weft_order_keep(struct weft_order *order, uint32_t number,
+                                         const void *frame, size_t size) {
     uint32_t ahead = number - order->expected;
-    if (ahead > UINT32_MAX / 2 || find(order, number)) return WEFT_ARRIVAL_REPEATED;
+    if (ahead > UINT32_MAX / 2 || find(order, number)) return WEFT_SEQUENCE_REPEATED;
     struct weft_early_frame *copy = ahead <= WEFT_ORDER_WINDOW ? malloc(sizeof *copy + size) : NULL;
-    if (!copy) return WEFT_ARRIVAL_LOST;
+    if (!copy) return WEFT_SEQUENCE_LOST;
     copy->number = number;
     copy->size = size;
     weft_copy(copy->bytes, frame, size);
     weft_list_append(&order->early, &copy->link);
-    return WEFT_ARRIVAL_KEPT;
+    return WEFT_SEQUENCE_KEPT;
 }
 
 struct weft_early_frame *weft_order_take_next(struct weft_order *order) {

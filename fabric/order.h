@@ -20,21 +20,21 @@ struct weft_order {
     struct weft_list early;
 };
 
-enum weft_arrival {
-    WEFT_ARRIVAL_NEXT,     /* deliver it, and then what weft_order_take_next gives */
-    WEFT_ARRIVAL_KEPT,     /* early; a copy is kept */
-    WEFT_ARRIVAL_REPEATED, /* seen before */
-    WEFT_ARRIVAL_LOST      /* so early that a frame was lost, or there is no memory for the copy */
+enum weft_sequence_check {
+    WEFT_SEQUENCE_NEXT,     /* deliver it, and then what weft_order_take_next gives */
+    WEFT_SEQUENCE_KEPT,     /* early; a copy is kept */
+    WEFT_SEQUENCE_REPEATED, /* seen before */
+    WEFT_SEQUENCE_LOST      /* so early that a frame was lost, or there is no memory for the copy */
 };
 
-enum weft_arrival weft_order_keep(struct weft_order *order, uint32_t number, const void *frame,
-                                  size_t size);
+enum weft_sequence_check weft_order_keep(struct weft_order *order, uint32_t number,
+                                         const void *frame, size_t size);
 
-static inline enum weft_arrival weft_order_admit(struct weft_order *order, uint32_t number,
-                                                 const void *frame, size_t size) {
+static inline enum weft_sequence_check weft_order_admit(struct weft_order *order, uint32_t number,
+                                                        const void *frame, size_t size) {
     if (number != order->expected) return weft_order_keep(order, number, frame, size);
     order->expected++;
-    return WEFT_ARRIVAL_NEXT;
+    return WEFT_SEQUENCE_NEXT;
 }
 
 /* The kept frame whose turn has come, or null. The caller frees it. */

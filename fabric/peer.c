@@ -58,9 +58,9 @@ void weft_fabric_lose_peer(struct weft_fabric *fabric, const struct weft_fabric_
         snprintf(who, sizeof who, "rank %d on %s at %s", peer->rank, fabric->cards[peer->rank].host,
                  weft_fabric_address_text(fabric, peer->rank, address));
     snprintf(fabric->failure, sizeof fabric->failure, "lost the connection to %s: %s%s", who,
-             reason, weft_endpoint_limit_hint(&fabric->endpoint, hint, sizeof hint));
+             reason, weft_rail_limit_hint(&fabric->rail, hint, sizeof hint));
     fabric->fail_at = weft_clock_ns() + LAUNCHERS_HEAD_START;
-    weft_fabric_wake(&fabric->transport, WEFT_SLEEPER_HELPER);
+    weft_fabric_wake(&fabric->transport, WEFT_SLEEPER_PROGRESS);
 }
 
 void weft_fabric_stall(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
@@ -68,7 +68,7 @@ void weft_fabric_stall(struct weft_fabric *fabric, struct weft_fabric_peer *peer
     peer->stall = (struct weft_stall){.last_try = weft_clock_ns()};
     weft_list_append(&fabric->stalled, &peer->stall.link);
     /* The sleeper has to shorten its sleep. */
-    weft_fabric_wake(&fabric->transport, WEFT_SLEEPER_HELPER);
+    weft_fabric_wake(&fabric->transport, WEFT_SLEEPER_PROGRESS);
 }
 
 void weft_fabric_refused(struct weft_fabric *fabric, struct weft_fabric_peer *peer, int error) {
@@ -100,7 +100,7 @@ void weft_fabric_check_listener(struct weft_fabric *fabric) {
 
 static void end_as_unreachable(struct weft_fabric *fabric, const struct weft_fabric_peer *peer,
                                int error) {
-    const struct weft_device *device = &fabric->endpoint.device;
+    const struct weft_device *device = &fabric->rail.device;
     char theirs[WEFT_ADDRESS_TEXT];
     char ours[WEFT_ADDRESS_TEXT];
     char hint[160];
@@ -112,7 +112,7 @@ static void end_as_unreachable(struct weft_fabric *fabric, const struct weft_fab
                weft_fabric_address_text(fabric, peer->rank, theirs), device->name,
                weft_ip_format(&device->interface.ip, ours),
                1e-9 * (double)weft_settings.connect_timeout, weft_libfabric.strerror(error),
-               weft_endpoint_limit_hint(&fabric->endpoint, hint, sizeof hint));
+               weft_rail_limit_hint(&fabric->rail, hint, sizeof hint));
 }
 
 static void warn_of_silence(struct weft_fabric *fabric, const struct weft_fabric_peer *peer) {
@@ -128,10 +128,10 @@ static void warn_of_silence(struct weft_fabric *fabric, const struct weft_fabric
  * A probe tells a peer that is stopped from one that cannot be reached. */
 static void judge(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
     struct weft_stall *stall = &peer->stall;
-    bool can_probe = fabric->endpoint.provider->medium == WEFT_MEDIUM_TCP;
+    bool can_probe = fabric->rail.provider->medium == WEFT_MEDIUM_TCP;
     if (stall->waited < weft_settings.connect_timeout / 2) return;
     if (can_probe && !stall->probe.started) {
-        weft_probe_start(&stall->probe, &fabric->endpoint.device.interface.ip,
+        weft_probe_start(&stall->probe, &fabric->rail.device.interface.ip,
                          &fabric->cards[peer->rank].address.socket);
         return;
     }

@@ -41,7 +41,7 @@ static void take_error(struct weft_fabric *fabric) {
         struct fi_cq_err_entry entry;
         uint64_t later_fields[4];
     } error = {0};
-    if (fi_cq_readerr(fabric->endpoint.cq, &error.entry, 0) != 1) return;
+    if (fi_cq_readerr(fabric->rail.cq, &error.entry, 0) != 1) return;
     if (error.entry.flags & FI_REMOTE_WRITE) return; /* the origin has an error too */
     const char *reason = weft_libfabric.strerror(error.entry.err);
     struct weft_post *post = error.entry.op_context;
@@ -59,7 +59,7 @@ static void take_error(struct weft_fabric *fabric) {
 
 static unsigned take_completions(struct weft_fabric *fabric) {
     struct fi_cq_msg_entry entries[COMPLETIONS_PER_POLL];
-    ssize_t count = fi_cq_read(fabric->endpoint.cq, entries, COMPLETIONS_PER_POLL);
+    ssize_t count = fi_cq_read(fabric->rail.cq, entries, COMPLETIONS_PER_POLL);
     if (count == -FI_EAGAIN || count == -FI_EINTR) return 0;
     if (count == -FI_EAVAIL) {
         take_error(fabric);
@@ -100,8 +100,8 @@ bool weft_fabric_busy(struct weft_transport *transport) {
 bool weft_fabric_arm(struct weft_transport *transport, enum weft_sleeper who, uint32_t *ticket) {
     (void)who;
     struct weft_fabric *fabric = weft_fabric_of(transport);
-    *ticket = needs_timer(fabric) || fabric->endpoint.wait_fd < 0 ? TICKET_SHORT : TICKET_LONG;
-    bool may_sleep = weft_endpoint_may_sleep(&fabric->endpoint);
+    *ticket = needs_timer(fabric) || fabric->rail.wait_fd < 0 ? TICKET_SHORT : TICKET_LONG;
+    bool may_sleep = weft_rail_may_sleep(&fabric->rail);
     atomic_store_explicit(&fabric->armed, may_sleep, memory_order_relaxed);
     /* Pairs with the fence in `wake`: the waker sees `armed`, or our caller sees its news. */
     atomic_thread_fence(memory_order_seq_cst);
@@ -116,7 +116,7 @@ void weft_fabric_sleep(struct weft_transport *transport, enum weft_sleeper who, 
     struct timespec timeout = {.tv_sec = (time_t)(timeout_ns / SECOND),
                                .tv_nsec = (long)(timeout_ns % SECOND)};
     struct pollfd waits[] = {{.fd = fabric->wake_fd, .events = POLLIN},
-                             {.fd = fabric->endpoint.wait_fd, .events = POLLIN}};
+                             {.fd = fabric->rail.wait_fd, .events = POLLIN}};
     ppoll(waits, 2, timeout_ns == WEFT_FOREVER ? NULL : &timeout, NULL);
     /* Relaxed: a waker that still sees `armed` only ends the next sleep early. */
     atomic_store_explicit(&fabric->armed, false, memory_order_relaxed);

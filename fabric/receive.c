@@ -6,10 +6,10 @@
 
 int weft_fabric_post_receives(struct weft_fabric *fabric) {
     struct weft_buffers *receives = &fabric->receives;
-    size_t capacity = sizeof(struct weft_frame_header) + fabric->transport.max_frame;
+    size_t capacity = sizeof(struct weft_fabric_header) + fabric->transport.can.max_frame;
     while (receives->idle.first) {
         struct weft_post *post = WEFT_CONTAINER(receives->idle.first, struct weft_post, link);
-        ssize_t error = fi_recv(fabric->endpoint.ep, post->buffer, capacity, receives->descriptor,
+        ssize_t error = fi_recv(fabric->rail.ep, post->buffer, capacity, receives->descriptor,
                                 FI_ADDR_UNSPEC, &post->context);
         if (error) return (int)error;
         weft_list_pop(&receives->idle);
@@ -20,7 +20,7 @@ int weft_fabric_post_receives(struct weft_fabric *fabric) {
 static void deliver(struct weft_fabric *fabric, int source, const void *frame, size_t size) {
     weft_count(WEFT_COUNT_FABRIC_FRAMES_RECEIVED, 1);
     weft_count(WEFT_COUNT_FABRIC_BYTES_RECEIVED, size);
-    fabric->transport.deliver(source, frame, size);
+    fabric->transport.deliver(fabric->transport.owner, source, frame, size);
 }
 
 static void deliver_kept(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
@@ -31,30 +31,30 @@ static void deliver_kept(struct weft_fabric *fabric, struct weft_fabric_peer *pe
     peer->stall.waited = 0;
 }
 
-static void admit(struct weft_fabric *fabric, const struct weft_frame_header *header,
+static void admit(struct weft_fabric *fabric, const struct weft_fabric_header *header,
                   const void *frame, size_t size) {
     struct weft_fabric_peer *peer = weft_fabric_peer(fabric, (int)header->source);
     weft_fabric_in_touch(fabric, peer);
     switch (weft_order_admit(&peer->order, header->number, frame, size)) {
-    case WEFT_ARRIVAL_NEXT:
+    case WEFT_SEQUENCE_NEXT:
         deliver(fabric, peer->rank, frame, size);
         if (peer->order.early.first) deliver_kept(fabric, peer);
         break;
-    case WEFT_ARRIVAL_KEPT:
+    case WEFT_SEQUENCE_KEPT:
         weft_fabric_stall(fabric, peer);
         break;
-    case WEFT_ARRIVAL_REPEATED:
+    case WEFT_SEQUENCE_REPEATED:
         weft_count(WEFT_COUNT_FRAMES_DROPPED, 1);
         break;
-    case WEFT_ARRIVAL_LOST:
+    case WEFT_SEQUENCE_LOST:
         weft_fabric_lose_peer(fabric, peer, "a message from it was lost");
         break;
     }
 }
 
 void weft_fabric_received(struct weft_fabric *fabric, struct weft_post *post, size_t size) {
-    struct weft_frame_header header;
-    if (weft_frame_decode(post->buffer, size, fabric->job_key, fabric->size, &header)) {
+    struct weft_fabric_header header;
+    if (weft_fabric_decode(post->buffer, size, fabric->job_key, fabric->size, &header)) {
         admit(fabric, &header, (char *)post->buffer + sizeof header, size - sizeof header);
     } else {
         weft_count(WEFT_COUNT_FRAMES_DROPPED, 1);

@@ -6,11 +6,11 @@
 
 const char *weft_fabric_address_text(const struct weft_fabric *fabric, int rank,
                                      char text[WEFT_ADDRESS_TEXT]) {
-    const struct weft_card *card = &fabric->cards[rank];
-    if (fabric->endpoint.device.interface.ip.version)
+    const struct weft_fabric_card *card = &fabric->cards[rank];
+    if (fabric->rail.device.interface.ip.version)
         return weft_socket_address_format(&card->address.socket, text);
     size_t size = WEFT_ADDRESS_TEXT;
-    fi_av_straddr(fabric->endpoint.av, &card->address, text, &size);
+    fi_av_straddr(fabric->rail.av, &card->address, text, &size);
     text[WEFT_ADDRESS_TEXT - 1] = '\0';
     return text;
 }
@@ -22,8 +22,8 @@ void weft_fabric_describe_route(struct weft_transport *transport, int peer, char
     char ours[WEFT_ADDRESS_TEXT];
     char theirs[WEFT_ADDRESS_TEXT];
     snprintf(text, size, "libfabric %u.%u, provider %s, device %s, %s -> %s", FI_MAJOR(version),
-             FI_MINOR(version), fabric->endpoint.info->fabric_attr->prov_name,
-             fabric->endpoint.device.name, weft_fabric_address_text(fabric, fabric->rank, ours),
+             FI_MINOR(version), fabric->rail.info->fabric_attr->prov_name, fabric->rail.device.name,
+             weft_fabric_address_text(fabric, fabric->rank, ours),
              weft_fabric_address_text(fabric, peer, theirs));
 }
 
@@ -38,9 +38,9 @@ static void describe_device(const struct weft_provider *provider, const struct w
 }
 
 weft_status weft_fabric_list(void (*line)(const char *text, void *context), void *context) {
-    struct weft_fabric_config config = {.size = 1, .host = "this host"};
+    struct weft_fabric_config config = {.ranks.size = 1, .host = "this host"};
     struct weft_survey survey;
-    weft_status status = weft_libfabric_begin_setup(config.size);
+    weft_status status = weft_libfabric_begin_setup(config.ranks.size);
     if (!status) status = weft_survey_take(&config, &survey);
     weft_libfabric_end_setup();
     if (status) return status;

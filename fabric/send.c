@@ -8,7 +8,7 @@ static bool has_its_share(const struct weft_fabric *fabric, const struct weft_fa
     return peer->sends > fabric->sends.count / 4;
 }
 
-static struct weft_frame_header *header_of(struct weft_fabric_peer *peer) {
+static struct weft_fabric_header *header_of(struct weft_fabric_peer *peer) {
     return peer->filling ? peer->filling->buffer : (void *)peer->small;
 }
 
@@ -16,7 +16,7 @@ void *weft_fabric_reserve(struct weft_transport *transport, int rank, size_t siz
     struct weft_fabric *fabric = weft_fabric_of(transport);
     struct weft_fabric_peer *peer = weft_fabric_peer(fabric, rank);
     if (peer->unsent) return NULL;
-    if (sizeof(struct weft_frame_header) + size <= fabric->inject_bytes) {
+    if (sizeof(struct weft_fabric_header) + size <= fabric->inject_bytes) {
         peer->filling = NULL;
     } else {
         if (!fabric->sends.idle.first || has_its_share(fabric, peer)) return NULL;
@@ -28,11 +28,11 @@ void *weft_fabric_reserve(struct weft_transport *transport, int rank, size_t siz
 static ssize_t post_frame(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
     struct weft_post *post = peer->filling;
     fi_addr_t address = (fi_addr_t)peer->rank;
-    if (!post) return fi_inject(fabric->endpoint.ep, peer->small, peer->unsent, address);
+    if (!post) return fi_inject(fabric->rail.ep, peer->small, peer->unsent, address);
 
     post->peer = peer;
-    ssize_t error = fi_send(fabric->endpoint.ep, post->buffer, peer->unsent,
-                            fabric->sends.descriptor, address, &post->context);
+    ssize_t error = fi_send(fabric->rail.ep, post->buffer, peer->unsent, fabric->sends.descriptor,
+                            address, &post->context);
     if (!error) {
         peer->sends++;
         fabric->unfinished++;
@@ -55,10 +55,10 @@ void weft_fabric_commit(struct weft_transport *transport, int rank, size_t size,
     (void)urgent;
     struct weft_fabric *fabric = weft_fabric_of(transport);
     struct weft_fabric_peer *peer = fabric->peers[rank];
-    *header_of(peer) = (struct weft_frame_header){.job_key = fabric->job_key,
-                                                  .source = (uint32_t)fabric->rank,
-                                                  .number = peer->next_number++};
-    peer->unsent = sizeof(struct weft_frame_header) + size;
+    *header_of(peer) = (struct weft_fabric_header){.job_key = fabric->job_key,
+                                                   .source = (uint32_t)fabric->rank,
+                                                   .number = peer->next_number++};
+    peer->unsent = sizeof(struct weft_fabric_header) + size;
     weft_fabric_send_unsent(fabric, peer);
     weft_count(WEFT_COUNT_FABRIC_FRAMES_SENT, 1);
     weft_count(WEFT_COUNT_FABRIC_BYTES_SENT, size);

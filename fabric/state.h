@@ -3,17 +3,17 @@
 #define WEFT_FABRIC_STATE_H
 
 #include "base/error.h"
-#include "fabric/endpoint.h"
 #include "fabric/frame.h"
 #include "fabric/order.h"
 #include "fabric/probe.h"
+#include "fabric/rail.h"
 
 #include <stdatomic.h>
 
 enum { WEFT_INJECT_BYTES = 256 };
 
 /* What every rank knows about every other. */
-struct weft_card {
+struct weft_fabric_card {
     union {
         union weft_socket_address socket;
         uint8_t bytes[64];
@@ -73,13 +73,13 @@ struct weft_fabric_peer {
 
 struct weft_fabric {
     struct weft_transport transport;
-    struct weft_endpoint endpoint;
+    struct weft_rail rail;
     int rank;
     int size;
     uint64_t job_key;
     size_t inject_bytes;
     struct weft_fabric_peer **peers;
-    struct weft_card *cards;
+    struct weft_fabric_card *cards;
 
     struct weft_buffers receives; /* idle ones wait to be posted again */
     struct weft_buffers sends;
@@ -148,9 +148,11 @@ int weft_fabric_post_receives(struct weft_fabric *fabric);
 void weft_fabric_received(struct weft_fabric *fabric, struct weft_post *post, size_t size);
 
 /* direct.c */
-bool weft_fabric_expose(struct weft_transport *transport, void *memory, size_t bytes,
-                        struct weft_remote_memory *remote, struct weft_registration **registration);
-void weft_fabric_conceal(struct weft_transport *transport, struct weft_registration *registration);
+bool weft_fabric_register(struct weft_transport *transport, struct weft_memory memory,
+                          struct weft_remote_memory *remote,
+                          struct weft_registration **registration);
+void weft_fabric_deregister(struct weft_transport *transport,
+                            struct weft_registration *registration);
 bool weft_fabric_direct(struct weft_transport *transport, struct weft_direct *direct);
 /* Posts what the limits allow, and returns whether there was any. */
 bool weft_fabric_post_pieces(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
@@ -166,7 +168,8 @@ void weft_fabric_sleep(struct weft_transport *transport, enum weft_sleeper who, 
 void weft_fabric_wake(struct weft_transport *transport, enum weft_sleeper who);
 
 /* meet.c: collective; opens the endpoint and fills `cards`. */
-weft_status weft_fabric_meet(struct weft_fabric *fabric, const struct weft_fabric_config *config);
+weft_status weft_fabric_negotiate(struct weft_fabric *fabric,
+                                  const struct weft_fabric_config *config);
 
 /* report.c */
 const char *weft_fabric_address_text(const struct weft_fabric *fabric, int rank,

@@ -44,8 +44,14 @@ static weft_status make_queue(struct weft_shm *shm) {
         .ops = &weft_shm_ops,
         .node_ops = &weft_shm_node_ops,
         .name = "shm",
-        .max_frame = weft_ring_max_frame(capacity),
-        .presence = &shm->queue->presence,
+        .can = {.maps_memory = true,
+                .copies_directly = weft_settings.single_copy,
+                .puts_complete_remotely = true,
+                .orders_transfers = true,
+                .rails = 1,
+                .max_frame = weft_ring_max_frame(capacity),
+                .direct_threshold = weft_settings.single_copy_threshold},
+        .activity = &shm->queue->activity,
     };
     return WEFT_OK;
 }
@@ -116,7 +122,7 @@ weft_status weft_shm_connect(struct weft_transport *transport, const int *ranks,
     }
     shm->peer_count = (unsigned)count;
     shm->place = shm->place_of[shm->rank];
-    /* Now, so that a knock on oneself is safe in a signal handler. */
+    /* Now, so that an unpark on oneself is safe in a signal handler. */
     weft_shm_map_queue(shm, &shm->peers[shm->place]);
     if (count > 1 && weft_settings.single_copy)
         weft_single_copy_admit((pid_t)shm->peers[shm->place == 0].contact.pid);

@@ -2,7 +2,7 @@
 #ifndef WEFT_SHM_NODE_H
 #define WEFT_SHM_NODE_H
 
-#include "shm/bell.h"
+#include "shm/doorbell.h"
 #include "shm/ring.h"
 #include "shm/segments.h"
 
@@ -12,9 +12,10 @@ enum { WEFT_SHM_APART = 2 * WEFT_CACHE_LINE };
 /* A rank's first segment. */
 struct weft_shm_queue {
     _Atomic uint64_t tail;
-    struct weft_bell bell; /* in the line that a sender has just taken for its reservation */
+    struct weft_doorbell
+        doorbell; /* in the line that a sender has just taken for its reservation */
     _Alignas(WEFT_SHM_APART) _Atomic uint64_t freed;
-    _Alignas(WEFT_SHM_APART) _Atomic uint32_t presence;
+    _Alignas(WEFT_SHM_APART) _Atomic uint32_t activity;
     _Alignas(WEFT_SHM_APART) unsigned char lines[];
 };
 
@@ -42,9 +43,9 @@ struct weft_shm {
     struct weft_shm_queue *queue;
     struct weft_ring ring; /* as its reader */
 
-    /* Between reserve and commit. No bell means that the peer has ended. */
+    /* Between reserve and commit. No doorbell means that the peer has ended. */
     struct weft_ring_slot slot;
-    struct weft_bell *bell;
+    struct weft_doorbell *doorbell;
     uint32_t armed;
 
     int rank;

@@ -10,22 +10,23 @@ static struct weft_shm_queue *queue_of(struct weft_transport *transport, int ran
 
 static void wake_peer(struct weft_transport *transport, int rank, enum weft_sleeper who) {
     struct weft_shm_queue *queue = queue_of(transport, rank);
-    if (queue && weft_bell_armed(&queue->bell) & 1U << who) weft_bell_ring(&queue->bell, 1U << who);
+    if (queue && weft_doorbell_armed(&queue->doorbell) & 1U << who)
+        weft_doorbell_ring(&queue->doorbell, 1U << who);
 }
 
-static void knock(struct weft_transport *transport, int rank) {
+static void unpark(struct weft_transport *transport, int rank) {
     struct weft_shm_queue *queue = queue_of(transport, rank);
-    if (queue) weft_bell_knock(&queue->bell);
+    if (queue) weft_doorbell_unpark(&queue->doorbell);
 }
 
-static bool doze(struct weft_transport *transport, uint64_t timeout_ns) {
-    return weft_bell_doze(&weft_shm_of(transport)->queue->bell, timeout_ns);
+static bool park(struct weft_transport *transport, uint64_t timeout_ns) {
+    return weft_doorbell_park(&weft_shm_of(transport)->queue->doorbell, timeout_ns);
 }
 
-static enum weft_presence presence_of(struct weft_transport *transport, int rank) {
+static enum weft_activity activity_of(struct weft_transport *transport, int rank) {
     struct weft_shm_queue *queue = queue_of(transport, rank);
     /* Relaxed: it is only a hint. */
-    return queue ? atomic_load_explicit(&queue->presence, memory_order_relaxed) : WEFT_AWAY;
+    return queue ? atomic_load_explicit(&queue->activity, memory_order_relaxed) : WEFT_COMPUTING;
 }
 
 static weft_status create(struct weft_transport *transport, size_t size,
@@ -62,9 +63,9 @@ static void discard(struct weft_transport *transport, void *memory, size_t bytes
 
 const struct weft_node_ops weft_shm_node_ops = {
     .wake_peer = wake_peer,
-    .knock = knock,
-    .doze = doze,
-    .presence_of = presence_of,
+    .unpark = unpark,
+    .park = park,
+    .activity_of = activity_of,
     .create = create,
     .attach = attach,
     .seal = seal,

@@ -2,7 +2,7 @@
 #ifndef WEFT_SHM_PAGES_H
 #define WEFT_SHM_PAGES_H
 
-#include "base/transport.h"
+#include "transport/transport.h"
 
 /* An anonymous file of at least `size` bytes, whose size nobody can change. */
 weft_status weft_pages_create(size_t size, int *descriptor);

@@ -3,8 +3,8 @@
 #define WEFT_SHM_SEGMENTS_H
 
 #include "base/list.h"
-#include "base/transport.h"
 #include "shm/handover.h"
+#include "transport/transport.h"
 
 enum { WEFT_FIRST_SEGMENT = 1, WEFT_SEGMENT_BUCKETS = 512 };
 

@@ -2,7 +2,7 @@
 #ifndef WEFT_SHM_SHM_H
 #define WEFT_SHM_SHM_H
 
-#include "base/transport.h"
+#include "transport/transport.h"
 
 /* What a rank publishes so that others on its host can reach it. */
 struct weft_shm_address {

@@ -16,12 +16,13 @@ enum {
 };
 
 int weft_single_copy(pid_t pid, const struct weft_direct *direct) {
-    for (size_t done = 0; done < direct->bytes;) {
-        size_t bytes = weft_min(direct->bytes - done, PIECE);
-        struct iovec local = {(char *)direct->local + done, bytes};
+    for (size_t done = 0; done < direct->local.bytes;) {
+        size_t bytes = weft_min(direct->local.bytes - done, PIECE);
+        struct iovec local = {(char *)direct->local.base + done, bytes};
         struct iovec remote = {(void *)(uintptr_t)(direct->remote.address + done), bytes};
-        ssize_t copied = direct->is_put ? process_vm_writev(pid, &local, 1, &remote, 1, 0)
-                                        : process_vm_readv(pid, &local, 1, &remote, 1, 0);
+        ssize_t copied = direct->kind == WEFT_DIRECT_PUT
+                             ? process_vm_writev(pid, &local, 1, &remote, 1, 0)
+                             : process_vm_readv(pid, &local, 1, &remote, 1, 0);
         if (copied <= 0) return copied < 0 ? errno : EFAULT;
         done += (size_t)copied;
     }
@@ -30,7 +31,8 @@ int weft_single_copy(pid_t pid, const struct weft_direct *direct) {
 
 bool weft_single_copy_probe(pid_t pid, uint64_t address, uint64_t secret) {
     uint64_t found = ~secret;
-    struct weft_direct probe = {.local = &found, .remote.address = address, .bytes = sizeof found};
+    struct weft_direct probe = {.local = {.base = &found, .bytes = sizeof found},
+                                .remote.address = address};
     return pid > 0 && weft_single_copy(pid, &probe) == 0 && found == secret;
 }
 

@@ -2,7 +2,7 @@
 #ifndef WEFT_SHM_SINGLE_COPY_H
 #define WEFT_SHM_SINGLE_COPY_H
 
-#include "base/transport.h"
+#include "transport/transport.h"
 
 #include <sys/types.h>
 

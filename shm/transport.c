@@ -15,27 +15,27 @@ static void *reserve_frame(struct weft_transport *transport, int rank, size_t si
     struct weft_shm_peer *peer = weft_shm_peer(shm, rank);
     struct weft_shm_queue *queue = weft_shm_queue_of(shm, peer);
     if (!queue) {
-        shm->bell = NULL;
+        shm->doorbell = NULL;
         return shm->sink;
     }
     void *frame = weft_ring_reserve(&peer->ring, size, &shm->slot);
-    shm->bell = &queue->bell;
-    shm->armed = weft_bell_armed(&queue->bell);
+    shm->doorbell = &queue->doorbell;
+    shm->armed = weft_doorbell_armed(&queue->doorbell);
     /* A full ring is urgent whatever it holds, as it keeps urgent frames out. */
-    if (!frame && shm->armed) weft_bell_ring(&queue->bell, WEFT_BELL_BOTH);
+    if (!frame && shm->armed) weft_doorbell_ring(&queue->doorbell, WEFT_DOORBELL_BOTH);
     return frame;
 }
 
 static void commit_frame(struct weft_transport *transport, int rank, size_t size, bool urgent) {
     (void)rank;
     struct weft_shm *shm = weft_shm_of(transport);
-    if (!shm->bell) return;
+    if (!shm->doorbell) return;
     weft_ring_commit(&shm->slot, shm->place, size);
     weft_count(WEFT_COUNT_SHM_FRAMES_SENT, 1);
     weft_count(WEFT_COUNT_SHM_BYTES_SENT, size);
     /* Whoever armed after the reservation has seen it, and does not sleep. */
-    uint32_t sleepers = shm->armed & (urgent ? WEFT_BELL_BOTH : WEFT_BELL_PROGRAM);
-    if (sleepers) weft_bell_ring(shm->bell, sleepers);
+    uint32_t sleepers = shm->armed & (urgent ? WEFT_DOORBELL_BOTH : WEFT_DOORBELL_PROGRAM);
+    if (sleepers) weft_doorbell_ring(shm->doorbell, sleepers);
 }
 
 /* Out of line, so that an empty poll saves no registers. */
@@ -48,7 +48,8 @@ __attribute__((noinline)) static unsigned deliver_frames(struct weft_shm *shm) {
                        "stray pointer");
         weft_count(WEFT_COUNT_SHM_FRAMES_RECEIVED, 1);
         weft_count(WEFT_COUNT_SHM_BYTES_RECEIVED, frame.size);
-        shm->transport.deliver(shm->peers[frame.writer].rank, frame.bytes, frame.size);
+        shm->transport.deliver(shm->transport.owner, shm->peers[frame.writer].rank, frame.bytes,
+                               frame.size);
         weft_ring_consume(&shm->ring, &frame);
     }
     return count;
@@ -67,32 +68,33 @@ static bool is_busy(struct weft_transport *transport) {
 
 static bool arm(struct weft_transport *transport, enum weft_sleeper who, uint32_t *ticket) {
     struct weft_shm *shm = weft_shm_of(transport);
-    *ticket = weft_bell_arm(&shm->queue->bell, who);
+    *ticket = weft_doorbell_arm(&shm->queue->doorbell, who);
     return weft_ring_is_idle(&shm->ring);
 }
 
-static void sleep_on_bell(struct weft_transport *transport, enum weft_sleeper who, uint32_t ticket,
-                          uint64_t timeout_ns) {
-    weft_bell_sleep(&weft_shm_of(transport)->queue->bell, who, ticket, timeout_ns);
+static void sleep_on_doorbell(struct weft_transport *transport, enum weft_sleeper who,
+                              uint32_t ticket, uint64_t timeout_ns) {
+    weft_doorbell_sleep(&weft_shm_of(transport)->queue->doorbell, who, ticket, timeout_ns);
 }
 
 static void wake(struct weft_transport *transport, enum weft_sleeper who) {
-    struct weft_bell *bell = &weft_shm_of(transport)->queue->bell;
-    /* Pairs with the fence in weft_bell_arm. */
+    struct weft_doorbell *doorbell = &weft_shm_of(transport)->queue->doorbell;
+    /* Pairs with the fence in weft_doorbell_arm. */
     atomic_thread_fence(memory_order_seq_cst);
-    if (weft_bell_armed(bell) & 1U << who) weft_bell_ring(bell, 1U << who);
+    if (weft_doorbell_armed(doorbell) & 1U << who) weft_doorbell_ring(doorbell, 1U << who);
 }
 
-static bool expose(struct weft_transport *transport, void *memory, size_t bytes,
-                   struct weft_remote_memory *remote, struct weft_registration **registration) {
+static bool register_memory(struct weft_transport *transport, struct weft_memory memory,
+                            struct weft_remote_memory *remote,
+                            struct weft_registration **registration) {
     (void)transport;
-    (void)bytes;
-    *remote = (struct weft_remote_memory){.address = (uintptr_t)memory};
+    *remote = (struct weft_remote_memory){.address = (uintptr_t)memory.base};
     *registration = NULL;
     return weft_settings.single_copy;
 }
 
-static void conceal(struct weft_transport *transport, struct weft_registration *registration) {
+static void deregister_memory(struct weft_transport *transport,
+                              struct weft_registration *registration) {
     (void)transport;
     (void)registration;
 }
@@ -120,8 +122,8 @@ static bool copy_across(struct weft_shm *shm, const struct weft_direct *direct) 
 
 static void copy_within(const struct weft_direct *direct) {
     void *remote = (void *)(uintptr_t)direct->remote.address;
-    weft_copy(direct->is_put ? remote : direct->local, direct->is_put ? direct->local : remote,
-              direct->bytes);
+    weft_copy(direct->kind == WEFT_DIRECT_PUT ? remote : direct->local.base,
+              direct->kind == WEFT_DIRECT_PUT ? direct->local.base : remote, direct->local.bytes);
 }
 
 static bool transfer(struct weft_transport *transport, struct weft_direct *direct) {
@@ -135,8 +137,8 @@ static bool transfer(struct weft_transport *transport, struct weft_direct *direc
     /* Makes a put visible before anything that this rank does next. */
     atomic_thread_fence(memory_order_seq_cst);
     weft_count(WEFT_COUNT_SHM_DIRECT_TRANSFERS, 1);
-    weft_count(WEFT_COUNT_SHM_DIRECT_BYTES, direct->bytes);
-    direct->done(direct);
+    weft_count(WEFT_COUNT_SHM_DIRECT_BYTES, direct->local.bytes);
+    direct->done(direct, WEFT_OK);
     return true;
 }
 
@@ -146,10 +148,10 @@ const struct weft_transport_ops weft_shm_ops = {
     .poll = poll_frames,
     .busy = is_busy,
     .arm = arm,
-    .sleep = sleep_on_bell,
+    .sleep = sleep_on_doorbell,
     .wake = wake,
-    .expose = expose,
-    .conceal = conceal,
+    .register_memory = register_memory,
+    .deregister_memory = deregister_memory,
     .direct = transfer,
     .close = weft_shm_close,
 };

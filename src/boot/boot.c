@@ -1,5 +1,6 @@
 #include "boot/boot.h"
 
+#include "base/agreement.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/log.h"
@@ -90,34 +91,15 @@ weft_status weft_boot_allgather(const void *mine, void *all, size_t bytes) {
     return status;
 }
 
-static weft_status fail_for_memory(void) {
-    exchange_failed = true;
-    return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for the start-up data of %d ranks",
-                     weft_boot.size);
-}
-
-weft_status weft_boot_share_failure(int rank, weft_status status) {
-    char mine[WEFT_DETAIL_SIZE] = "";
-    snprintf(mine, sizeof mine, "%s", weft_error_detail());
-    char(*all)[WEFT_DETAIL_SIZE] = calloc((size_t)weft_boot.size, sizeof *all);
-    if (!all) return fail_for_memory();
-    weft_status exchange = weft_boot_allgather(mine, all, sizeof mine);
-    all[rank][WEFT_DETAIL_SIZE - 1] = '\0';
-    status = exchange == WEFT_OK ? weft_fail_as(status, all[rank]) : exchange;
-    free(all);
-    return status;
+weft_status weft_boot_agree_and_gather(weft_status mine, const void *data, void *all,
+                                       size_t bytes) {
+    if (exchange_failed) return mine;
+    return weft_agree_and_gather(&(struct weft_exchange){weft_boot.size, weft_boot_allgather}, mine,
+                                 data, all, bytes);
 }
 
 weft_status weft_boot_agree(weft_status mine) {
-    if (exchange_failed) return mine;
-    uint8_t *all = calloc((size_t)weft_boot.size, 1);
-    if (!all) return fail_for_memory();
-    uint8_t code = (uint8_t)mine;
-    weft_status status = weft_boot_allgather(&code, all, 1);
-    for (int rank = 0; status == WEFT_OK && rank < weft_boot.size; rank++)
-        if (all[rank] != WEFT_OK) status = weft_boot_share_failure(rank, all[rank]);
-    free(all);
-    return status;
+    return weft_boot_agree_and_gather(mine, NULL, NULL, 0);
 }
 
 void weft_boot_close(void) {

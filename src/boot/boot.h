@@ -37,8 +37,8 @@ weft_status weft_boot_allgather(const void *mine, void *all, size_t bytes);
 /* If any rank passes a failure, all return the status and the detail of the lowest such rank. */
 weft_status weft_boot_agree(weft_status mine);
 
-/* The second half of that, once all ranks know that `rank` failed with `status`. */
-weft_status weft_boot_share_failure(int rank, weft_status status);
+/* The same, and also an allgather. */
+weft_status weft_boot_agree_and_gather(weft_status mine, const void *data, void *all, size_t bytes);
 
 /* Takes leave of the launcher, unless an exchange with it has failed. */
 void weft_boot_close(void);

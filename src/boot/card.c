@@ -30,7 +30,7 @@ static uint64_t kernel_identity(const char *host) {
     return hash(length > 0 ? id : host);
 }
 
-/* Higher numbers wrap around, which at worst makes a huge machine look crowded. */
+/* Higher numbers wrap around, which at worst makes a huge machine look oversubscribed. */
 static void read_cpus(uint64_t cpus[WEFT_CARD_CPU_WORDS]) {
     cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
     if (sched_getaffinity(0, sizeof sets, sets) != 0) memset(sets, 0xff, sizeof sets);
@@ -101,7 +101,7 @@ bool weft_cards_one_machine(const struct weft_card *cards, int size) {
     return true;
 }
 
-bool weft_cards_crowded(const struct weft_card *cards, int size, int rank) {
+bool weft_cards_oversubscribed(const struct weft_card *cards, int size, int rank) {
     uint64_t cpus[WEFT_CARD_CPU_WORDS] = {0};
     int ranks = 0;
     for (int other = 0; other < size; other++) {

@@ -5,7 +5,7 @@
 #include "base/settings.h"
 #include "shm/shm.h"
 
-enum { WEFT_PROTOCOL = 1, WEFT_HOST_SIZE = 72, WEFT_CARD_CPU_WORDS = 16 };
+enum { WEFT_PROTOCOL = 2, WEFT_HOST_SIZE = 72, WEFT_CARD_CPU_WORDS = 16 };
 
 /* Later versions keep the size and the first two fields, so that they can be told apart. */
 struct weft_card {
@@ -41,7 +41,7 @@ bool weft_cards_may_share(const struct weft_card *a, const struct weft_card *b);
 bool weft_cards_one_machine(const struct weft_card *cards, int size);
 
 /* Whether the ranks on this rank's host outnumber the cores that they may use. */
-bool weft_cards_crowded(const struct weft_card *cards, int size, int rank);
+bool weft_cards_oversubscribed(const struct weft_card *cards, int size, int rank);
 
 /* Takes the lowest rank that each rank shares memory with, and replaces it by the number of its
  * node. Returns how many nodes there are. */

@@ -2,7 +2,7 @@
 #ifndef WEFT_DISPATCH_DISPATCH_H
 #define WEFT_DISPATCH_DISPATCH_H
 
-#include "base/transport.h"
+#include "transport/transport.h"
 
 struct weft_dispatch_config {
     int rank;
@@ -11,7 +11,7 @@ struct weft_dispatch_config {
     struct weft_transport *near; /* serves this node, this rank included */
     struct weft_transport *far;  /* null if the job has one node */
     bool threads;                /* several threads of the program may call at once */
-    bool crowded;                /* this machine's ranks outnumber their cores */
+    bool oversubscribed;         /* this machine's ranks outnumber their cores */
 };
 
 extern struct weft_dispatch_config weft_job __attribute__((visibility("hidden")));

@@ -6,7 +6,7 @@
 #include "dispatch/engine.h"
 #include "dispatch/internal.h"
 
-enum { KNOCK_INTERVAL_NS = 50000 };
+enum { UNPARK_INTERVAL_NS = 50000 };
 
 static bool refused;
 static enum weft_lane reserved_lane;
@@ -17,11 +17,11 @@ static unsigned return_threshold(void) { return (unsigned)(weft_settings.network
 static void note_no_room(struct weft_peer *peer) {
     refused = true;
     const struct weft_node_ops *node = peer->transport->node_ops;
-    if (!node || node->presence_of(peer->transport, peer->rank) != WEFT_AWAY) return;
+    if (!node || node->activity_of(peer->transport, peer->rank) != WEFT_COMPUTING) return;
     uint64_t now = weft_clock_ns();
-    if (now - peer->last_knock < KNOCK_INTERVAL_NS) return;
-    peer->last_knock = now;
-    node->knock(peer->transport, peer->rank);
+    if (now - peer->last_unpark < UNPARK_INTERVAL_NS) return;
+    peer->last_unpark = now;
+    node->unpark(peer->transport, peer->rank);
 }
 
 bool weft_frames_were_refused(void) {

@@ -86,7 +86,8 @@ static bool take_credits(struct weft_peer *peer, const struct weft_frame_header 
     return true;
 }
 
-void weft_inbox_deliver(int source, const void *frame, size_t size) {
+void weft_inbox_deliver(void *owner, int source, const void *frame, size_t size) {
+    (void)owner;
     struct weft_peer *peer = weft_peer(source);
     const struct weft_frame_header *header = frame;
     if (size < sizeof *header || size % 8 != 0) {

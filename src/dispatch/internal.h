@@ -41,7 +41,7 @@ void weft_outbox_discard(struct weft_peer *peer);
 
 /* inbox.c: received frames */
 
-void weft_inbox_deliver(int source, const void *frame, size_t size);
+void weft_inbox_deliver(void *owner, int source, const void *frame, size_t size);
 bool weft_inbox_retry(void);
 void weft_inbox_discard(struct weft_peer *peer);
 

@@ -18,7 +18,7 @@ static struct {
 static uint64_t records_sent;
 
 size_t weft_record_limit(int peer) {
-    return weft_route(peer)->max_frame - sizeof(struct weft_frame_header) -
+    return weft_route(peer)->can.max_frame - sizeof(struct weft_frame_header) -
            sizeof(struct weft_record_header);
 }
 

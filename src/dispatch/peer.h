@@ -3,8 +3,8 @@
 #define WEFT_DISPATCH_PEER_H
 
 #include "base/allocate.h"
-#include "base/transport.h"
 #include "dispatch/frame.h"
+#include "transport/transport.h"
 
 struct weft_batch;
 struct weft_assembly;
@@ -21,7 +21,7 @@ struct weft_peer {
     struct weft_list held[WEFT_LANES]; /* frames put off with WEFT_NOT_NOW */
     struct weft_link stalled_link;
     struct weft_link holding_link;
-    uint64_t last_knock;
+    uint64_t last_unpark;
 
     /* Batching between nodes */
     struct weft_batch *batch;

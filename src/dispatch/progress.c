@@ -29,7 +29,7 @@ static bool fabric_stays_hot;
 void weft_progress_start(void) {
     int neighbours = 0;
     for (int rank = 0; rank < weft_job.size; rank++) neighbours += weft_is_near(rank);
-    fabric_stays_hot = neighbours == 1 || weft_job.crowded;
+    fabric_stays_hot = neighbours == 1 || weft_job.oversubscribed;
 }
 
 void weft_progress_stop(void) {

@@ -15,7 +15,7 @@
 enum {
     EAGER_ROUNDS = 64,    /* without a pause or a look at the clock */
     ROUNDS_PER_LOOK = 16, /* between looks at the clock after those */
-    KNOCK_AFTER_NS = 10000,
+    UNPARK_AFTER_NS = 10000,
     YIELD_AFTER_NS = 50000, /* in case a thread that we wait for shares this core after all */
     SHORTEST_NAP_NS = 50000,
     LONGEST_NAP_NS = 1000000
@@ -36,7 +36,7 @@ struct wait {
     const struct weft_waiter *waiter;
     unsigned idle_rounds;
     unsigned reports_given;
-    bool knocked;
+    bool unparked;
     bool reported;
     uint64_t began;      /* 0 until the first look at the clock */
     uint64_t idle_since; /* 0 after any work */
@@ -54,9 +54,9 @@ void weft_request_wait_report(void) {
     if (weft_engine_running()) weft_notify();
 }
 
-static void publish(enum weft_presence presence) {
+static void publish(enum weft_activity activity) {
     /* Relaxed: peers take it as a hint. */
-    atomic_store_explicit(weft_job.near->presence, presence, memory_order_relaxed);
+    atomic_store_explicit(weft_job.near->activity, activity, memory_order_relaxed);
 }
 
 static void report_if_due(struct wait *wait, uint64_t now) {
@@ -72,14 +72,14 @@ static void report_if_due(struct wait *wait, uint64_t now) {
 }
 
 /* A peer's helper parks while its program is active, and stays so for a while afterwards. */
-static void knock_if_away(struct wait *wait) {
+static void unpark_if_away(struct wait *wait) {
     const int *peer = wait->waiter->peer;
-    if (wait->knocked || !peer || *peer < 0 || *peer == weft_job.rank || !weft_is_near(*peer))
+    if (wait->unparked || !peer || *peer < 0 || *peer == weft_job.rank || !weft_is_near(*peer))
         return;
     const struct weft_node_ops *node = weft_job.near->node_ops;
-    if (node->presence_of(weft_job.near, *peer) != WEFT_AWAY) return;
-    node->knock(weft_job.near, *peer);
-    wait->knocked = true;
+    if (node->activity_of(weft_job.near, *peer) != WEFT_COMPUTING) return;
+    node->unpark(weft_job.near, *peer);
+    wait->unparked = true;
 }
 
 static uint64_t next_nap(struct wait *wait) {
@@ -107,7 +107,7 @@ static void sleep_armed(struct wait *wait, uint32_t ticket, uint64_t now) {
     uint64_t slept = weft_clock_ns() - now;
     weft_count(WEFT_COUNT_SLEEP_NS, slept);
     slept_briefly =
-        !weft_job.crowded && !must_poll && slept < LONGER_SPIN * weft_settings.spin_time;
+        !weft_job.oversubscribed && !must_poll && slept < LONGER_SPIN * weft_settings.spin_time;
     /* Whoever woke us has more to say soon, or it is worth a spin to find out. */
     if (!must_poll) wait->idle_since = 0;
 }
@@ -135,7 +135,7 @@ static bool try_to_sleep(struct wait *wait, uint64_t now) {
 /* One round in which nothing happened. Returns whether the wait turned out to be over. */
 static bool idle(struct wait *wait) {
     wait->idle_rounds++;
-    if (weft_job.crowded) {
+    if (weft_job.oversubscribed) {
         weft_yield();
     } else if (wait->idle_rounds < EAGER_ROUNDS) {
         return false;
@@ -147,12 +147,12 @@ static bool idle(struct wait *wait) {
     if (wait->began == 0) wait->began = now;
     if (wait->idle_since == 0) wait->idle_since = now;
     uint64_t idle_time = now - wait->idle_since;
-    if (idle_time >= weft_min(KNOCK_AFTER_NS, weft_settings.spin_time)) knock_if_away(wait);
+    if (idle_time >= weft_min(UNPARK_AFTER_NS, weft_settings.spin_time)) unpark_if_away(wait);
     if (idle_time >= weft_settings.spin_time * (slept_briefly ? LONGER_SPIN : 1)) {
         wait->idle_rounds--; /* so that the next idle round comes straight back here */
         return try_to_sleep(wait, now);
     }
-    if (idle_time >= YIELD_AFTER_NS && !weft_job.crowded) weft_yield();
+    if (idle_time >= YIELD_AFTER_NS && !weft_job.oversubscribed) weft_yield();
     return false;
 }
 
@@ -184,7 +184,7 @@ void weft_await(const struct weft_waiter *waiter) {
         }
         if (weft_job.threads) weft_engine_share();
     }
-    if (--waiters == weft_sleepers) publish(waiters > 0 ? WEFT_ASLEEP : WEFT_AWAY);
+    if (--waiters == weft_sleepers) publish(waiters > 0 ? WEFT_ASLEEP : WEFT_COMPUTING);
 }
 
 weft_status weft_progress(void) {
@@ -192,7 +192,7 @@ weft_status weft_progress(void) {
     if (status != WEFT_OK) return status;
     bool worked = weft_poll();
     weft_engine_leave();
-    if (!worked && weft_job.crowded) weft_yield();
+    if (!worked && weft_job.oversubscribed) weft_yield();
     return WEFT_OK;
 }
 

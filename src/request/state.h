@@ -14,7 +14,7 @@ enum weft_request_stage {
 };
 
 /* A wait or test that has claimed some requests. */
-struct weft_claim {
+struct weft_request_claim {
     size_t done;
     const struct weft_thread *thread;
 };
@@ -37,7 +37,7 @@ struct weft_request {
     bool has_handle;
     bool is_generalized;
     bool has_callback;
-    struct weft_claim *claim;
+    struct weft_request_claim *claim;
     weft_request_info info;
     char *detail;
     const struct weft_request_ops *ops;

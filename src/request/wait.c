@@ -17,7 +17,7 @@ struct call {
     size_t count;
     weft_request **requests;
     size_t active; /* those that are not null */
-    struct weft_claim claim;
+    struct weft_request_claim claim;
 };
 
 /* A completion callback may wait for its own request. */
@@ -86,7 +86,7 @@ static bool poll_once(void) {
 
 /* Programs test in loops, and the rank that they wait for may need this core. */
 static void give_way(void) {
-    if (!weft_job.crowded) return;
+    if (!weft_job.oversubscribed) return;
     weft_engine_leave();
     weft_yield();
     weft_engine_enter();

@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "rma/channel.h"
-#include "rma/lock.h"
+#include "rma/access/channel.h"
+#include "rma/lock/lock.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -97,7 +97,7 @@ void weft_describe_channel(void *context, char *text, size_t size) {
     int peer = channel->target->peer;
     if (channel->needs_post) {
         snprintf(text, size, "rank %d to post window %s", peer, window->name);
-    } else if (weft_claim_is_open(&channel->claim)) {
+    } else if (weft_lock_request_is_open(&channel->claim)) {
         snprintf(text, size, "rank %d to complete operations on window %s", peer, window->name);
     } else {
         name_lock(window, channel->target, channel->claim.marks & WEFT_MARK_EXCLUSIVE, text, size);

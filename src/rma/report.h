@@ -2,7 +2,7 @@
 #ifndef WEFT_RMA_REPORT_H
 #define WEFT_RMA_REPORT_H
 
-#include "rma/window.h"
+#include "rma/window/window.h"
 
 /* The context is the channel. */
 void weft_describe_channel(void *context, char *text, size_t size);

@@ -1,10 +1,10 @@
 #include "rma/rma.h"
 
-#include "rma/channel.h"
-#include "rma/epoch.h"
-#include "rma/lock.h"
-#include "rma/memory.h"
+#include "rma/access/channel.h"
+#include "rma/epoch/epoch.h"
+#include "rma/lock/lock.h"
 #include "rma/report.h"
+#include "rma/window/memory.h"
 
 static void serve(unsigned kind, enum weft_lane lane,
                   enum weft_verdict (*handle)(int source, const void *data, size_t size)) {

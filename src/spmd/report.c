@@ -1,114 +1,79 @@
-/* What a collective says when it waits long or fails. Ranks are named as in the job. */
-#include "data/kernels.h"
-#include "spmd/schedule.h"
+/* The reports that settings ask for. */
+#include "base/counters.h"
+#include "base/log.h"
+#include "boot/boot.h"
+#include "dispatch/dispatch.h"
+#include "dispatch/progress.h"
+#include "fabric/fabric.h"
+#include "spmd/job.h"
+#include "weft.h"
 
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
-const char *weft_collective_name(const struct weft_collective *collective) {
-    static const char *const names[] = {[WEFT_BARRIER] = "a barrier",
-                                        [WEFT_BROADCAST] = "a broadcast",
-                                        [WEFT_ALLGATHER] = "an allgather",
-                                        [WEFT_ALLREDUCE] = "an allreduce"};
-    return names[collective->call.kind];
-}
-
-void weft_collective_explain_mismatch(const struct weft_collective *collective, char *text,
-                                      size_t size) {
-    const struct weft_collective_call *call = &collective->call;
-    char arguments[96] = "";
-    if (call->kind == WEFT_BROADCAST) {
-        snprintf(arguments, sizeof arguments, " of %zu bytes from rank %d", call->count,
-                 call->root);
-    } else if (call->kind == WEFT_ALLGATHER) {
-        snprintf(arguments, sizeof arguments, " of %zu bytes each", call->count);
-    } else if (call->kind == WEFT_ALLREDUCE) {
-        snprintf(arguments, sizeof arguments, " of %zu %s with operation %d", call->count,
-                 weft_types[call->type].name, (int)call->op);
-    }
-    snprintf(text, size,
-             "the ranks disagree on a collective: here it is %s%s, but rank %d of the job made or "
-             "heard of another call",
-             weft_collective_name(collective), arguments, collective->dissenter);
-}
-
-/* Ranks as "1, 4-7, 9", cut short with "..." if there are many runs. */
-struct rank_list {
-    char text[160];
-    size_t length;
-    int count;
-    int first; /* of the run that is not written yet */
-    int last;
-};
-
-static void end_run(struct rank_list *list) {
-    enum { LONGEST_RUN = 32 };
-    if (list->count == 0 || list->length >= sizeof list->text) return;
-    char *end = list->text + list->length;
-    const char *comma = list->length > 0 ? ", " : "";
-    size_t room = sizeof list->text - list->length;
-    if (room < LONGEST_RUN) {
-        snprintf(end, room, ", ...");
-        list->length = sizeof list->text;
-    } else if (list->first == list->last) {
-        list->length += (size_t)snprintf(end, room, "%s%d", comma, list->first);
-    } else {
-        list->length += (size_t)snprintf(end, room, "%s%d-%d", comma, list->first, list->last);
+static void report_routes(void) {
+    for (int peer = 0; peer < weft_job.size; peer++) {
+        char route[256] = "shm";
+        if (peer == weft_job.rank) continue;
+        if (!weft_is_near(peer))
+            weft_fabric_describe_route(weft_job.far, peer, route, sizeof route);
+        weft_report("route to rank %d on %s: %s", peer, weft_runtime.cards[peer].host, route);
     }
 }
 
-static void add_rank(struct rank_list *list, int rank) {
-    if (list->count == 0 || rank != list->last + 1) {
-        end_run(list);
-        list->first = rank;
-    }
-    list->last = rank;
-    list->count++;
+void weft_report_start(void) {
+    if (!weft_settings.report_start) return;
+    weft_report("started by %s on %s as pid %d: %d ranks on %d nodes; node %d, local rank %d of %d",
+                weft_boot.launcher->name, weft_runtime.cards[weft_job.rank].host, (int)getpid(),
+                weft_job.size, weft_runtime.node_count, weft_job.node_of[weft_job.rank],
+                weft_runtime.local_rank, weft_runtime.local_size);
+    report_routes();
 }
 
-static void add_span(struct rank_list *list, const struct weft_roster *roster,
-                     struct weft_span span) {
-    for (int i = 0; i < span.count; i++)
-        add_rank(list, weft_roster_job_rank_at(roster, (span.first + i) % roster->size));
+static void print_counters(const uint64_t *total, const uint64_t *least, const uint64_t *most) {
+    weft_report("%-28s %15s %15s %15s", "counter", "job total", "rank minimum", "rank maximum");
+    for (size_t i = 0; i < WEFT_COUNTERS; i++)
+        if (most[i] > 0)
+            weft_report("%-28s %15" PRIu64 " %15" PRIu64 " %15" PRIu64, weft_counter_name(i),
+                        total[i], least[i], most[i]);
+    if (total[WEFT_COUNT_FRAGMENTS] > 0)
+        weft_report("%-28s %15.1f", "operations per fragment",
+                    (double)total[WEFT_COUNT_FRAGMENT_OPERATIONS] /
+                        (double)total[WEFT_COUNT_FRAGMENTS]);
 }
 
-static void say_who_is_late(const weft_team *team, const char *name, struct rank_list *late,
-                            bool all_are_late, char *text, size_t size) {
-    end_run(late);
-    const char *who = late->count == 1 ? "rank" : all_are_late ? "ranks" : "some of ranks";
-    if (late->count == 0) {
-        snprintf(text, size, "%s of %d ranks, which is about to end", name, team->roster->size);
-    } else {
-        snprintf(text, size, "%s of %d ranks, which %s %s %s not reached", name, team->roster->size,
-                 who, late->text, late->count == 1 ? "has" : "have");
-    }
+void weft_report_counters(void) {
+    static const weft_op operations[] = {WEFT_SUM, WEFT_MIN, WEFT_MAX};
+    uint64_t mine[WEFT_COUNTERS];
+    uint64_t job[3][WEFT_COUNTERS];
+    for (size_t i = 0; i < WEFT_COUNTERS; i++) mine[i] = weft_counters[i];
+    for (size_t i = 0; i < 3; i++)
+        if (weft_allreduce(weft_world(), mine, job[i], WEFT_COUNTERS, WEFT_UINT64, operations[i]))
+            return;
+    if (weft_job.rank == 0) print_counters(job[0], job[1], job[2]);
 }
 
-void weft_board_describe(void *context, char *text, size_t size) {
-    const weft_team *team = context;
-    const struct weft_roster *roster = team->roster;
-    struct weft_span node = weft_roster_neighbours(roster);
-    struct rank_list late = {0};
-    bool node_is_late = !weft_board_is_full(&team->board, roster);
-    for (int i = 0; node_is_late && i < node.count; i++)
-        if (!weft_board_has_arrived(&team->board, i))
-            add_rank(&late, weft_roster_job_rank_at(roster, node.first + i));
-    if (!node_is_late) add_span(&late, roster, weft_span_outside(roster, node));
-    say_who_is_late(team, "a barrier", &late, node_is_late, text, size);
+static struct sigaction action_before;
+
+static void on_report_signal(int number) {
+    (void)number;
+    int error = errno;
+    weft_request_wait_report();
+    errno = error;
 }
 
-void weft_collective_describe(void *context, char *text, size_t size) {
-    const struct weft_collective *collective = context;
-    weft_team *team = collective->team;
-    /* The oldest is the one that holds up the team's others. */
-    if (team->collectives.first)
-        collective = WEFT_CONTAINER(team->collectives.first, struct weft_collective, link);
-    if (collective->unfinished == 0 && collective->call.kind == WEFT_BARRIER && team->board.cell) {
-        weft_board_describe(team, text, size);
-        return;
-    }
-    struct rank_list late = {0};
-    for (unsigned i = 0; i < collective->begun; i++)
-        if (!weft_transfer_is_over(&collective->transfers[i].transfer))
-            add_span(&late, team->roster, collective->transfers[i].step->awaited);
-    say_who_is_late(team, weft_collective_name(collective), &late, false, text, size);
+void weft_report_signal_start(void) {
+    struct sigaction action = {.sa_handler = on_report_signal, .sa_flags = SA_RESTART};
+    if (weft_settings.report_signal)
+        sigaction(weft_settings.report_signal, &action, &action_before);
+}
+
+void weft_report_signal_stop(void) {
+    if (!weft_settings.report_signal) return;
+    /* A signal meant for ranks that still wait must not kill one that has finished. */
+    if (action_before.sa_handler == SIG_DFL) action_before.sa_handler = SIG_IGN;
+    sigaction(weft_settings.report_signal, &action_before, NULL);
 }

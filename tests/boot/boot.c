@@ -69,11 +69,11 @@ static void cards_tell_hosts_and_machines_apart(void **state) {
     assert_false(weft_cards_may_share(&cards[0], &cards[1]));
     assert_false(weft_cards_may_share(&cards[0], &cards[2]));
     assert_true(weft_cards_one_machine(cards, 3));
-    assert_true(weft_cards_crowded(cards, 3, 0));
-    assert_false(weft_cards_crowded(cards, 3, 2));
+    assert_true(weft_cards_oversubscribed(cards, 3, 0));
+    assert_false(weft_cards_oversubscribed(cards, 3, 2));
     cards[1] = (struct weft_card){.host = "a", .cpus = {0, 1}, .network = 1};
     assert_true(weft_cards_may_share(&cards[0], &cards[1]));
-    assert_false(weft_cards_crowded(cards, 3, 0));
+    assert_false(weft_cards_oversubscribed(cards, 3, 0));
     assert_false(weft_cards_one_machine(cards, 3));
     cards[1] = (struct weft_card){.host = "a", .kernel = 1};
     assert_false(weft_cards_may_share(&cards[0], &cards[1]));

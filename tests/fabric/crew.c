@@ -56,11 +56,11 @@ static int be_rank(const struct crew_job *job) {
     crew.board->pids[crew.rank] = getpid();
     weft_log_set_rank(crew.rank);
     struct weft_fabric_config config = {.rank = crew.rank,
-                                        .size = crew.size,
+                                        .ranks.size = crew.size,
                                         .job_key = 0x5eed5eed5eed5eed,
                                         .one_machine = true,
                                         .host = "testhost",
-                                        .allgather = allgather};
+                                        .ranks.allgather = allgather};
     if (job->configure) job->configure(&config);
     if (weft_fabric_open(&config, &crew.transport) != WEFT_OK) {
         fprintf(stderr, "%s\n", weft_error_detail());

@@ -35,7 +35,7 @@ extern struct crew crew;
 struct crew_job {
     int size;
     void (*configure)(struct weft_fabric_config *config); /* optional, before opening */
-    void (*deliver)(int source, const void *frame, size_t size);
+    void (*deliver)(void *owner, int source, const void *frame, size_t size);
     void (*run)(void);
 };
 

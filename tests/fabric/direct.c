@@ -12,7 +12,8 @@ enum { MIB = 1024 * 1024, LARGE = 5 * MIB + 3 };
 
 static unsigned finished;
 
-static void count_finished(struct weft_direct *direct) {
+static void count_finished(struct weft_direct *direct, weft_status status) {
+    (void)status;
     (void)direct;
     finished++;
 }
@@ -36,18 +37,19 @@ static bool holds(const uint8_t *memory, size_t bytes, unsigned seed) {
 
 static struct weft_registration *publish(void *memory, size_t bytes) {
     struct weft_registration *registration;
-    REQUIRE(crew.transport->ops->expose(crew.transport, memory, bytes,
-                                        &crew.board->memory[crew.rank], &registration));
+    REQUIRE(crew.transport->ops->register_memory(
+        crew.transport, (struct weft_memory){.base = memory, .bytes = bytes},
+        &crew.board->memory[crew.rank], &registration));
     crew_barrier();
     return registration;
 }
 
 static struct weft_direct with_other_rank(bool is_put, void *local, size_t offset, size_t bytes) {
     struct weft_direct direct = {.peer = 1 - crew.rank,
-                                 .is_put = is_put,
-                                 .local = local,
+                                 .kind = is_put ? WEFT_DIRECT_PUT : WEFT_DIRECT_GET,
+                                 .local = {.base = local, .bytes = bytes},
                                  .remote = crew.board->memory[1 - crew.rank],
-                                 .bytes = bytes,
+
                                  .done = count_finished};
     direct.remote.address += offset;
     return direct;
@@ -85,7 +87,7 @@ static void put_then_get(void) {
         unsigned events = 0;
         for (; !atomic_load(&crew.board->flag); usleep(20))
             events += crew.transport->ops->poll(crew.transport);
-        REQUIRE(events > 0 || !weft_fabric_of(crew.transport)->endpoint.provider->announce_puts);
+        REQUIRE(events > 0 || !weft_fabric_of(crew.transport)->rail.provider->announce_puts);
         REQUIRE(holds(window + 1, LARGE, 1) && window[0] == 0 && window[LARGE + 1] == 0);
     }
 }
@@ -126,7 +128,7 @@ static void reuse_addresses(void) {
         REQUIRE(transfer(true, memory + BYTES, 0, BYTES));
         crew_barrier();
         REQUIRE(holds(memory, BYTES, round));
-        crew.transport->ops->conceal(crew.transport, registration);
+        crew.transport->ops->deregister_memory(crew.transport, registration);
         munmap(memory, 2 * BYTES);
     }
 }
@@ -137,7 +139,7 @@ static void direct_transfers_follow_an_address_to_new_memory(void **state) {
 }
 
 static bool is_verbs(void) {
-    return weft_fabric_of(crew.transport)->endpoint.provider->medium == WEFT_MEDIUM_VERBS;
+    return weft_fabric_of(crew.transport)->rail.provider->medium == WEFT_MEDIUM_VERBS;
 }
 
 static void use_protected_memory(void) {
@@ -153,7 +155,9 @@ static void use_protected_memory(void) {
     if (is_verbs()) {
         struct weft_remote_memory remote;
         struct weft_registration *registration;
-        REQUIRE(!crew.transport->ops->expose(crew.transport, local, MIB, &remote, &registration));
+        REQUIRE(!crew.transport->ops->register_memory(
+            crew.transport, (struct weft_memory){.base = local, .bytes = MIB}, &remote,
+            &registration));
         REQUIRE(!transfer(false, local, 0, MIB) && !crew.transport->ops->busy(crew.transport));
     }
 }
@@ -171,9 +175,11 @@ static void expose_thousands(void) {
     for (size_t i = 0; i < WINDOWS - 1; i++) {
         struct weft_remote_memory remote;
         struct weft_registration *registration;
-        REQUIRE(crew.transport->ops->expose(crew.transport, &words[i], 8, &remote, &registration));
+        REQUIRE(crew.transport->ops->register_memory(
+            crew.transport, (struct weft_memory){.base = &words[i], .bytes = 8}, &remote,
+            &registration));
         REQUIRE(remote.address == (keys_are_ours ? 0 : (uintptr_t)&words[i]));
-        REQUIRE(!keys_are_ours || remote.key - previous.key > WINDOWS);
+        REQUIRE(!keys_are_ours || remote.keys[0] - previous.keys[0] > WINDOWS);
         previous = remote;
     }
     publish(&words[WINDOWS - 1], 8);
@@ -197,14 +203,15 @@ static void draw_keys(void) {
     struct weft_remote_memory *mine = &crew.board->memory[crew.rank];
     for (int i = 0; i < 128; i++) {
         struct weft_registration *registration;
-        REQUIRE(crew.transport->ops->expose(crew.transport, &word, 8, mine, &registration));
-        crew.transport->ops->conceal(crew.transport, registration);
-        ones |= mine->key;
-        zeros |= ~mine->key;
+        REQUIRE(crew.transport->ops->register_memory(
+            crew.transport, (struct weft_memory){.base = &word, .bytes = 8}, mine, &registration));
+        crew.transport->ops->deregister_memory(crew.transport, registration);
+        ones |= mine->keys[0];
+        zeros |= ~mine->keys[0];
     }
     crew_barrier();
     REQUIRE(ones == UINT64_MAX && zeros == UINT64_MAX);
-    REQUIRE(mine->key != crew.board->memory[1 - crew.rank].key);
+    REQUIRE(mine->keys[0] != crew.board->memory[1 - crew.rank].keys[0]);
 }
 
 static void keys_use_every_bit_and_differ_between_ranks(void **state) {

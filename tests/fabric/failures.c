@@ -12,7 +12,8 @@ enum { SHORT_TIMEOUT = 100 * 1000 * 1000 };
 
 static unsigned received;
 
-static void count_frame(int source, const void *frame, size_t size) {
+static void count_frame(void *owner, int source, const void *frame, size_t size) {
+    (void)owner;
     (void)source;
     (void)frame;
     (void)size;
@@ -102,22 +103,26 @@ static void failure_for_want_of_descriptors_names_the_limit(void **state) {
     }
 }
 
-static void must_not_finish(struct weft_direct *direct) { REQUIRE(!direct); }
+static void must_not_finish(struct weft_direct *direct, weft_status status) {
+    (void)status;
+    REQUIRE(!direct);
+}
 
 static void put_with_a_wrong_key(void) {
     static uint64_t word;
     struct weft_registration *registration;
     struct weft_remote_memory *remote = &crew.board->memory[crew.rank];
-    REQUIRE(crew.transport->ops->expose(crew.transport, &word, 8, remote, &registration));
+    REQUIRE(crew.transport->ops->register_memory(
+        crew.transport, (struct weft_memory){.base = &word, .bytes = 8}, remote, &registration));
     crew_barrier();
     if (crew.rank == 1) return;
     struct weft_direct direct = {.peer = 1,
-                                 .is_put = true,
-                                 .local = &word,
+                                 .kind = WEFT_DIRECT_PUT,
+                                 .local = {.base = &word, .bytes = 8},
                                  .remote = crew.board->memory[1],
-                                 .bytes = 8,
+
                                  .done = must_not_finish};
-    direct.remote.key ^= 0x5555;
+    direct.remote.keys[0] ^= 0x5555;
     REQUIRE(crew.transport->ops->direct(crew.transport, &direct));
     for (;;) crew_poll();
 }
@@ -133,7 +138,7 @@ static void failure_of_a_transfer_ends_the_job_after_a_pause(void **state) {
 static struct weft_settings last_ranks_settings;
 
 static void change_last_rank(struct weft_fabric_config *config) {
-    if (config->rank == config->size - 1) weft_settings = last_ranks_settings;
+    if (config->rank == config->ranks.size - 1) weft_settings = last_ranks_settings;
 }
 
 /* Every rank must give the reason of the one that failed. */

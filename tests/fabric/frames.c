@@ -16,14 +16,15 @@ static size_t size_of_frame(unsigned number) {
     static const size_t sizes[] = {0, 1, 8, 48, 49, 112, 113, 176, 177, 240, 241, 4099, 8192};
     size_t kinds = sizeof sizes / sizeof *sizes;
     size_t kind = number % (kinds + 1);
-    return kind < kinds ? sizes[kind] : crew.transport->max_frame;
+    return kind < kinds ? sizes[kind] : crew.transport->can.max_frame;
 }
 
 static uint8_t byte_of_frame(int source, unsigned number, size_t at) {
     return (uint8_t)((size_t)source * 101 + number * 7 + at + at / 251);
 }
 
-static void check_frame(int source, const void *frame, size_t size) {
+static void check_frame(void *owner, int source, const void *frame, size_t size) {
+    (void)owner;
     unsigned number = received[source]++;
     REQUIRE((uintptr_t)frame % 8 == 0 && size == size_of_frame(number));
     for (size_t at = 0; at < size; at++)
@@ -57,7 +58,8 @@ static void frames_arrive_once_and_in_order(void **state) {
     assert_int_equal(crew_run(&job), 0);
 }
 
-static void bounce(int source, const void *frame, size_t size) {
+static void bounce(void *owner, int source, const void *frame, size_t size) {
+    (void)owner;
     received[source]++;
     if (crew.rank == 0) return;
     void *room = crew.transport->ops->reserve(crew.transport, source, size);
@@ -78,7 +80,8 @@ static void frames_can_be_sent_from_a_handler(void **state) {
     assert_int_equal(crew_run(&(struct crew_job){.size = 2, .deliver = bounce, .run = ping}), 0);
 }
 
-static void count_frame(int source, const void *frame, size_t size) {
+static void count_frame(void *owner, int source, const void *frame, size_t size) {
+    (void)owner;
     (void)frame;
     (void)size;
     received[source]++;
@@ -89,8 +92,8 @@ static unsigned flood(int peer) {
     const struct weft_transport_ops *ops = crew.transport->ops;
     unsigned sent = 0;
     for (int refusals = 0; refusals < 200; refusals++) {
-        for (; ops->reserve(crew.transport, peer, crew.transport->max_frame); sent++) {
-            ops->commit(crew.transport, peer, crew.transport->max_frame, true);
+        for (; ops->reserve(crew.transport, peer, crew.transport->can.max_frame); sent++) {
+            ops->commit(crew.transport, peer, crew.transport->can.max_frame, true);
             refusals = 0;
             REQUIRE(sent < 100000);
         }
@@ -122,30 +125,32 @@ static void frames_pass_a_peer_that_does_not_read(void **state) {
     assert_int_equal(crew_run(&job), 0);
 }
 
-static void send_raw(struct weft_frame_header header, size_t size) {
+static void send_raw(struct weft_fabric_header header, size_t size) {
     struct weft_fabric *fabric = weft_fabric_of(crew.transport);
     struct {
-        struct weft_frame_header header;
+        struct weft_fabric_header header;
         uint32_t payload;
     } frame = {header, header.number};
-    while (fi_inject(fabric->endpoint.ep, &frame, size, 1) != 0) crew_poll();
+    while (fi_inject(fabric->rail.ep, &frame, size, 1) != 0) crew_poll();
 }
 
-static void check_number(int source, const void *frame, size_t size) {
+static void check_number(void *owner, int source, const void *frame, size_t size) {
+    (void)owner;
     REQUIRE(source == 0 && size == 4 && *(const uint32_t *)frame == received[0]++);
 }
 
 static void send_strays(void) {
     uint64_t key = weft_fabric_of(crew.transport)->job_key;
-    size_t whole = sizeof(struct weft_frame_header) + 4;
+    size_t whole = sizeof(struct weft_fabric_header) + 4;
     if (crew.rank == 0) {
         /* With a number of its own, since a repeated frame is dropped whatever its key. */
-        send_raw((struct weft_frame_header){.job_key = key ^ 1ULL << 63, .number = 9}, whole);
-        send_raw((struct weft_frame_header){.job_key = key, .source = 2}, whole);
-        send_raw((struct weft_frame_header){.job_key = key}, sizeof(struct weft_frame_header) - 1);
+        send_raw((struct weft_fabric_header){.job_key = key ^ 1ULL << 63, .number = 9}, whole);
+        send_raw((struct weft_fabric_header){.job_key = key, .source = 2}, whole);
+        send_raw((struct weft_fabric_header){.job_key = key},
+                 sizeof(struct weft_fabric_header) - 1);
         const uint32_t numbers[] = {2, 0, 0, 1, 3};
         for (size_t i = 0; i < 5; i++)
-            send_raw((struct weft_frame_header){.job_key = key, .number = numbers[i]}, whole);
+            send_raw((struct weft_fabric_header){.job_key = key, .number = numbers[i]}, whole);
     } else {
         while (received[0] < 4) crew_poll();
         REQUIRE(weft_counters[WEFT_COUNT_FRAMES_DROPPED] == 4);

@@ -14,7 +14,8 @@ static void give_distances(struct weft_fabric_config *config) {
 
 static bool greeted;
 
-static void note_greeting(int source, const void *frame, size_t size) {
+static void note_greeting(void *owner, int source, const void *frame, size_t size) {
+    (void)owner;
     greeted = source == 1 - crew.rank && size == 2 && memcmp(frame, "hi", 2) == 0;
 }
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-static enum weft_arrival arrive(struct weft_order *order, uint32_t number) {
+static enum weft_sequence_check arrive(struct weft_order *order, uint32_t number) {
     return weft_order_admit(order, number, &number, sizeof number);
 }
 
@@ -18,13 +18,13 @@ static void assert_next(struct weft_order *order, uint32_t number) {
 static void early_frames_wait_across_the_wrap(void **state) {
     (void)state;
     struct weft_order order = {.expected = UINT32_MAX - 1};
-    assert_int_equal(arrive(&order, 1), WEFT_ARRIVAL_KEPT);
-    assert_int_equal(arrive(&order, UINT32_MAX), WEFT_ARRIVAL_KEPT);
+    assert_int_equal(arrive(&order, 1), WEFT_SEQUENCE_KEPT);
+    assert_int_equal(arrive(&order, UINT32_MAX), WEFT_SEQUENCE_KEPT);
     assert_null(weft_order_take_next(&order));
-    assert_int_equal(arrive(&order, UINT32_MAX - 1), WEFT_ARRIVAL_NEXT);
+    assert_int_equal(arrive(&order, UINT32_MAX - 1), WEFT_SEQUENCE_NEXT);
     assert_next(&order, UINT32_MAX);
     assert_null(weft_order_take_next(&order));
-    assert_int_equal(arrive(&order, 0), WEFT_ARRIVAL_NEXT);
+    assert_int_equal(arrive(&order, 0), WEFT_SEQUENCE_NEXT);
     assert_next(&order, 1);
     assert_null(order.early.first);
 }
@@ -32,12 +32,12 @@ static void early_frames_wait_across_the_wrap(void **state) {
 static void repeats_and_wide_gaps_are_told_apart(void **state) {
     (void)state;
     struct weft_order order = {0};
-    assert_int_equal(arrive(&order, UINT32_MAX), WEFT_ARRIVAL_REPEATED);
-    assert_int_equal(arrive(&order, WEFT_ORDER_WINDOW), WEFT_ARRIVAL_KEPT);
-    assert_int_equal(arrive(&order, WEFT_ORDER_WINDOW), WEFT_ARRIVAL_REPEATED);
-    assert_int_equal(arrive(&order, WEFT_ORDER_WINDOW + 1), WEFT_ARRIVAL_LOST);
-    assert_int_equal(arrive(&order, 0), WEFT_ARRIVAL_NEXT);
-    assert_int_equal(arrive(&order, 0), WEFT_ARRIVAL_REPEATED);
+    assert_int_equal(arrive(&order, UINT32_MAX), WEFT_SEQUENCE_REPEATED);
+    assert_int_equal(arrive(&order, WEFT_ORDER_WINDOW), WEFT_SEQUENCE_KEPT);
+    assert_int_equal(arrive(&order, WEFT_ORDER_WINDOW), WEFT_SEQUENCE_REPEATED);
+    assert_int_equal(arrive(&order, WEFT_ORDER_WINDOW + 1), WEFT_SEQUENCE_LOST);
+    assert_int_equal(arrive(&order, 0), WEFT_SEQUENCE_NEXT);
+    assert_int_equal(arrive(&order, 0), WEFT_SEQUENCE_REPEATED);
     weft_order_clear(&order);
 }
 

@@ -10,7 +10,8 @@ enum { ROUNDS = 300 };
 
 static unsigned received;
 
-static void check_number(int source, const void *frame, size_t size) {
+static void check_number(void *owner, int source, const void *frame, size_t size) {
+    (void)owner;
     (void)source;
     REQUIRE(size == sizeof received && *(const unsigned *)frame == received++);
 }
@@ -18,8 +19,8 @@ static void check_number(int source, const void *frame, size_t size) {
 static void sleep_unless_busy(uint64_t timeout_ns) {
     struct weft_transport *transport = crew.transport;
     uint32_t ticket;
-    if (transport->ops->arm(transport, WEFT_SLEEPER_HELPER, &ticket))
-        transport->ops->sleep(transport, WEFT_SLEEPER_HELPER, ticket, timeout_ns);
+    if (transport->ops->arm(transport, WEFT_SLEEPER_PROGRESS, &ticket))
+        transport->ops->sleep(transport, WEFT_SLEEPER_PROGRESS, ticket, timeout_ns);
 }
 
 static void sleep_until_received(unsigned count) {
@@ -74,11 +75,11 @@ static void *help(void *unused) {
         uint32_t ticket;
         pthread_mutex_lock(&engine);
         transport->ops->poll(transport);
-        bool armed = transport->ops->arm(transport, WEFT_SLEEPER_HELPER, &ticket);
+        bool armed = transport->ops->arm(transport, WEFT_SLEEPER_PROGRESS, &ticket);
         pthread_mutex_unlock(&engine);
         unsigned question = atomic_load(&asked);
         if (question != atomic_exchange(&answered, question)) continue;
-        if (armed) transport->ops->sleep(transport, WEFT_SLEEPER_HELPER, ticket, WEFT_FOREVER);
+        if (armed) transport->ops->sleep(transport, WEFT_SLEEPER_PROGRESS, ticket, WEFT_FOREVER);
     }
     return unused;
 }
@@ -92,7 +93,7 @@ static void work_beside_a_sleeper(void) {
         crew_poll();
         pthread_mutex_unlock(&engine);
         atomic_store(&asked, round + 1);
-        crew.transport->ops->wake(crew.transport, WEFT_SLEEPER_HELPER);
+        crew.transport->ops->wake(crew.transport, WEFT_SLEEPER_PROGRESS);
         while (atomic_load(&answered) <= round) usleep(1);
     }
     pthread_join(helper, NULL);

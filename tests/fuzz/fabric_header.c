@@ -10,7 +10,7 @@ static const uint64_t job_key = 0x0123456789abcdef;
 
 /* Each frame is passed on with its header, to see which one comes out. */
 static void accept(const void *frame, uint32_t source, uint32_t *expected) {
-    struct weft_frame_header header;
+    struct weft_fabric_header header;
     memcpy(&header, frame, sizeof header);
     REQUIRE(header.job_key == job_key && header.source == source && header.number == *expected);
     ++*expected;
@@ -25,10 +25,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     while (input.left > 0) {
         size_t length = take_below(&input, 32);
         void *frame = take_copy(&input, length, 0);
-        struct weft_frame_header header;
-        if (weft_frame_decode(frame, length, job_key, RANKS, &header)) {
+        struct weft_fabric_header header;
+        if (weft_fabric_decode(frame, length, job_key, RANKS, &header)) {
             struct weft_order *order = &orders[header.source];
-            if (weft_order_admit(order, header.number, frame, length) == WEFT_ARRIVAL_NEXT)
+            if (weft_order_admit(order, header.number, frame, length) == WEFT_SEQUENCE_NEXT)
                 accept(frame, header.source, &expected[header.source]);
             for (struct weft_early_frame *kept; (kept = weft_order_take_next(order)); free(kept))
                 accept(kept->bytes, header.source, &expected[header.source]);

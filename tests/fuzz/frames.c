@@ -25,7 +25,7 @@ enum step {
 
 static void deliver(int source, void *frame, size_t size) {
     weft_engine_enter();
-    weft_route(source)->deliver(source, frame, size);
+    weft_route(source)->deliver(NULL, source, frame, size);
     weft_engine_leave();
     free(frame);
 }

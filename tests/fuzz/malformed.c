@@ -1,12 +1,12 @@
 /* Records on either side of each limit: the last good one is served, and the first bad one is
  * dropped and counted. The fuzzer sees only a check that is missing, not a drop that is. */
+#include "am/internal.h"
 #include "base/counters.h"
-#include "dispatch/active.h"
 #include "dispatch/dispatch.h"
 #include "dispatch/engine.h"
 #include "rank.h"
-#include "rma/window.h"
-#include "rma/wire.h"
+#include "rma/access/wire.h"
+#include "rma/window/window.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -22,7 +22,7 @@ struct fragment {
 static bool is_frame_dropped(const void *frame, size_t size) {
     uint64_t before = weft_counters[WEFT_COUNT_FRAMES_DROPPED];
     weft_engine_enter();
-    weft_job.far->deliver(FAR_RANK, frame, size);
+    weft_job.far->deliver(NULL, FAR_RANK, frame, size);
     weft_engine_leave();
     return weft_counters[WEFT_COUNT_FRAMES_DROPPED] == before + 1;
 }

@@ -1,20 +1,20 @@
 #include "rank.h"
 
+#include "am/internal.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "data/kernels.h"
-#include "dispatch/active.h"
 #include "dispatch/dispatch.h"
 #include "dispatch/engine.h"
 #include "dispatch/internal.h"
 #include "dispatch/progress.h"
 #include "fuzz.h"
 #include "request/request.h"
-#include "rma/mapping.h"
 #include "rma/rma.h"
+#include "rma/window/mapping.h"
 #include "spmd/exit_protocol.h"
-#include "spmd/team.h"
+#include "team/team.h"
 #include "wire.h"
 
 #include <sys/mman.h>
@@ -64,7 +64,7 @@ static weft_window *make_window(weft_window_kind kind) {
     window->kind = kind;
     weft_own_part(window)->memory = kind == WEFT_WINDOW_CREATED ? new_buffer(PART) : NULL;
     weft_own_part(window)->is_mapped = true;
-    struct weft_offer parts[RANKS] = {0};
+    struct weft_part_info parts[RANKS] = {0};
     for (int i = 0; i < window->size; i++) {
         struct weft_target *target = &window->targets[i];
         target->size = parts[i].size = kind == WEFT_WINDOW_DYNAMIC ? UINT64_MAX : PART;
@@ -187,8 +187,8 @@ void rank_start(unsigned variant) {
     memset(page, UNTOUCHED, page_size);
     for (unsigned id = 0; id < WEFT_AM_HANDLERS; id++) weft_am_entries[id].handler = NULL;
     rank.exit = (struct weft_exit_protocol){0, RANKS, send_exit_message, .is_ready = rank.is_ready};
-    OK(weft_dispatch_start(
-        &(struct weft_dispatch_config){0, RANKS, node_of, &wire.near, &wire.far, .crowded = true}));
+    OK(weft_dispatch_start(&(struct weft_dispatch_config){0, RANKS, node_of, &wire.near, &wire.far,
+                                                          .oversubscribed = true}));
     weft_engine_enter();
     weft_rma_start();
     OK(weft_spmd_start());

@@ -6,7 +6,7 @@
 struct wire wire;
 
 static uint64_t now;
-static _Atomic uint32_t presence;
+static _Atomic uint32_t activity;
 static void *reserved;
 static struct weft_direct *transfer;
 
@@ -17,7 +17,7 @@ void weft_yield(void) {}
 void weft_sleep_ns(uint64_t nanoseconds) { now += nanoseconds; }
 
 static void *reserve(struct weft_transport *transport, int peer, size_t size) {
-    REQUIRE(!reserved && size <= transport->max_frame && peer >= 0);
+    REQUIRE(!reserved && size <= transport->can.max_frame && peer >= 0);
     return wire.is_full ? NULL : (reserved = malloc(size));
 }
 
@@ -33,8 +33,8 @@ static unsigned finish_transfer(struct weft_transport *transport) {
     struct weft_direct *direct = transfer;
     if (!direct) return 0;
     transfer = NULL;
-    if (!direct->is_put) memset(direct->local, 1, direct->bytes);
-    direct->done(direct);
+    if (direct->kind == WEFT_DIRECT_GET) memset(direct->local.base, 1, direct->local.bytes);
+    direct->done(direct, WEFT_OK);
     return 1;
 }
 
@@ -53,9 +53,9 @@ static void wake(struct weft_transport *transport, enum weft_sleeper who) {
     (void)transport, (void)who;
 }
 
-static bool expose(struct weft_transport *transport, void *memory, size_t bytes,
+static bool expose(struct weft_transport *transport, struct weft_memory memory,
                    struct weft_remote_memory *remote, struct weft_registration **registration) {
-    (void)transport, (void)memory, (void)bytes, (void)remote, (void)registration;
+    (void)transport, (void)memory, (void)remote, (void)registration;
     return false;
 }
 
@@ -71,13 +71,13 @@ static void wake_peer(struct weft_transport *transport, int peer, enum weft_slee
     REQUIRE(peer == 0 || peer == 1);
 }
 
-static void knock(struct weft_transport *transport, int peer) {
-    wake_peer(transport, peer, WEFT_SLEEPER_HELPER);
+static void unpark(struct weft_transport *transport, int peer) {
+    wake_peer(transport, peer, WEFT_SLEEPER_PROGRESS);
 }
 
-static enum weft_presence presence_of(struct weft_transport *transport, int peer) {
+static enum weft_activity activity_of(struct weft_transport *transport, int peer) {
     (void)transport, (void)peer;
-    return WEFT_AWAY;
+    return WEFT_COMPUTING;
 }
 
 /* Of the exact size, so that ASan sees the first byte past it. */
@@ -108,15 +108,16 @@ void wire_open(void) {
                                                   .busy = busy,
                                                   .arm = arm,
                                                   .wake = wake,
-                                                  .expose = expose,
+                                                  .register_memory = expose,
                                                   .direct = start_transfer};
     static const struct weft_node_ops node_ops = {.wake_peer = wake_peer,
-                                                  .knock = knock,
-                                                  .presence_of = presence_of,
+                                                  .unpark = unpark,
+                                                  .activity_of = activity_of,
                                                   .create = create,
                                                   .release = release,
                                                   .place = place};
-    wire = (struct wire){.near = {&ops, &node_ops, "near", WIRE_FRAME, &presence, NULL},
-                         .far = {&ops, NULL, "far", WIRE_FRAME, NULL, NULL}};
+    wire = (struct wire){
+        .near = {&ops, &node_ops, "near", {.max_frame = WIRE_FRAME}, .activity = &activity},
+        .far = {&ops, NULL, "far", .can = {.max_frame = WIRE_FRAME}}};
     now = 0;
 }

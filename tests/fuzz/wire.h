@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_WIRE_H
 #define TESTS_FUZZ_WIRE_H
 
-#include "base/transport.h"
+#include "transport/transport.h"
 
 enum { WIRE_FRAME = 8192 };
 

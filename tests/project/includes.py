@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[2]
-LIBRARY = ["include", "src/base", "shm", "fabric", "src/boot", "src/dispatch", "src/request",
-           "src/data", "src/spmd", "src/rma", "src"]
+LIBRARY = ["include", "src/base", "src/transport", "shm", "fabric", "src/data", "src/boot",
+           "src/dispatch", "src/request", "src/am", "src/group", "src/message", "src/collective",
+           "src/team", "src/rma", "src/spmd"]
 ALLOWED = {folder: set(LIBRARY[:place + 1]) for place, folder in enumerate(LIBRARY)}
 ALLOWED["fabric"].remove("shm")
 ALLOWED["src/mpi"] = {"include", "src/mpi"}
@@ -42,5 +43,5 @@ assert may_include(TOP / "src/rma/any.c", "base/error.h")
 assert not may_include(TOP / "src/base/any.c", "../rma/rma.h")
 assert not may_include(TOP / "fabric/any.c", "shm/shm.h")
 assert not may_include(TOP / "src/mpi/any.c", "base/error.h")
-assert not may_include(TOP / "src/any.c", "rdma/fabric.h")
+assert not may_include(TOP / "src/spmd/any.c", "rdma/fabric.h")
 sys.exit("\n".join(faults()) or 0)

@@ -20,7 +20,8 @@ static _Thread_local struct {
     unsigned char last_byte;
 } received;
 
-static void receive(int source, const void *frame, size_t size) {
+static void receive(void *owner, int source, const void *frame, size_t size) {
+    (void)owner;
     received.source = source;
     received.size = size;
     received.last_byte = ((const unsigned char *)frame)[size - 1];
@@ -41,15 +42,15 @@ static uint32_t arm_right(enum weft_sleeper who) {
 }
 
 static bool was_rung(enum weft_sleeper who, uint32_t ticket) {
-    return weft_shm_of(right)->queue->bell.rings[who] != ticket;
+    return weft_shm_of(right)->queue->doorbell.rings[who] != ticket;
 }
 
 static void frames_name_their_source(void **state) {
     (void)state;
     right->deliver = receive;
-    assert_int_equal(left->max_frame, 65528);
+    assert_int_equal(left->can.max_frame, 65528);
     assert_null(weft_shm_peer(weft_shm_of(left), RIGHT)->queue);
-    assert_true(send_frame(left, RIGHT, left->max_frame, false));
+    assert_true(send_frame(left, RIGHT, left->can.max_frame, false));
     assert_int_equal(right->ops->poll(right), 1);
     assert_true(received.source == LEFT && received.size == 65528 && received.last_byte == 0xa5);
     assert_true(send_frame(right, RIGHT, 8, false));
@@ -61,22 +62,22 @@ static void frames_name_their_source(void **state) {
 static void only_an_urgent_frame_wakes_the_helper(void **state) {
     (void)state;
     uint32_t program = arm_right(WEFT_SLEEPER_PROGRAM);
-    uint32_t helper = arm_right(WEFT_SLEEPER_HELPER);
+    uint32_t helper = arm_right(WEFT_SLEEPER_PROGRESS);
     send_frame(left, RIGHT, 8, false);
     right->ops->sleep(right, WEFT_SLEEPER_PROGRAM, program, WEFT_FOREVER);
-    assert_false(was_rung(WEFT_SLEEPER_HELPER, helper));
+    assert_false(was_rung(WEFT_SLEEPER_PROGRESS, helper));
     send_frame(left, RIGHT, 8, true);
-    right->ops->sleep(right, WEFT_SLEEPER_HELPER, helper, WEFT_FOREVER);
+    right->ops->sleep(right, WEFT_SLEEPER_PROGRESS, helper, WEFT_FOREVER);
     /* The first frame disarmed the program, so the second did not ring for it. */
     assert_false(was_rung(WEFT_SLEEPER_PROGRAM, program + 1));
 }
 
 static void a_full_queue_wakes_the_helper(void **state) {
     (void)state;
-    uint32_t helper = arm_right(WEFT_SLEEPER_HELPER);
+    uint32_t helper = arm_right(WEFT_SLEEPER_PROGRESS);
     while (send_frame(left, RIGHT, 4000, false))
-        assert_false(was_rung(WEFT_SLEEPER_HELPER, helper));
-    assert_true(was_rung(WEFT_SLEEPER_HELPER, helper));
+        assert_false(was_rung(WEFT_SLEEPER_PROGRESS, helper));
+    assert_true(was_rung(WEFT_SLEEPER_PROGRESS, helper));
 }
 
 static void arming_sees_a_frame_that_is_being_written(void **state) {
@@ -91,22 +92,22 @@ static void a_wake_up_before_the_sleep_is_kept(void **state) {
     uint32_t ticket = arm_right(WEFT_SLEEPER_PROGRAM);
     right->ops->wake(right, WEFT_SLEEPER_PROGRAM);
     right->ops->sleep(right, WEFT_SLEEPER_PROGRAM, ticket, WEFT_FOREVER);
-    ticket = arm_right(WEFT_SLEEPER_HELPER);
-    left->node_ops->wake_peer(left, RIGHT, WEFT_SLEEPER_HELPER);
-    right->ops->sleep(right, WEFT_SLEEPER_HELPER, ticket, WEFT_FOREVER);
-    assert_true(was_rung(WEFT_SLEEPER_HELPER, ticket));
+    ticket = arm_right(WEFT_SLEEPER_PROGRESS);
+    left->node_ops->wake_peer(left, RIGHT, WEFT_SLEEPER_PROGRESS);
+    right->ops->sleep(right, WEFT_SLEEPER_PROGRESS, ticket, WEFT_FOREVER);
+    assert_true(was_rung(WEFT_SLEEPER_PROGRESS, ticket));
 }
 
-static void a_knock_ends_one_sleep_and_waits_to_be_reported(void **state) {
+static void a_unpark_ends_one_sleep_and_waits_to_be_reported(void **state) {
     (void)state;
-    assert_false(right->node_ops->doze(right, NAP_NS));
-    left->node_ops->knock(left, RIGHT);
-    right->ops->sleep(right, WEFT_SLEEPER_HELPER, arm_right(WEFT_SLEEPER_HELPER), WEFT_FOREVER);
+    assert_false(right->node_ops->park(right, NAP_NS));
+    left->node_ops->unpark(left, RIGHT);
+    right->ops->sleep(right, WEFT_SLEEPER_PROGRESS, arm_right(WEFT_SLEEPER_PROGRESS), WEFT_FOREVER);
     uint64_t start = weft_clock_ns();
-    right->ops->sleep(right, WEFT_SLEEPER_HELPER, arm_right(WEFT_SLEEPER_HELPER), NAP_NS);
+    right->ops->sleep(right, WEFT_SLEEPER_PROGRESS, arm_right(WEFT_SLEEPER_PROGRESS), NAP_NS);
     assert_true(weft_clock_ns() - start >= NAP_NS);
-    assert_true(right->node_ops->doze(right, WEFT_FOREVER));
-    assert_false(right->node_ops->doze(right, 0));
+    assert_true(right->node_ops->park(right, WEFT_FOREVER));
+    assert_false(right->node_ops->park(right, 0));
 }
 
 static void sleep_until_a_frame(struct weft_transport *transport) {
@@ -116,12 +117,12 @@ static void sleep_until_a_frame(struct weft_transport *transport) {
             transport->ops->sleep(transport, WEFT_SLEEPER_PROGRAM, ticket, WEFT_FOREVER);
 }
 
-static void *answer_frames_and_knocks(void *unused) {
+static void *answer_frames_and_unparks(void *unused) {
     for (int i = 0; i < ROUNDS; i++) {
         sleep_until_a_frame(right);
         send_frame(right, LEFT, received.size, false);
-        while (!right->node_ops->doze(right, WEFT_FOREVER)) continue;
-        right->node_ops->knock(right, LEFT);
+        while (!right->node_ops->park(right, WEFT_FOREVER)) continue;
+        right->node_ops->unpark(right, LEFT);
     }
     return unused;
 }
@@ -130,22 +131,22 @@ static void no_wake_up_is_lost_between_threads(void **state) {
     (void)state;
     left->deliver = right->deliver = receive;
     pthread_t thread;
-    pthread_create(&thread, NULL, answer_frames_and_knocks, NULL);
+    pthread_create(&thread, NULL, answer_frames_and_unparks, NULL);
     for (size_t i = 1; i <= ROUNDS; i++) {
         send_frame(left, RIGHT, i, false);
         sleep_until_a_frame(left);
         assert_int_equal(received.size, i);
-        left->node_ops->knock(left, RIGHT);
-        while (!left->node_ops->doze(left, WEFT_FOREVER)) continue;
+        left->node_ops->unpark(left, RIGHT);
+        while (!left->node_ops->park(left, WEFT_FOREVER)) continue;
     }
     pthread_join(thread, NULL);
 }
 
-static void peers_see_presence(void **state) {
+static void peers_see_activity(void **state) {
     (void)state;
-    assert_int_equal(left->node_ops->presence_of(left, RIGHT), WEFT_AWAY);
-    *right->presence = WEFT_ASLEEP;
-    assert_int_equal(left->node_ops->presence_of(left, RIGHT), WEFT_ASLEEP);
+    assert_int_equal(left->node_ops->activity_of(left, RIGHT), WEFT_COMPUTING);
+    *right->activity = WEFT_ASLEEP;
+    assert_int_equal(left->node_ops->activity_of(left, RIGHT), WEFT_ASLEEP);
 }
 
 static void a_rank_that_has_ended_takes_frames_silently(void **state) {
@@ -154,20 +155,25 @@ static void a_rank_that_has_ended_takes_frames_silently(void **state) {
     right->ops->close(right);
     right = NULL;
     assert_false(weft_shm_reaches(left, &pair_addresses[1]));
-    assert_true(send_frame(left, RIGHT, left->max_frame, true));
-    left->node_ops->knock(left, RIGHT);
-    assert_int_equal(left->node_ops->presence_of(left, RIGHT), WEFT_AWAY);
+    assert_true(send_frame(left, RIGHT, left->can.max_frame, true));
+    left->node_ops->unpark(left, RIGHT);
+    assert_int_equal(left->node_ops->activity_of(left, RIGHT), WEFT_COMPUTING);
 }
 
 static int transfers_done;
 
-static void count_done(struct weft_direct *direct) {
+static void count_done(struct weft_direct *direct, weft_status status) {
+    (void)status;
     (void)direct;
     transfers_done++;
 }
 
 static bool transfer(bool is_put, void *local, void *remote, size_t bytes) {
-    struct weft_direct direct = {RIGHT, is_put, local, {(uintptr_t)remote, 0}, bytes, count_done};
+    struct weft_direct direct = {RIGHT,
+                                 is_put ? WEFT_DIRECT_PUT : WEFT_DIRECT_GET,
+                                 {.base = local, .bytes = bytes},
+                                 {.address = (uintptr_t)remote},
+                                 count_done};
     transfers_done = 0;
     bool started = left->ops->direct(left, &direct);
     assert_int_equal(transfers_done, started);
@@ -218,9 +224,9 @@ int main(void) {
         PAIR_TEST(a_full_queue_wakes_the_helper),
         PAIR_TEST(arming_sees_a_frame_that_is_being_written),
         PAIR_TEST(a_wake_up_before_the_sleep_is_kept),
-        PAIR_TEST(a_knock_ends_one_sleep_and_waits_to_be_reported),
+        PAIR_TEST(a_unpark_ends_one_sleep_and_waits_to_be_reported),
         PAIR_TEST(no_wake_up_is_lost_between_threads),
-        PAIR_TEST(peers_see_presence),
+        PAIR_TEST(peers_see_activity),
         PAIR_TEST(a_rank_that_has_ended_takes_frames_silently),
         PAIR_TEST(single_copy_moves_bytes_or_declines),
         PAIR_TEST(a_process_without_the_secret_is_not_written_to),

@@ -3,16 +3,12 @@ if(WEFT_SANITIZE MATCHES thread)
   return()
 endif()
 
-set(layers)
-foreach(folder base dispatch request data spmd rma)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.c)
-  list(APPEND layers ${sources})
-endforeach()
-# seams.c stands in for the clock and the helper threads. Job exit needs real processes, and the
-# kernels keep no state, so the library's own objects serve.
-list(FILTER layers EXCLUDE REGEX "/(clock|helper|exit[a-z_]*|kernels_[a-z0-9]*)\\.c$")
+weft_sources_of(layers ${weft_core_folders})
+# seams.c stands in for the clock and the progress threads. The kernels keep no state, so the
+# library's own objects serve.
+list(FILTER layers EXCLUDE REGEX "/(clock|progress_thread|kernels_[a-z0-9]*)\\.c$")
 set(makers ${layers})
-list(FILTER makers INCLUDE REGEX "/src/(rma/[a-z_]*|spmd/(board|create|registry|roster))\\.c$")
+list(FILTER makers INCLUDE REGEX "/src/(rma/[a-z_/]*|group/[a-z_]*|team/create|collective/node_barrier)\\.c$")
 set_source_files_properties(${makers} PROPERTIES
   COMPILE_DEFINITIONS "malloc=failing_malloc;calloc=failing_calloc"
   COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/preempt.h")

@@ -79,7 +79,7 @@ static void draw_world(uint64_t seed, int ranks) {
     for (int rank = 0; rank < world.size; rank++)
         world.node_of[rank] = scattered ? rank % nodes : rank / per_node;
     world.has_fabric = nodes > 1;
-    world.crowded = sim_random(4) != 0;
+    world.oversubscribed = sim_random(4) != 0;
     world.threads = sim_random(2);
     world.max_frame = one_of(8192, 16384, 65528);
     world.refusal_odds = (unsigned)one_of(0, 3, 20);

@@ -8,7 +8,7 @@
 #include "dispatch/progress.h"
 #include "request/request.h"
 #include "rma/rma.h"
-#include "spmd/team.h"
+#include "team/team.h"
 
 #include <stdlib.h>
 
@@ -56,7 +56,7 @@ static void start(int rank) {
         .near = sim_transport(rank, false),
         .far = world->has_fabric ? sim_transport(rank, true) : NULL,
         .threads = world->threads,
-        .crowded = world->crowded,
+        .oversubscribed = world->oversubscribed,
     }));
     weft_engine_enter();
     weft_rma_start();

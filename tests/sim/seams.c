@@ -45,11 +45,11 @@ void compute(uint64_t nanoseconds) {
     for (uint64_t end = sim_now() + nanoseconds, now; (now = sim_now()) < end;) {
         REQUIRE(weft_engine_try_claim());
         uint32_t ticket;
-        bool armed = !weft_poll_as_helper() && near->ops->arm(near, WEFT_SLEEPER_HELPER, &ticket);
+        bool armed = !weft_poll_as_helper() && near->ops->arm(near, WEFT_SLEEPER_PROGRESS, &ticket);
         uint64_t timeout = end - now;
         if (weft_has_timed_work()) timeout = weft_min(timeout, weft_settings.helper_delay);
         weft_engine_unclaim();
-        if (armed) near->ops->sleep(near, WEFT_SLEEPER_HELPER, ticket, timeout);
+        if (armed) near->ops->sleep(near, WEFT_SLEEPER_PROGRESS, ticket, timeout);
     }
     weft_thread.is_helper = false;
 }

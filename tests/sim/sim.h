@@ -4,7 +4,7 @@
 #define TESTS_SIM_SIM_H
 
 #include "base/settings.h"
-#include "base/transport.h"
+#include "transport/transport.h"
 
 enum { SIM_WINDOWS = 2 };
 
@@ -26,7 +26,7 @@ struct sim_world {
     int size;
     int *node_of;
     bool has_fabric;
-    bool crowded;
+    bool oversubscribed;
     bool threads;
     struct weft_settings settings; /* only the fields that sim_rank_main copies */
     size_t max_frame;

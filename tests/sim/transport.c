@@ -29,7 +29,7 @@ struct endpoint {
 
 struct station {
     struct endpoint ends[2];
-    _Atomic uint32_t presence;
+    _Atomic uint32_t activity;
     bool armed[2];
     uint32_t wakes[2];
     enum weft_sleeper sleeper;
@@ -85,7 +85,7 @@ static struct event *new_event(const struct endpoint *from, size_t size) {
 static void *reserve(struct weft_transport *transport, int peer, size_t size) {
     struct endpoint *end = end_of(transport);
     const int *node_of = sim_world()->node_of;
-    if (end->reserved || size > transport->max_frame ||
+    if (end->reserved || size > transport->can.max_frame ||
         end->far != (node_of[peer] != node_of[end->rank]))
         sim_fail("a reservation of %zu bytes for rank %d breaks the interface", size, peer);
     scheduler_maybe_switch();
@@ -100,15 +100,15 @@ static void commit(struct weft_transport *transport, int peer, size_t size, bool
     post(&stations[peer].ends[end->far], end->reserved);
     end->reserved = NULL;
     if (!end->far) wake_rank(peer, WEFT_SLEEPER_PROGRAM);
-    if (!end->far && urgent) wake_rank(peer, WEFT_SLEEPER_HELPER);
+    if (!end->far && urgent) wake_rank(peer, WEFT_SLEEPER_PROGRESS);
     scheduler_maybe_switch();
 }
 
 static void copy_directly(struct weft_direct *direct) {
     void *remote = (void *)(uintptr_t)direct->remote.address;
-    memcpy(direct->is_put ? remote : direct->local, direct->is_put ? direct->local : remote,
-           direct->bytes);
-    direct->done(direct);
+    memcpy(direct->kind == WEFT_DIRECT_PUT ? remote : direct->local.base,
+           direct->kind == WEFT_DIRECT_PUT ? direct->local.base : remote, direct->local.bytes);
+    direct->done(direct, WEFT_OK);
 }
 
 static unsigned poll_events(struct weft_transport *transport) {
@@ -122,7 +122,7 @@ static unsigned poll_events(struct weft_transport *transport) {
             end->transfers--;
             copy_directly(event->direct);
         } else {
-            transport->deliver(event->source, event->frame, event->size);
+            transport->deliver(transport->owner, event->source, event->frame, event->size);
         }
         free(event);
     }
@@ -162,19 +162,19 @@ static void wake_peer(struct weft_transport *transport, int peer, enum weft_slee
     wake_rank(peer, who);
 }
 
-static void knock(struct weft_transport *transport, int peer) {
-    wake_peer(transport, peer, WEFT_SLEEPER_HELPER);
+static void unpark(struct weft_transport *transport, int peer) {
+    wake_peer(transport, peer, WEFT_SLEEPER_PROGRESS);
 }
 
-static enum weft_presence presence_of(struct weft_transport *transport, int peer) {
+static enum weft_activity activity_of(struct weft_transport *transport, int peer) {
     (void)transport;
-    return (enum weft_presence)stations[peer].presence;
+    return (enum weft_activity)stations[peer].activity;
 }
 
-static bool expose(struct weft_transport *transport, void *memory, size_t bytes,
+static bool expose(struct weft_transport *transport, struct weft_memory memory,
                    struct weft_remote_memory *remote, struct weft_registration **registration) {
-    (void)transport, (void)bytes;
-    *remote = (struct weft_remote_memory){(uintptr_t)memory, 0};
+    (void)transport;
+    *remote = (struct weft_remote_memory){.address = (uintptr_t)memory.base};
     *registration = NULL;
     return !refuses();
 }
@@ -207,15 +207,15 @@ static const struct weft_transport_ops ops = {
     .arm = arm,
     .sleep = sleep_on,
     .wake = wake,
-    .expose = expose,
-    .conceal = conceal,
+    .register_memory = expose,
+    .deregister_memory = conceal,
     .direct = start_direct,
 };
 
 static const struct weft_node_ops node_ops = {
     .wake_peer = wake_peer,
-    .knock = knock,
-    .presence_of = presence_of,
+    .unpark = unpark,
+    .activity_of = activity_of,
     .create = segment_create,
     .attach = segment_attach,
     .seal = segment_seal,
@@ -237,8 +237,8 @@ void transports_open(void) {
             struct weft_transport transport = {.ops = &ops,
                                                .node_ops = far ? NULL : &node_ops,
                                                .name = "simulated",
-                                               .max_frame = world->max_frame,
-                                               .presence = &stations[rank].presence};
+                                               .can.max_frame = world->max_frame,
+                                               .activity = &stations[rank].activity};
             stations[rank].ends[far] = (struct endpoint){transport, rank, far, .transfers = 0};
         }
     }

@@ -1,4 +1,4 @@
-/* src/dispatch/wait.c and helper.c: sleeping on both transports. The program sleeps on its bell and
+/* src/dispatch/wait.c and helper.c: sleeping on both transports. The program sleeps on its doorbell and
  * asks the fabric's helper to sleep on the fabric for it. The program must get both of two frames
  * from the fabric, without the help of the watchman's timer.
  *

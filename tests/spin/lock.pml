@@ -1,7 +1,7 @@
 /* src/rma/lock_word.h, lock_near.c and lock_queue.c: two ranks of the target's node take its lock
  * directly, while the target takes it for two remote origins. A writer must be alone, every holder
  * must see the last writer's data, and when nothing moves any more, the head of the queue must be a
- * writer behind a reader that keeps the lock. sleep.pml checks the bell, which here is one flag.
+ * writer behind a reader that keeps the lock. sleep.pml checks the doorbell, which here is one flag.
  *
  * Must fail: RELAXED_RELEASE NO_NOTICE NO_LOOK_AFTER_QUEUEING READER_WAKES_NOBODY
  * Must fail: TARGET_WAKES_NOBODY WRITER_MINDS_RESERVED_SHARES

@@ -1,5 +1,5 @@
-/* shm/bell.c, shm/transport.c and the loop of src/dispatch/wait.c: two threads of a rank sleep on
- * one bell. One waits for a frame, which the other may be the one to read; the other waits for a
+/* shm/doorbell.c, shm/transport.c and the loop of src/dispatch/wait.c: two threads of a rank sleep on
+ * one doorbell. One waits for a frame, which the other may be the one to read; the other waits for a
  * plain store to shared memory, such as a lock's release. Both must finish.
  *
  * Must fail: WAKE_WITHOUT_FENCE TICKET_AFTER_ARMING LOOK_BEFORE_RESERVING
@@ -14,7 +14,7 @@
 #define WORDS 5
 #define THREADS 4
 #include "memory.inc"
-#include "bell.inc"
+#include "doorbell.inc"
 
 /* Guarded by the engine. */
 bool engine_held;

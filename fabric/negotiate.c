@@ -1,0 +1,153 @@
+/* Agreeing on a provider and a network, and exchanging addresses. */
+#include "base/bytes.h"
+#include "base/log.h"
+#include "base/settings.h"
+#include "fabric/state.h"
+
+#include <rdma/fi_cm.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Long enough for TCP to send a lost first packet again. */
+enum { PROBE_MS = 2500 };
+
+struct negotiation {
+    struct weft_fabric *fabric;
+    const struct weft_fabric_config *config;
+    struct weft_survey survey;
+    struct weft_offer *offers;
+    const struct weft_provider *provider;
+    struct weft_plans plans;
+};
+
+static weft_status exchange_offers(struct negotiation *negotiation, weft_status status) {
+    const struct weft_fabric_config *config = negotiation->config;
+    struct weft_offer offer;
+    memset(&offer, 0, sizeof offer);
+    if (!status) status = weft_survey_take(config, &negotiation->survey);
+    if (!status) weft_survey_offer(&negotiation->survey, config->host, &offer);
+    return weft_agree_and_gather(&config->ranks, status, &offer, negotiation->offers, sizeof offer);
+}
+
+static weft_status explain_no_network(const struct negotiation *negotiation) {
+    char addresses[256] = "";
+    for (size_t i = 0; i < negotiation->survey.count; i++)
+        weft_device_add_to_text(&negotiation->survey.devices[i], addresses, sizeof addresses);
+    return weft_fail(WEFT_ERR_NETWORK,
+                     "no network joins the job's hosts: some host has no address that is its "
+                     "alone; check WEFT_INTERFACE%s%s; %s offers %s",
+                     *weft_settings.interface ? "=" : "", weft_settings.interface,
+                     negotiation->config->host, addresses);
+}
+
+/* Every rank reaches the same verdict from the same offers. */
+static weft_status choose_provider(struct negotiation *negotiation) {
+    unsigned shared = negotiation->offers[0].providers;
+    for (int rank = 1; rank < negotiation->config->ranks.size; rank++) {
+        shared &= negotiation->offers[rank].providers;
+        if (!shared)
+            return weft_fail(WEFT_ERR_MISMATCH,
+                             "rank %d has no libfabric provider in common with the ranks before "
+                             "it; give all the same WEFT_PROVIDER, FI_PROVIDER and libfabric",
+                             rank);
+    }
+    for (unsigned i = 0; i < WEFT_PROVIDERS; i++) {
+        if (!(shared >> i & 1)) continue;
+        negotiation->provider = &weft_providers[i];
+        if (!weft_plans_make(negotiation->offers, negotiation->config->ranks.size,
+                             (uint8_t)negotiation->provider->medium, &negotiation->plans))
+            weft_fatal("out of memory while choosing a network");
+        if (negotiation->plans.count > 0) return WEFT_OK;
+        free(negotiation->plans.devices);
+        negotiation->plans.devices = NULL;
+    }
+    return explain_no_network(negotiation);
+}
+
+static weft_status open_and_exchange_cards(struct negotiation *negotiation, int plan) {
+    const struct weft_fabric_config *config = negotiation->config;
+    struct weft_rail *rail = &negotiation->fabric->rail;
+    const struct weft_device *device =
+        &negotiation->survey.devices[weft_plan(&negotiation->plans, plan)[config->rank]];
+    struct weft_fabric_card card;
+    memset(&card, 0, sizeof card);
+    snprintf(card.host, sizeof card.host, "%s", config->host);
+
+    weft_status status = weft_rail_open(rail, negotiation->provider, device, config);
+    size_t length = sizeof card.address;
+    int error = status ? 0 : fi_getname(&rail->ep->fid, &card.address, &length);
+    if (error) status = weft_rail_fail(rail, error, "learn this rank's address");
+    return weft_agree_and_gather(&config->ranks, status, &card, negotiation->fabric->cards,
+                                 sizeof card);
+}
+
+/* The first rank of each run on one host probes the next run, which makes a ring of the hosts. */
+static int rank_to_probe(const struct negotiation *negotiation) {
+    int size = negotiation->config->ranks.size;
+    int rank = negotiation->config->rank;
+    uint64_t here = negotiation->offers[rank].network_stack;
+    if (negotiation->offers[(rank + size - 1) % size].network_stack == here) return -1;
+    while (negotiation->offers[rank].network_stack == here) rank = (rank + 1) % size;
+    return rank;
+}
+
+static weft_status probe_network(const struct negotiation *negotiation) {
+    const struct weft_fabric *fabric = negotiation->fabric;
+    int peer = rank_to_probe(negotiation);
+    if (peer < 0) return WEFT_OK;
+    struct weft_probe probe;
+    weft_probe_start(&probe, &fabric->rail.device.interface.ip,
+                     &fabric->cards[peer].address.socket);
+    int wait_ms = (int)weft_min(PROBE_MS, weft_settings.connect_timeout / 1000000);
+    int error = weft_probe_finish(&probe, wait_ms);
+    if (!error) return WEFT_OK;
+    char address[WEFT_ADDRESS_TEXT];
+    return weft_fail(WEFT_ERR_NETWORK, "%s does not reach rank %d at %s: %s",
+                     fabric->rail.device.name, peer,
+                     weft_fabric_address_text(fabric, peer, address), strerror(error));
+}
+
+static bool has_a_choice(const struct negotiation *negotiation) {
+    if (negotiation->plans.count < 2 || negotiation->provider->medium != WEFT_MEDIUM_TCP)
+        return false;
+    for (int rank = 1; rank < negotiation->config->ranks.size; rank++)
+        if (negotiation->offers[rank].network_stack != negotiation->offers[0].network_stack)
+            return true;
+    return false;
+}
+
+/* Takes the first network that carries a connection. If none does, the most promising one gets
+ * the whole of WEFT_CONNECT_TIMEOUT when it is first used. */
+static weft_status open_on_best_network(struct negotiation *negotiation) {
+    int plans_to_probe = has_a_choice(negotiation) ? negotiation->plans.count : 0;
+    for (int plan = 0; plan < plans_to_probe; plan++) {
+        weft_status status = open_and_exchange_cards(negotiation, plan);
+        if (!status)
+            status = weft_agree_and_gather(&negotiation->config->ranks, probe_network(negotiation),
+                                           NULL, NULL, 0);
+        if (status != WEFT_ERR_NETWORK) return status;
+        if (negotiation->config->rank == 0)
+            weft_log(WEFT_LOG_INFO, "passing over a network: %s", weft_error_detail());
+        weft_rail_close(&negotiation->fabric->rail);
+    }
+    return open_and_exchange_cards(negotiation, 0);
+}
+
+weft_status weft_fabric_negotiate(struct weft_fabric *fabric,
+                                  const struct weft_fabric_config *config) {
+    struct negotiation negotiation = {
+        .fabric = fabric,
+        .config = config,
+        .offers = calloc((size_t)config->ranks.size, sizeof *negotiation.offers)};
+    fabric->cards = calloc((size_t)config->ranks.size, sizeof *fabric->cards);
+    if (!negotiation.offers || !fabric->cards) weft_fatal("out of memory for the peers' addresses");
+
+    weft_status status =
+        exchange_offers(&negotiation, weft_libfabric_begin_setup(config->ranks.size));
+    if (!status) status = choose_provider(&negotiation);
+    if (!status) status = open_on_best_network(&negotiation);
+    weft_libfabric_end_setup();
+    free(negotiation.plans.devices);
+    free(negotiation.offers);
+    return status;
+}

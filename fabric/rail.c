@@ -1,0 +1,127 @@
+#include "fabric/rail.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+
+/* Wait sets are deprecated in later headers, but only libfabric 1.17 is given one. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+enum { QUEUE_ENTRIES = 1024 };
+
+const char *weft_rail_limit_hint(const struct weft_rail *rail, char *text, size_t size) {
+    struct rlimit locked;
+    *text = '\0';
+    if (rail->provider->medium != WEFT_MEDIUM_TCP && getrlimit(RLIMIT_MEMLOCK, &locked) == 0 &&
+        locked.rlim_cur != RLIM_INFINITY)
+        snprintf(text, size,
+                 "; RDMA needs locked memory, and `ulimit -l` allows only %llu KiB: raise it, or "
+                 "set WEFT_PROVIDER=tcp",
+                 (unsigned long long)locked.rlim_cur / 1024);
+    return text;
+}
+
+weft_status weft_rail_fail(const struct weft_rail *rail, int error, const char *action) {
+    const char *provider = rail->provider->name;
+    if (!provider) provider = weft_settings.provider;
+    if (error == -FI_EMFILE || (error == -FI_ENOMEM && rail->provider->medium == WEFT_MEDIUM_TCP))
+        return weft_fail_errno(-error, "cannot %s with libfabric's %s on %s", action, provider,
+                               rail->device.name);
+    char hint[160];
+    return weft_fail(WEFT_ERR_NETWORK, "cannot %s with libfabric's %s on %s: %s%s", action,
+                     provider, rail->device.name, weft_libfabric.strerror(-error),
+                     weft_rail_limit_hint(rail, hint, sizeof hint));
+}
+
+static int find_info(struct weft_rail *rail, uint16_t port) {
+    const struct weft_device *device = &rail->device;
+    const struct weft_ip *source = device->interface.ip.version ? &device->interface.ip : NULL;
+    struct fi_info *list = weft_provider_query(rail->provider, source, port);
+    const struct fi_info *info = list;
+    while (info && device->medium != WEFT_MEDIUM_TCP &&
+           strcmp(info->domain_attr->name, device->name) != 0)
+        info = info->next;
+    if (info) rail->info = weft_libfabric.dupinfo(info);
+    weft_libfabric.freeinfo(list);
+    return rail->info ? 0 : -FI_ENODATA;
+}
+
+static int open_queue(struct weft_rail *rail) {
+    struct fi_cq_attr queue = {
+        .size = QUEUE_ENTRIES, .format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
+    if (rail->provider->needs_wait_set) {
+        struct fi_wait_attr set = {.wait_obj = FI_WAIT_FD};
+        int error = fi_wait_open(rail->fabric, &set, &rail->wait_set);
+        if (error) return error;
+        queue.wait_obj = FI_WAIT_SET;
+        queue.wait_set = rail->wait_set;
+    }
+    int error = fi_cq_open(rail->domain, &queue, &rail->cq, NULL);
+    if (!error) return fi_control(&rail->cq->fid, FI_GETWAIT, &rail->wait_fd);
+    if (rail->provider->medium != WEFT_MEDIUM_OTHER) return error;
+    queue.wait_obj = FI_WAIT_NONE;
+    return fi_cq_open(rail->domain, &queue, &rail->cq, NULL);
+}
+
+static int open_objects(struct weft_rail *rail, uint16_t port, int ranks) {
+    struct fi_av_attr table = {.type = FI_AV_TABLE, .count = (size_t)ranks};
+    int error = find_info(rail, port);
+    if (!error) error = weft_libfabric.fabric(rail->info->fabric_attr, &rail->fabric, NULL);
+    if (!error) error = fi_domain(rail->fabric, rail->info, &rail->domain, NULL);
+    if (!error) error = open_queue(rail);
+    if (!error) error = fi_av_open(rail->domain, &table, &rail->av, NULL);
+    if (!error) error = fi_endpoint(rail->domain, rail->info, &rail->ep, NULL);
+    if (!error) error = fi_ep_bind(rail->ep, &rail->av->fid, 0);
+    if (!error) error = fi_ep_bind(rail->ep, &rail->cq->fid, FI_TRANSMIT | FI_RECV);
+    if (!error) error = fi_enable(rail->ep);
+    return error;
+}
+
+weft_status weft_rail_open(struct weft_rail *rail, const struct weft_provider *provider,
+                           const struct weft_device *device,
+                           const struct weft_fabric_config *config) {
+    struct weft_port_range range = weft_settings.port_range;
+    int ports = range.low ? range.high - range.low + 1 : 1;
+    int error = -FI_EADDRINUSE;
+    for (int tried = 0; tried < ports && error == -FI_EADDRINUSE; tried++) {
+        /* Neighbours on a host start at different ports. */
+        uint16_t port = (uint16_t)(range.low + (config->rank + tried) % ports);
+        *rail = (struct weft_rail){.provider = provider, .device = *device, .wait_fd = -1};
+        error = open_objects(rail, port, config->ranks.size);
+        if (error) weft_rail_close(rail);
+    }
+    if (error == -FI_EADDRINUSE && range.low)
+        return weft_fail(WEFT_ERR_LIMIT,
+                         "no port of WEFT_PORT_RANGE=%u-%u is free on %s of %s; each rank of a "
+                         "host needs one",
+                         range.low, range.high, device->name, config->host);
+    if (error) return weft_rail_fail(rail, error, "open an endpoint");
+    rail->registers_local =
+        weft_settings.strict_registration || rail->info->domain_attr->mr_mode & FI_MR_LOCAL;
+    return WEFT_OK;
+}
+
+void weft_rail_close(struct weft_rail *rail) {
+    /* The endpoint goes first: its posted operations refer to all the rest. */
+    if (rail->ep) fi_close(&rail->ep->fid);
+    while (rail->registrations.first)
+        weft_rail_deregister(
+            rail, WEFT_CONTAINER(rail->registrations.first, struct weft_registration, link));
+    if (rail->av) fi_close(&rail->av->fid);
+    if (rail->cq) fi_close(&rail->cq->fid);
+    if (rail->wait_set) fi_close(&rail->wait_set->fid);
+    if (rail->domain) fi_close(&rail->domain->fid);
+    if (rail->fabric) fi_close(&rail->fabric->fid);
+    if (rail->info) weft_libfabric.freeinfo(rail->info);
+    *rail = (struct weft_rail){.provider = rail->provider, .device = rail->device, .wait_fd = -1};
+}
+
+bool weft_rail_may_sleep(struct weft_rail *rail) {
+    if (rail->wait_set) return fi_wait(rail->wait_set, 0) == -FI_ETIMEDOUT;
+    struct fid *queue = &rail->cq->fid;
+    return rail->wait_fd < 0 || fi_trywait(rail->fabric, &queue, 1) != -FI_EAGAIN;
+}

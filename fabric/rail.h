@@ -1,0 +1,59 @@
+/* libfabric's objects for one rank: an rail, its queue, and registered memory. */
+#ifndef WEFT_FABRIC_RAIL_H
+#define WEFT_FABRIC_RAIL_H
+
+#include "base/list.h"
+#include "fabric/survey.h"
+
+#include <rdma/fi_domain.h>
+#include <rdma/fi_endpoint.h>
+
+struct weft_rail {
+    struct fid_ep *ep;
+    struct fid_cq *cq;
+    struct fid_av *av;
+    struct fid_wait *wait_set; /* only where the provider needs one */
+    struct fid_domain *domain;
+    struct fid_fabric *fabric;
+    struct fi_info *info;
+    const struct weft_provider *provider;
+    struct weft_device device;
+    int wait_fd; /* readable when there is work; -1 if the provider has none */
+    bool registers_local;
+    struct weft_list registrations;
+};
+
+struct weft_registration {
+    struct weft_link link;
+    struct fid_mr *region;
+    void *descriptor;
+};
+
+/* Listens on a port of WEFT_PORT_RANGE. After a failure nothing is left to close. */
+weft_status weft_rail_open(struct weft_rail *rail, const struct weft_provider *provider,
+                           const struct weft_device *device,
+                           const struct weft_fabric_config *config);
+
+/* Also ends the registrations that are left. Does nothing to a zeroed endpoint. */
+void weft_rail_close(struct weft_rail *rail);
+
+/* Fails with libfabric's reason for the negative `error`, and the limit that may be behind it. */
+weft_status weft_rail_fail(const struct weft_rail *rail, int error, const char *action);
+
+/* A clause for messages about the limits that the provider may have met, or "". */
+const char *weft_rail_limit_hint(const struct weft_rail *rail, char *text, size_t size);
+
+/* Returns whether the queue is empty and wait_fd will tell when that changes. */
+bool weft_rail_may_sleep(struct weft_rail *rail);
+
+/* Returns 0 or libfabric's negative error. */
+int weft_rail_register(struct weft_rail *rail, void *memory, size_t bytes, uint64_t access,
+                       struct weft_registration **registration);
+void weft_rail_deregister(struct weft_rail *rail, struct weft_registration *registration);
+
+/* What peers need to reach registered memory. */
+struct weft_remote_memory weft_rail_remote(const struct weft_rail *rail,
+                                           const struct weft_registration *registration,
+                                           const void *memory);
+
+#endif

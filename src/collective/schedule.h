@@ -1,0 +1,118 @@
+/* A collective is a list of steps that this rank takes. The plan_*.c files write the list, and
+ * schedule.c runs it. All with the engine held. */
+#ifndef WEFT_COLLECTIVE_SCHEDULE_H
+#define WEFT_COLLECTIVE_SCHEDULE_H
+
+#include "dispatch/progress.h"
+#include "group/team.h"
+#include "message/transfer.h"
+#include "weft/request.h"
+
+enum weft_collective_kind { WEFT_BARRIER, WEFT_BROADCAST, WEFT_ALLGATHER, WEFT_ALLREDUCE };
+
+/* What all ranks must agree on. Unused fields are zero. */
+struct weft_collective_call {
+    enum weft_collective_kind kind;
+    int root;
+    size_t count; /* elements of an allreduce, and otherwise bytes */
+    weft_type type;
+    weft_op op;
+    bool within_node; /* among the members on this node only */
+};
+
+/* Sends and receives in a row overlap. Any other step first waits for them. */
+enum weft_step_kind {
+    WEFT_STEP_SEND,
+    WEFT_STEP_RECEIVE,
+    WEFT_STEP_WAIT,
+    WEFT_STEP_CHECK, /* ends the collective here if the ranks disagree */
+    WEFT_STEP_COPY,
+    WEFT_STEP_REDUCE,
+    WEFT_STEP_SORT, /* copies blocks from the order of the row into that of the ranks */
+    WEFT_STEP_ARRIVE,
+    WEFT_STEP_AWAIT_FULL,
+    WEFT_STEP_RELEASE,
+    WEFT_STEP_AWAIT_RELEASE
+};
+
+struct weft_step {
+    enum weft_step_kind kind;
+    int position;                  /* of the peer */
+    struct weft_positions awaited; /* the members whose lateness can hold this step up */
+    const void *from;
+    void *to;
+    size_t bytes;
+};
+
+enum {
+    WEFT_FAN_OUT = 4, /* of the tree inside a node; it bounds the records that a rank sends there */
+    WEFT_OVERLAP = WEFT_FAN_OUT + 3,
+    WEFT_OWN_STEPS = 24,
+    WEFT_OWN_SCRATCH = 256
+};
+
+struct weft_collective_transfer {
+    struct weft_transfer transfer;
+    struct weft_collective *collective;
+    const struct weft_step *step;
+};
+
+struct weft_collective {
+    weft_team *team;
+    struct weft_collective_call call;
+    struct weft_step *steps;
+    size_t step_count;
+    size_t step_room;
+    char *scratch;
+    bool out_of_memory;
+
+    /* Running */
+    struct weft_link link; /* in the team's queue */
+    struct weft_link pending_link;
+    weft_request *request; /* null if a thread waits in the call */
+    int64_t number;
+    uint32_t signature;
+    int culprit; /* the job rank that showed a disagreement, or -1 */
+    size_t next_step;
+    unsigned begun; /* transfers in use */
+    unsigned unfinished;
+    bool advancing;
+    bool over;
+    struct weft_task task; /* takes the steps of one that has a request */
+    struct weft_collective_transfer transfers[WEFT_OVERLAP];
+
+    struct weft_step own_steps[WEFT_OWN_STEPS];
+    _Alignas(16) char own_scratch[WEFT_OWN_SCRATCH];
+};
+
+void weft_collective_init(struct weft_collective *collective, weft_team *team,
+                          const struct weft_collective_call *call);
+
+/* A lack of memory in these is reported when the collective is run or started. */
+void weft_schedule(struct weft_collective *collective, const struct weft_step *step);
+char *weft_schedule_scratch(struct weft_collective *collective, size_t bytes);
+
+/* The second takes over a collective from malloc, even if it fails. */
+weft_status weft_collective_run(struct weft_collective *collective);
+weft_status weft_collective_start(struct weft_collective *collective, weft_request **request);
+
+/* Whether the team is past its plain barrier, if any. A callback that runs during that wait may
+ * begin the next collective, which must stay behind it. */
+static inline bool weft_plain_barrier_is_over(weft_team *team) {
+    if (team->plain_barrier != WEFT_PLAIN_WAITING) return true;
+    if (!weft_node_barrier_is_full(&team->barrier, team->rank_map)) return false;
+    team->plain_barrier = WEFT_PLAIN_PASSED;
+    team->finished_collectives++;
+    return true;
+}
+
+void weft_collectives_stop(void);
+
+/* report.c */
+const char *weft_collective_name(const struct weft_collective *collective);
+void weft_collective_describe(void *context, char *text, size_t size);
+void weft_node_barrier_describe(void *context, char *text, size_t size); /* of a team */
+void weft_collective_explain_mismatch(const struct weft_collective *collective, char *text,
+                                      size_t size);
+
+#endif

@@ -1,0 +1,92 @@
+#include "group/rank_map.h"
+
+#include <stdlib.h>
+
+struct ordering {
+    const int *job_ranks;
+    const int *node_of;
+};
+
+static int compare_job_ranks(int a, int b, const int *node_of) {
+    return node_of[a] != node_of[b] ? node_of[a] - node_of[b] : a - b;
+}
+
+static int compare_members(const void *a, const void *b, void *context) {
+    const struct ordering *by = context;
+    return compare_job_ranks(by->job_ranks[*(const int *)a], by->job_ranks[*(const int *)b],
+                             by->node_of);
+}
+
+static void cut_into_groups(struct weft_rank_map *rank_map, const int *node_of) {
+    int nodes = 0, previous_node = -1;
+    for (int position = 0; position < rank_map->size; position++) {
+        int node = node_of[weft_rank_map_job_rank_at(rank_map, position)];
+        if (node != previous_node) nodes++;
+        if (node != previous_node || rank_map->size == 2)
+            rank_map->group_starts[rank_map->group_count++] = position;
+        previous_node = node;
+        if (rank_map->row[position] != position) rank_map->in_rank_order = false;
+    }
+    rank_map->group_starts[rank_map->group_count] = rank_map->size;
+    rank_map->one_node = nodes == 1;
+}
+
+struct weft_rank_map *weft_rank_map_new(const int *job_ranks, int size, int my_job_rank,
+                                        const int *node_of) {
+    size_t count = (size_t)size;
+    struct weft_rank_map *rank_map = malloc(sizeof *rank_map + (3 * count + 1) * sizeof(int));
+    if (!rank_map) return NULL;
+    *rank_map = (struct weft_rank_map){.references = 1,
+                                       .size = size,
+                                       .in_rank_order = true,
+                                       .job_ranks = rank_map->tables,
+                                       .row = rank_map->tables + count,
+                                       .group_starts = rank_map->tables + 2 * count};
+    for (int rank = 0; rank < size; rank++) {
+        rank_map->job_ranks[rank] = job_ranks ? job_ranks[rank] : rank;
+        rank_map->row[rank] = rank;
+    }
+    struct ordering by = {rank_map->job_ranks, node_of};
+    qsort_r(rank_map->row, count, sizeof(int), compare_members, &by);
+    cut_into_groups(rank_map, node_of);
+    rank_map->position = weft_rank_map_position_of(rank_map, my_job_rank, node_of);
+    rank_map->rank = rank_map->row[rank_map->position];
+    rank_map->group = weft_rank_map_group_at(rank_map, rank_map->position);
+    return rank_map;
+}
+
+struct weft_rank_map *weft_rank_map_retain(struct weft_rank_map *rank_map) {
+    rank_map->references++;
+    return rank_map;
+}
+
+void weft_rank_map_release(struct weft_rank_map *rank_map) {
+    if (rank_map && --rank_map->references == 0) free(rank_map);
+}
+
+int weft_rank_map_position_of(const struct weft_rank_map *rank_map, int job_rank,
+                              const int *node_of) {
+    if (job_rank < rank_map->size && weft_rank_map_job_rank_at(rank_map, job_rank) == job_rank)
+        return job_rank;
+    for (int low = 0, high = rank_map->size; low < high;) {
+        int middle = low + (high - low) / 2;
+        int order =
+            compare_job_ranks(weft_rank_map_job_rank_at(rank_map, middle), job_rank, node_of);
+        if (order == 0) return middle;
+        if (order < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return -1;
+}
+
+int weft_rank_map_group_at(const struct weft_rank_map *rank_map, int position) {
+    int low = 0, high = rank_map->group_count;
+    while (high - low > 1) {
+        int middle = low + (high - low) / 2;
+        *(rank_map->group_starts[middle] <= position ? &low : &high) = middle;
+    }
+    return low;
+}

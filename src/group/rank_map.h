@@ -1,0 +1,64 @@
+/* Who is in a team, and on which node. Immutable, and shared by a team and its duplicates. */
+#ifndef WEFT_GROUP_RANK_MAP_H
+#define WEFT_GROUP_RANK_MAP_H
+
+#include "weft/common.h"
+
+/* Collectives see the members in a row, sorted by node and then by rank in the job, and cut into
+ * groups whose first member leads. A group is a node, except that a team of two always has two
+ * groups, because one exchange beats a gather and a release. */
+struct weft_rank_map {
+    size_t references;
+    int size;
+    int rank;     /* this rank's, as are the next two */
+    int position; /* in the row */
+    int group;
+    int group_count;
+    bool one_node;
+    bool in_rank_order; /* each member's position is its rank */
+    int *job_ranks;     /* by rank in the team */
+    int *row;           /* the rank in the team at each position */
+    int *group_starts;  /* positions, and then the size */
+    int tables[];
+};
+
+/* `job_ranks` are distinct and include `my_job_rank`; null stands for 0 to size - 1. `node_of` is
+ * by rank in the job. Returns null without memory. */
+struct weft_rank_map *weft_rank_map_new(const int *job_ranks, int size, int my_job_rank,
+                                        const int *node_of);
+struct weft_rank_map *weft_rank_map_retain(struct weft_rank_map *rank_map);
+void weft_rank_map_release(struct weft_rank_map *rank_map);
+
+/* -1 for a rank of the job that is not a member. */
+int weft_rank_map_position_of(const struct weft_rank_map *rank_map, int job_rank,
+                              const int *node_of);
+int weft_rank_map_group_at(const struct weft_rank_map *rank_map, int position);
+
+static inline int weft_rank_map_job_rank_at(const struct weft_rank_map *rank_map, int position) {
+    return rank_map->job_ranks[rank_map->row[position]];
+}
+
+/* Consecutive positions. Those past the end of the row continue at its start. */
+struct weft_positions {
+    int first;
+    int count;
+};
+
+static inline struct weft_positions weft_rank_map_group(const struct weft_rank_map *rank_map,
+                                                        int group) {
+    const int *start = &rank_map->group_starts[group];
+    return (struct weft_positions){start[0], start[1] - start[0]};
+}
+
+static inline struct weft_positions weft_positions_outside(const struct weft_rank_map *rank_map,
+                                                           struct weft_positions span) {
+    return (struct weft_positions){span.first + span.count, rank_map->size - span.count};
+}
+
+/* The members on this rank's node. */
+static inline struct weft_positions weft_rank_map_neighbours(const struct weft_rank_map *rank_map) {
+    return rank_map->one_node ? (struct weft_positions){0, rank_map->size}
+                              : weft_rank_map_group(rank_map, rank_map->group);
+}
+
+#endif

@@ -1,0 +1,154 @@
+/* The calls of weft/message.h. */
+#include "base/clock.h"
+#include "base/error.h"
+#include "dispatch/dispatch.h"
+#include "dispatch/engine.h"
+#include "dispatch/progress.h"
+#include "message/operation.h"
+#include "message/unexpected.h"
+
+static inline weft_status check_target(const char *call, const weft_team *team, int target,
+                                       int tag) {
+    weft_status status = weft_team_expect(call, team);
+    if (status != WEFT_OK) return status;
+    if (target < 0 || target >= team->rank_map->size)
+        return weft_fail_rank(call, "target", team, target);
+    if (tag == WEFT_ANY_TAG)
+        return weft_fail(WEFT_ERR_ARGUMENT, "%s: a message cannot have WEFT_ANY_TAG as its tag",
+                         call);
+    return WEFT_OK;
+}
+
+static inline weft_status check_source(const char *call, const weft_team *team, int source) {
+    weft_status status = weft_team_expect(call, team);
+    if (status == WEFT_OK && (source < WEFT_ANY_SOURCE || source >= team->rank_map->size))
+        return weft_fail_rank(call, "source", team, source);
+    return status;
+}
+
+static inline weft_status check_block(const char *call, const void *data, size_t bytes) {
+    if (!data && bytes > 0) return weft_fail(WEFT_ERR_ARGUMENT, "%s: the data is null", call);
+    if (bytes > INT64_MAX)
+        return weft_fail(WEFT_ERR_LIMIT, "%s: a size of %zu does not fit in 63 bits", call, bytes);
+    return WEFT_OK;
+}
+
+weft_status weft_send(weft_team *team, int target, int tag, const void *data, size_t bytes) {
+    weft_status status = weft_call_begin(__func__);
+    if (status != WEFT_OK) return status;
+    status = check_target(__func__, team, target, tag);
+    if (status == WEFT_OK) status = check_block(__func__, data, bytes);
+    if (status != WEFT_OK) return weft_call_end(status);
+    struct weft_key key = {team->id + WEFT_SPACE_PROGRAM, tag, team->rank_map->job_ranks[target]};
+    if (weft_send_at_once(&key, data, bytes)) return weft_call_end(WEFT_OK);
+    struct weft_message_op send;
+    weft_message_op_address(&send, team, target, tag, true);
+    return weft_call_end(weft_message_op_run(&send, data, bytes, NULL));
+}
+
+weft_status weft_receive(weft_team *team, int source, int tag, void *data, size_t bytes,
+                         weft_request_info *info) {
+    weft_status status = weft_call_begin(__func__);
+    if (status != WEFT_OK) return status;
+    status = check_source(__func__, team, source);
+    if (status == WEFT_OK) status = check_block(__func__, data, bytes);
+    if (status != WEFT_OK) return weft_call_end(status);
+    struct weft_message_op receive;
+    weft_message_op_address(&receive, team, source, tag, false);
+    return weft_call_end(weft_message_op_run(&receive, data, bytes, info));
+}
+
+weft_status weft_send_start(weft_team *team, int target, int tag, const void *data, size_t count,
+                            const weft_layout *layout, unsigned flags, weft_request **request) {
+    weft_status status = weft_call_begin(__func__);
+    if (status != WEFT_OK) return status;
+    status = check_target(__func__, team, target, tag);
+    if (status == WEFT_OK && (flags & ~(unsigned)WEFT_SEND_SYNCHRONOUS))
+        status = weft_fail(WEFT_ERR_ARGUMENT, "%s: unknown flags %#x", __func__, flags);
+    struct weft_message_op *send;
+    struct weft_buffer buffer = {data, count, layout};
+    if (status == WEFT_OK) status = weft_message_op_new(__func__, team, &buffer, &send, request);
+    if (status != WEFT_OK) return weft_call_end(status);
+    weft_message_op_address(send, team, target, tag, true);
+    send->transfer.synchronous = flags & WEFT_SEND_SYNCHRONOUS;
+    weft_send_begin(&send->transfer);
+    return weft_call_end(WEFT_OK);
+}
+
+weft_status weft_receive_start(weft_team *team, int source, int tag, void *data, size_t count,
+                               const weft_layout *layout, weft_request **request) {
+    weft_status status = weft_call_begin(__func__);
+    if (status != WEFT_OK) return status;
+    status = check_source(__func__, team, source);
+    struct weft_message_op *receive;
+    struct weft_buffer buffer = {data, count, layout};
+    if (status == WEFT_OK) status = weft_message_op_new(__func__, team, &buffer, &receive, request);
+    if (status != WEFT_OK) return weft_call_end(status);
+    weft_message_op_address(receive, team, source, tag, false);
+    weft_receive_begin(&receive->transfer);
+    return weft_call_end(WEFT_OK);
+}
+
+static weft_message *look_for(const struct weft_message_op *wanted) {
+    return weft_unexpected_find(&wanted->transfer.entry.key, wanted->transfer.pattern);
+}
+
+static bool has_come(void *wanted) { return look_for(wanted) != NULL; }
+
+static void report_probed(weft_team *team, weft_message *seen, weft_message **message,
+                          weft_request_info *info) {
+    const struct weft_incoming *incoming = &seen->incoming;
+    if (info)
+        *info = (weft_request_info){.source = weft_team_rank_of(team, incoming->peer),
+                                    .tag = (int)incoming->rts.envelope.tag,
+                                    .bytes = incoming->rts.bytes};
+    if (!message) return;
+    weft_unexpected_take(seen);
+    weft_team_retain(team);
+    seen->team = team;
+    *message = seen;
+}
+
+weft_status weft_probe(weft_team *team, int source, int tag, bool *found, weft_message **message,
+                       weft_request_info *info) {
+    weft_status status = weft_call_begin(__func__);
+    if (status != WEFT_OK) return status;
+    status = check_source(__func__, team, source);
+    if (status != WEFT_OK) return weft_call_end(status);
+    struct weft_message_op wanted;
+    weft_message_op_address(&wanted, team, source, tag, false);
+    wanted.transfer.stage = WEFT_RECEIVE_POSTED;
+    weft_team_retain(team);
+    if (!found)
+        weft_await(&(struct weft_waiter){has_come, weft_message_op_describe, &wanted, NULL});
+    bool idle = !has_come(&wanted) && !weft_poll();
+    weft_message *seen = look_for(&wanted);
+    if (found) *found = seen != NULL;
+    if (message) *message = NULL;
+    if (seen) report_probed(team, seen, message, info);
+    weft_team_drop(team);
+    weft_engine_leave();
+    /* Programs probe in loops, and the sender may need this core. */
+    if (idle && weft_job.oversubscribed) weft_yield();
+    return WEFT_OK;
+}
+
+weft_status weft_message_receive_start(weft_message **message, void *data, size_t count,
+                                       const weft_layout *layout, weft_request **request) {
+    weft_status status = weft_call_begin(__func__);
+    if (status != WEFT_OK) return status;
+    if (!message || !*message)
+        return weft_call_end(weft_fail(WEFT_ERR_ARGUMENT, "%s: the message is null", __func__));
+    weft_message *taken = *message;
+    weft_team *team = taken->team;
+    struct weft_message_op *receive;
+    struct weft_buffer buffer = {data, count, layout};
+    status = weft_message_op_new(__func__, team, &buffer, &receive, request);
+    if (status != WEFT_OK) return weft_call_end(status);
+    *message = NULL;
+    weft_message_op_address(receive, team, WEFT_ANY_SOURCE, WEFT_ANY_TAG, false);
+    weft_receive_accept(&receive->transfer, &taken->incoming);
+    weft_unexpected_free(taken);
+    weft_team_drop(team);
+    return weft_call_end(WEFT_OK);
+}

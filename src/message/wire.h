@@ -1,0 +1,90 @@
+/* The records of tagged messages.
+ *
+ * A small message is one EAGER record. Any other starts with an OFFER, which matches like a
+ * message. The receiver then takes the data from the rts itself or straight from the sender's
+ * memory, and sends an ANSWER; or it sends a PULL, to which the sender replies with PIECEs. */
+#ifndef WEFT_MESSAGE_WIRE_H
+#define WEFT_MESSAGE_WIRE_H
+
+#include "dispatch/record.h"
+#include "transport/transport.h"
+
+enum weft_message_kind {
+    WEFT_KIND_EAGER = WEFT_KINDS_MESSAGE,
+    WEFT_KIND_EAGER_URGENT, /* of a collective whose target may be computing meanwhile */
+    WEFT_KIND_RTS,
+    WEFT_KIND_FIN,
+    WEFT_KIND_CTS,
+    WEFT_KIND_CHUNK,
+    WEFT_KIND_CANCEL, /* an rts's envelope and handle again, to cancel it */
+    WEFT_KIND_THROTTLE
+};
+
+enum { WEFT_MESSAGE_INLINE = 1, WEFT_MESSAGE_REGISTERED = 2 };
+
+/* The head of an EAGER record; the data follow. */
+struct weft_envelope {
+    uint64_t context;
+    int64_t tag;
+    uint32_t signature; /* of a collective's arguments */
+    uint32_t flags;
+};
+
+struct weft_rts {
+    struct weft_envelope envelope;
+    uint64_t bytes;
+    uint64_t send; /* the sender's handle; never 0 */
+    struct weft_remote_memory memory;
+};
+
+enum weft_outcome { WEFT_FIN_RECEIVED, WEFT_FIN_CANCELLED, WEFT_FIN_REFUSED };
+
+struct weft_fin {
+    uint64_t send;
+    uint64_t outcome;
+};
+
+struct weft_cts {
+    uint64_t send;
+    uint64_t receive;
+    uint64_t bytes;
+};
+
+/* The data follow. */
+struct weft_chunk {
+    uint64_t receive;
+    uint64_t offset;
+};
+
+struct weft_throttle {
+    uint64_t envelopes_only;
+};
+
+/* A message as its receiver sees it. An eager one is an rts with data and without a handle. */
+struct weft_incoming {
+    int peer;
+    struct weft_rts rts;
+    const void *data;
+};
+
+static inline bool weft_decode_eager(int peer, const void *record, size_t size,
+                                     struct weft_incoming *incoming) {
+    const struct weft_envelope *envelope = record;
+    if (size < sizeof *envelope || envelope->flags != WEFT_MESSAGE_INLINE) return false;
+    *incoming =
+        (struct weft_incoming){peer, {*envelope, size - sizeof *envelope, 0, {0}}, envelope + 1};
+    return true;
+}
+
+static inline bool weft_decode_rts(int peer, const void *record, size_t size,
+                                   struct weft_incoming *incoming) {
+    const struct weft_rts *rts = record;
+    if (size < sizeof *rts || rts->send == 0) return false;
+    uint32_t flags = rts->envelope.flags;
+    if (flags != 0 && flags != WEFT_MESSAGE_INLINE && flags != WEFT_MESSAGE_REGISTERED)
+        return false;
+    *incoming = (struct weft_incoming){peer, *rts, rts + 1};
+    return size - sizeof *rts == (flags == WEFT_MESSAGE_INLINE ? rts->bytes : 0);
+}
+
+#endif

@@ -1,0 +1,263 @@
+/* The short forms of the operations. Each has two fast paths: loads and stores on open memory, and
+ * one more block in an open fragment. Anything else, errors included, takes the general path. */
+#include "base/error.h"
+#include "dispatch/engine.h"
+#include "rma/access/atomics.h"
+#include "rma/access/channel.h"
+#include "rma/access/operation.h"
+#include "rma/epoch/epoch.h"
+
+/* Larger blocks may be worth a direct transfer. */
+enum { LARGEST_QUICK_BLOCK = 512 };
+
+/* So many are worth a frame even if more would fit: the target applies them while the next fill. */
+enum { ENOUGH_OPERATIONS = 2048 };
+
+struct place {
+    struct weft_target *target; /* null if the fast paths do not apply */
+    uint64_t offset;
+};
+
+static inline struct place locate(weft_window *window, int rank, uint64_t displacement,
+                                  size_t bytes) {
+    struct place place = {NULL, 0};
+    if (!weft_engine_running() || !weft_window_has(window, rank)) return place;
+    struct weft_target *target = &window->targets[rank];
+    uint64_t end;
+    if (!__builtin_mul_overflow(displacement, target->unit, &place.offset) &&
+        !__builtin_add_overflow(place.offset, bytes, &end) && end <= target->size)
+        place.target = target;
+    return place;
+}
+
+/* Null if the target needs more than a fragment, such as its first touch in the epoch. */
+static inline struct weft_fragment *fragment_for(struct weft_target *target, size_t bytes) {
+    struct weft_channel *channel = target->channel;
+    if (!channel) return NULL;
+    if (channel->open && channel->open->operations == ENOUGH_OPERATIONS &&
+        weft_channel_is_open(channel))
+        weft_channel_close(channel);
+    if (channel->open) return channel->open;
+    bool plain = target->place && !target->is_mapped && !target->is_changing;
+    return plain ? weft_channel_fragment(channel, bytes) : NULL;
+}
+
+__attribute__((always_inline)) static inline bool append(struct place place,
+                                                         struct weft_op_header kind, size_t bytes,
+                                                         const void *source, void *result) {
+    if (bytes == 0 || bytes > LARGEST_QUICK_BLOCK || weft_thread.depth > 0) return false;
+    size_t payload = source ? bytes : 0;
+    weft_engine_enter();
+    struct weft_fragment *fragment = fragment_for(place.target, payload);
+    bool fits = fragment && weft_fragment_fits(fragment, payload, result ? bytes : 0);
+    if (fits) {
+        kind.block = (uint16_t)bytes;
+        weft_copy(weft_fragment_add(fragment, kind, place.offset, payload), source, payload);
+        if (result) weft_fragment_expect(fragment, result, bytes, false);
+    }
+    weft_engine_leave();
+    return fits;
+}
+
+__attribute__((noinline)) static weft_status put_remotely(weft_window *window, int rank,
+                                                          uint64_t displacement, const void *source,
+                                                          size_t bytes) {
+    struct place place = locate(window, rank, displacement, bytes);
+    if (place.target && source &&
+        append(place, (struct weft_op_header){.code = WEFT_CODE_PUT}, bytes, source, NULL))
+        return WEFT_OK;
+    struct weft_operation put = {"weft_put",
+                                 window,
+                                 rank,
+                                 WEFT_CODE_PUT,
+                                 .displacement = displacement,
+                                 .source = source,
+                                 .at_target.shape.count = bytes,
+                                 .at_source.shape.count = bytes};
+    return weft_operate(&put, NULL);
+}
+
+weft_status weft_put(weft_window *window, int target, uint64_t displacement, const void *source,
+                     size_t bytes) {
+    struct place place = locate(window, target, displacement, bytes);
+    char *memory = place.target && source ? weft_open_memory(place.target) : NULL;
+    if (!memory) return put_remotely(window, target, displacement, source, bytes);
+    weft_copy(memory + place.offset, source, bytes);
+    return WEFT_OK;
+}
+
+__attribute__((noinline)) static weft_status
+get_remotely(weft_window *window, int rank, uint64_t displacement, void *result, size_t bytes) {
+    struct place place = locate(window, rank, displacement, bytes);
+    if (place.target && result &&
+        append(place, (struct weft_op_header){.code = WEFT_CODE_GET}, bytes, NULL, result))
+        return WEFT_OK;
+    struct weft_operation get = {"weft_get",
+                                 window,
+                                 rank,
+                                 WEFT_CODE_GET,
+                                 .displacement = displacement,
+                                 .result = result,
+                                 .at_target.shape.count = bytes,
+                                 .at_result.shape.count = bytes};
+    return weft_operate(&get, NULL);
+}
+
+weft_status weft_get(weft_window *window, int target, uint64_t displacement, void *result,
+                     size_t bytes) {
+    struct place place = locate(window, target, displacement, bytes);
+    char *memory = place.target && result ? weft_open_memory(place.target) : NULL;
+    if (!memory) return get_remotely(window, target, displacement, result, bytes);
+    weft_copy(result, memory + place.offset, bytes);
+    return WEFT_OK;
+}
+
+struct update {
+    const char *call;
+    enum weft_code code;
+    weft_window *window;
+    int rank;
+    uint64_t displacement;
+    const void *source;
+    void *result;
+    size_t count;
+    weft_type type;
+    weft_op op;
+};
+
+__attribute__((noinline)) static weft_status update_generally(struct update update) {
+    weft_shape shape = {update.count, weft_layout_of(update.type)};
+    if (!shape.layout)
+        return weft_fail(WEFT_ERR_TYPE, "%s: unknown type %d", update.call, (int)update.type);
+    struct weft_operation operation = {update.call,
+                                       update.window,
+                                       update.rank,
+                                       update.code,
+                                       update.op,
+                                       update.displacement,
+                                       update.source,
+                                       update.result,
+                                       .at_target.shape = shape,
+                                       .at_source.shape = shape,
+                                       .at_result.shape = shape};
+    return weft_operate(&operation, NULL);
+}
+
+/* Bytes of an update that the fast paths can take, or 0. */
+static inline size_t quick_bytes(const struct update *update) {
+    if (!weft_kernel_for(update->type, update->op) || update->count > LARGEST_QUICK_BLOCK) return 0;
+    const struct weft_type_facts *type = &weft_types[update->type];
+    bool fetches = update->code == WEFT_CODE_FETCH;
+    if ((update->op == WEFT_NO_OP ? !fetches : !update->source) || (fetches && !update->result))
+        return 0;
+    bool has_padding = type->width != type->extent || update->type == WEFT_SHORT_INT;
+    return has_padding ? 0 : update->count * type->width;
+}
+
+__attribute__((always_inline)) static inline weft_status run_update(struct update update) {
+    size_t bytes = quick_bytes(&update);
+    struct place place = locate(update.window, update.rank, update.displacement, bytes);
+    if (!place.target || bytes == 0) return update_generally(update);
+    const void *source = update.op == WEFT_NO_OP ? NULL : update.source;
+    char *memory = weft_open_memory(place.target);
+    if (memory && bytes <= weft_stripe_room(place.offset)) {
+        struct weft_stripe *stripe = &place.target->guard->stripes[weft_stripe_index(place.offset)];
+        __builtin_prefetch(memory + place.offset); /* the miss overlaps the lock */
+        weft_stripe_lock(stripe);
+        if (update.result) weft_copy(update.result, memory + place.offset, bytes);
+        if (source)
+            weft_kernels[update.type][update.op](memory + place.offset, source, update.count);
+        weft_stripe_unlock(stripe);
+        return WEFT_OK;
+    }
+    struct weft_op_header kind = {
+        (uint8_t)update.code, (uint8_t)update.type, (uint8_t)update.op, 0, 0, 0};
+    if (!memory && append(place, kind, bytes, source, update.result)) return WEFT_OK;
+    return update_generally(update);
+}
+
+/* Counters are the commonest use by far, and need no table and no kernel. */
+static inline bool add_word(weft_window *window, int rank, uint64_t displacement,
+                            const void *source, void *result, weft_type type, weft_op op) {
+    if (op != WEFT_SUM || (type != WEFT_INT64 && type != WEFT_UINT64) || !source) return false;
+    uint64_t word, addend;
+    struct place place = locate(window, rank, displacement, sizeof word);
+    if (!place.target) return false;
+    char *memory = weft_open_memory(place.target);
+    if (!memory) {
+        struct weft_op_header kind = {
+            .code = WEFT_CODE_ACCUMULATE, .type = (uint8_t)type, .op = WEFT_SUM};
+        return !result && append(place, kind, sizeof word, source, NULL);
+    }
+    if (weft_stripe_room(place.offset) < sizeof word) return false;
+    struct weft_stripe *stripe = &place.target->guard->stripes[weft_stripe_index(place.offset)];
+    memcpy(&addend, source, sizeof addend);
+    __builtin_prefetch(memory + place.offset);
+    if (!weft_stripe_try_lock(stripe)) return false;
+    memcpy(&word, memory + place.offset, sizeof word);
+    addend += word;
+    memcpy(memory + place.offset, &addend, sizeof addend);
+    weft_stripe_unlock(stripe);
+    if (result) memcpy(result, &word, sizeof word);
+    return true;
+}
+
+__attribute__((noinline)) static weft_status accumulate_any(weft_window *window, int target,
+                                                            uint64_t displacement,
+                                                            const void *source, size_t count,
+                                                            weft_type type, weft_op op) {
+    return run_update((struct update){"weft_accumulate", WEFT_CODE_ACCUMULATE, window, target,
+                                      displacement, source, NULL, count, type, op});
+}
+
+weft_status weft_accumulate(weft_window *window, int target, uint64_t displacement,
+                            const void *source, size_t count, weft_type type, weft_op op) {
+    if (count == 1 && add_word(window, target, displacement, source, NULL, type, op))
+        return WEFT_OK;
+    return accumulate_any(window, target, displacement, source, count, type, op);
+}
+
+weft_status weft_get_accumulate(weft_window *window, int target, uint64_t displacement,
+                                const void *source, void *result, size_t count, weft_type type,
+                                weft_op op) {
+    return run_update((struct update){"weft_get_accumulate", WEFT_CODE_FETCH, window, target,
+                                      displacement, source, result, count, type, op});
+}
+
+__attribute__((noinline)) static weft_status fetch_any(weft_window *window, int target,
+                                                       uint64_t displacement, const void *source,
+                                                       void *result, weft_type type, weft_op op) {
+    /* Copied, since programs often pass one variable as both. */
+    char operand[WEFT_WIDEST_ELEMENT];
+    if (source && source == result && (unsigned)type < WEFT_TYPES)
+        source = memcpy(operand, source, weft_types[type].width);
+    return run_update((struct update){"weft_fetch_and_op", WEFT_CODE_FETCH, window, target,
+                                      displacement, source, result, 1, type, op});
+}
+
+weft_status weft_fetch_and_op(weft_window *window, int target, uint64_t displacement,
+                              const void *source, void *result, weft_type type, weft_op op) {
+    if (result && add_word(window, target, displacement, source, result, type, op)) return WEFT_OK;
+    return fetch_any(window, target, displacement, source, result, type, op);
+}
+
+weft_status weft_compare_and_swap(weft_window *window, int target, uint64_t displacement,
+                                  const void *expected, const void *desired, void *result,
+                                  weft_type type) {
+    bool valid = (unsigned)type < WEFT_TYPES && expected && desired;
+    size_t width = valid ? weft_types[type].width : 0;
+    struct place place = locate(window, target, displacement, width);
+    if (valid && result && weft_types[type].swappable && place.target &&
+        weft_open_memory(place.target)) {
+        struct weft_updater updater = {place.target->guard, place.target->memory, 0};
+        weft_update_swap(&updater, place.offset, width, expected, desired, result);
+        weft_updater_release(&updater);
+        return WEFT_OK;
+    }
+    char both[2 * WEFT_WIDEST_ELEMENT];
+    weft_copy(both, expected, width);
+    weft_copy(both + width, desired, width);
+    return update_generally((struct update){"weft_compare_and_swap", WEFT_CODE_SWAP, window, target,
+                                            displacement, valid ? both : NULL, result, 1, type,
+                                            WEFT_REPLACE});
+}

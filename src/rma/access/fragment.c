@@ -1,0 +1,117 @@
+#include "rma/access/fragment.h"
+
+#include "base/allocate.h"
+#include "base/counters.h"
+#include "base/settings.h"
+
+#include <stdlib.h>
+
+enum { MOST_SPARES = 8 };
+
+static size_t bytes_in_use;
+
+/* The latest freed come first. Few capacities are in use at a time, so the search is short. */
+static struct weft_list spares;
+static size_t spare_count;
+
+static struct weft_fragment *fragment_of(struct weft_link *link) {
+    return WEFT_CONTAINER(link, struct weft_fragment, link);
+}
+
+static struct weft_landing *landings_end(struct weft_fragment *fragment) {
+    return (struct weft_landing *)((char *)fragment->buffer + fragment->capacity);
+}
+
+bool weft_fragment_affordable(size_t capacity, bool must_wait) {
+    return bytes_in_use + capacity <= weft_settings.fragment_memory / (must_wait ? 2 : 1);
+}
+
+static struct weft_fragment *take_buffer(size_t capacity) {
+    for (struct weft_link *link = spares.first; link; link = link->next) {
+        if (fragment_of(link)->capacity != capacity) continue;
+        weft_list_remove(&spares, link);
+        spare_count--;
+        return fragment_of(link);
+    }
+    return weft_allocate_or_die(sizeof(struct weft_fragment) + capacity, "a fragment");
+}
+
+struct weft_fragment *weft_fragment_new(size_t capacity, size_t answer_room) {
+    struct weft_fragment *fragment = take_buffer(capacity);
+    fragment->marks = fragment->operations = 0;
+    fragment->last_kind = fragment->fetched_bytes = 0;
+    fragment->answer_room = answer_room;
+    fragment->capacity = capacity;
+    fragment->end = (char *)fragment->buffer;
+    fragment->landings = landings_end(fragment);
+    bytes_in_use += capacity;
+    weft_count_peak(WEFT_COUNT_FRAGMENT_MEMORY_PEAK, bytes_in_use);
+    return fragment;
+}
+
+void weft_fragment_free(struct weft_fragment *fragment) {
+    bytes_in_use -= fragment->capacity;
+    weft_list_prepend(&spares, &fragment->link);
+    if (++spare_count <= MOST_SPARES) return;
+    struct weft_link *oldest = spares.last;
+    weft_list_remove(&spares, oldest);
+    spare_count--;
+    free(fragment_of(oldest));
+}
+
+void weft_fragments_stop(void) {
+    for (struct weft_link *link; (link = weft_list_pop(&spares));) free(fragment_of(link));
+    spare_count = 0;
+}
+
+struct weft_fragment *weft_fragment_grow(struct weft_fragment *old, size_t capacity) {
+    struct weft_fragment *grown = weft_fragment_new(capacity, old->answer_room);
+    size_t landings = (size_t)(landings_end(old) - old->landings);
+    grown->sequence = old->sequence;
+    grown->marks = old->marks;
+    grown->operations = old->operations;
+    grown->fetched_bytes = old->fetched_bytes;
+    grown->end += weft_fragment_size(old);
+    grown->landings -= landings;
+    memcpy(grown->buffer, old->buffer, weft_fragment_size(old));
+    memcpy(grown->landings, old->landings, landings * sizeof *old->landings);
+    weft_fragment_free(old);
+    return grown;
+}
+
+char *weft_fragment_add_run(struct weft_fragment *fragment, struct weft_op_header kind,
+                            uint64_t offset, const struct weft_run *run) {
+    kind.block = (uint16_t)run->block;
+    if (run->count == 1) return weft_fragment_add(fragment, kind, offset, weft_op_payload(kind));
+    kind.strided = true;
+    kind.count = (uint16_t)run->count;
+    uint64_t *words = (uint64_t *)fragment->end;
+    fragment->end += sizeof kind + weft_op_size(kind);
+    memset(fragment->end - 8, 0, 8);
+    memcpy(words, &kind, sizeof kind);
+    words[1] = offset;
+    words[2] = (uint64_t)run->stride;
+    fragment->last_kind = 0;
+    fragment->operations++;
+    return (char *)(words + 3);
+}
+
+static void scatter(struct weft_scatter *result, const char *data, size_t bytes) {
+    if (data) weft_cursor_unpack(&result->cursor, result->base, data, bytes);
+    result->left -= bytes;
+    if (result->left > 0) return;
+    weft_layout_release(result->layout);
+    free(result);
+}
+
+void weft_fragment_land(struct weft_fragment *fragment, const char *data) {
+    for (struct weft_landing *landing = landings_end(fragment); landing != fragment->landings;) {
+        landing--;
+        if (landing->is_scatter) {
+            scatter(landing->to, data, landing->bytes);
+        } else if (data) {
+            weft_copy(landing->to, data, landing->bytes);
+        }
+        if (data) data += landing->bytes;
+    }
+}

@@ -1,0 +1,89 @@
+/* Operations of any shape on a target whose memory is mapped. */
+#include "rma/access/atomics.h"
+#include "rma/access/operation.h"
+
+enum { STAGING_BYTES = 8192 };
+
+static void copy(void *to, const struct weft_side *to_side, const void *from,
+                 const struct weft_side *from_side, const struct weft_operation *operation) {
+    size_t bytes = operation->bytes;
+    struct weft_cursor to_cursor;
+    struct weft_cursor from_cursor;
+    if (!to_side->contiguous) weft_side_start(&to_cursor, operation, to_side);
+    if (!from_side->contiguous) weft_side_start(&from_cursor, operation, from_side);
+    if (to_side->contiguous && from_side->contiguous) {
+        weft_copy(weft_at(to, to_side->start), weft_at(from, from_side->start), bytes);
+    } else if (to_side->contiguous) {
+        weft_cursor_pack(&from_cursor, from, weft_at(to, to_side->start), bytes);
+    } else if (from_side->contiguous) {
+        weft_cursor_unpack(&to_cursor, to, weft_at(from, from_side->start), bytes);
+    } else {
+        weft_cursor_copy(&to_cursor, to, &from_cursor, from, bytes);
+    }
+}
+
+/* Updates the target's next `bytes`, from and into consecutive memory. */
+static void update_next(const struct weft_operation *operation, struct weft_updater *updater,
+                        struct weft_cursor *cursor, size_t bytes, const char *source,
+                        char *result) {
+    struct weft_run run;
+    for (size_t done = 0; done < bytes && weft_cursor_take(cursor, bytes - done, &run);) {
+        uint64_t offset = operation->offset + (uint64_t)run.offset;
+        for (size_t i = 0; i < run.count; i++, done += run.block, offset += (uint64_t)run.stride)
+            weft_update(updater, offset, run.block, operation->type, operation->op,
+                        source ? source + done : NULL, result ? result + done : NULL);
+    }
+    weft_updater_release(updater);
+}
+
+/* A side that is not contiguous passes through a small buffer. */
+static void update(const struct weft_operation *operation, struct weft_updater *updater) {
+    bool gives = weft_operation_gives(operation);
+    bool fetches = operation->code == WEFT_CODE_FETCH;
+    bool packs = gives && !operation->at_source.contiguous;
+    bool unpacks = fetches && !operation->at_result.contiguous;
+    struct weft_cursor at_target;
+    struct weft_cursor at_source;
+    struct weft_cursor at_result;
+    weft_side_start(&at_target, operation, &operation->at_target);
+    if (packs) weft_side_start(&at_source, operation, &operation->at_source);
+    if (unpacks) weft_side_start(&at_result, operation, &operation->at_result);
+    char packed[STAGING_BYTES];
+    char fetched[STAGING_BYTES];
+    size_t most = packs || unpacks ? STAGING_BYTES - STAGING_BYTES % operation->width : SIZE_MAX;
+    for (size_t done = 0, piece; done < operation->bytes; done += piece) {
+        piece = weft_min(operation->bytes - done, most);
+        const char *source = weft_at(operation->source, operation->at_source.start + (int64_t)done);
+        char *result = weft_at(operation->result, operation->at_result.start + (int64_t)done);
+        if (packs) weft_cursor_pack(&at_source, operation->source, packed, piece);
+        if (packs || !gives) source = packs ? packed : NULL;
+        if (unpacks || !fetches) result = unpacks ? fetched : NULL;
+        update_next(operation, updater, &at_target, piece, source, result);
+        if (unpacks) weft_cursor_unpack(&at_result, operation->result, fetched, piece);
+    }
+}
+
+void weft_operation_apply(const struct weft_operation *operation) {
+    const struct weft_target *target = &operation->window->targets[operation->rank];
+    struct weft_updater updater = {target->guard, target->memory, 0};
+    char *memory = weft_at(target->memory, (int64_t)operation->offset);
+    const char *source = operation->source;
+    switch (operation->code) {
+    case WEFT_CODE_PUT:
+        copy(memory, &operation->at_target, source, &operation->at_source, operation);
+        break;
+    case WEFT_CODE_GET:
+        copy(operation->result, &operation->at_result, memory, &operation->at_target, operation);
+        break;
+    case WEFT_CODE_SWAP:
+        weft_update_swap(&updater, operation->offset, operation->width, source,
+                         source + operation->width, operation->result);
+        break;
+    case WEFT_CODE_SIGNAL:
+        weft_update_signal(&updater, operation->offset, *(const uint64_t *)source, operation->op);
+        break;
+    default:
+        update(operation, &updater);
+    }
+    weft_updater_release(&updater);
+}

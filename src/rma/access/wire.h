@@ -1,0 +1,111 @@
+/* The records of one-sided communication, as they travel. */
+#ifndef WEFT_RMA_ACCESS_WIRE_H
+#define WEFT_RMA_ACCESS_WIRE_H
+
+#include "base/bytes.h"
+#include "dispatch/record.h"
+#include "weft/layout.h"
+
+enum {
+    WEFT_KIND_FRAGMENT = WEFT_KINDS_RMA,
+    WEFT_KIND_ANSWER,
+    WEFT_KIND_POST,
+    WEFT_KIND_LOCK_FREED,
+    WEFT_KIND_INQUIRY
+};
+
+/* What rides on a fragment. A lock is taken before its operations, and the rest comes after. */
+enum {
+    WEFT_MARK_LOCK = 1,
+    WEFT_MARK_UNLOCK = 2,
+    WEFT_MARK_EXCLUSIVE = 4,  /* the mode of either */
+    WEFT_MARK_NO_QUEUE = 8,   /* lock-all: grant it now or drop it */
+    WEFT_MARK_PASS = 16,      /* with that: even if others are queued */
+    WEFT_MARK_HAS_TURN = 32,  /* a retry, with the turn that the drop gave it */
+    WEFT_MARK_ANSWER = 64,    /* answer once the operations are in memory */
+    WEFT_MARK_COMPLETE = 128, /* the last of a start epoch */
+    WEFT_ALL_MARKS = 255
+};
+
+/* Followed by operations. */
+struct weft_fragment_header {
+    uint32_t window;        /* the target's number for it */
+    uint32_t origin_window; /* the origin's, for the answer */
+    uint32_t marks;
+    union {
+        uint32_t turn;   /* with WEFT_MARK_HAS_TURN */
+        uint32_t origin; /* with WEFT_MARK_COMPLETE: the origin's rank in the window */
+    };
+};
+
+enum weft_code {
+    WEFT_CODE_PUT,
+    WEFT_CODE_GET,
+    WEFT_CODE_ACCUMULATE,
+    WEFT_CODE_FETCH, /* get-accumulate */
+    WEFT_CODE_SWAP,  /* its payload is the expected element, then the desired one */
+    WEFT_CODE_SIGNAL,
+    WEFT_CODE_CHECK, /* only asks whether the memory is attached */
+    WEFT_CODES
+};
+
+/* One operation on `count` blocks of `block` bytes. Layouts travel as these, already flattened.
+ * Listed:  `count` times an offset and a block's payload, padded to 8 bytes.
+ * Strided: an offset, a stride, and the payload of all blocks, padded to 8 bytes. */
+struct weft_op_header {
+    uint8_t code;
+    uint8_t type;
+    uint8_t op;
+    uint8_t strided;
+    uint16_t block;
+    uint16_t count;
+};
+
+static inline bool weft_code_fetches(unsigned code) {
+    return code == WEFT_CODE_GET || code == WEFT_CODE_FETCH || code == WEFT_CODE_SWAP;
+}
+
+/* Bytes that travel with each block. */
+static inline size_t weft_op_payload(struct weft_op_header header) {
+    if (header.code == WEFT_CODE_GET || header.code == WEFT_CODE_CHECK) return 0;
+    if (header.code == WEFT_CODE_SWAP) return 2 * (size_t)header.block;
+    return header.op == WEFT_NO_OP ? 0 : header.block;
+}
+
+/* Bytes that follow the header. */
+static inline size_t weft_op_size(struct weft_op_header header) {
+    size_t payload = weft_op_payload(header);
+    if (header.strided) return 16 + weft_round_up(header.count * payload, 8);
+    return header.count * (8 + weft_round_up(payload, 8));
+}
+
+enum weft_answer {
+    WEFT_ANSWER_DONE,     /* the fragment is in memory, under its lock if it asked for one */
+    WEFT_ANSWER_QUEUED,   /* with its data; DONE follows */
+    WEFT_ANSWER_STRIPPED, /* queued without its data and marks; RESEND follows */
+    WEFT_ANSWER_RESEND,   /* the lock is held, and the fragment must come again */
+    WEFT_ANSWER_DROPPED,  /* ask again, with the turn */
+    WEFT_ANSWERS
+};
+
+/* With DONE, followed by what the fragment fetched, in order and without padding. */
+struct weft_answer_header {
+    uint32_t window;
+    uint32_t target; /* its rank in the window */
+    uint32_t answer;
+    uint32_t turn;
+    uint64_t unattached_address; /* the first block that a dynamic window refused */
+    uint64_t unattached_bytes;   /* 0 if none */
+};
+
+/* A post, word that a lock has been released, or an inquiry after its holder. */
+struct weft_notice {
+    uint32_t window;
+    uint32_t sender; /* its rank in the window */
+};
+
+/* Whether the operations are well formed and stay inside `window_size` bytes. */
+bool weft_operations_valid(const void *operations, size_t size, uint64_t window_size,
+                           size_t *fetched_bytes);
+
+#endif

@@ -1,0 +1,183 @@
+/* Active-target epochs: fence, and post, start, complete and wait. */
+#include "dispatch/engine.h"
+#include "rma/access/channel.h"
+#include "rma/epoch/epoch.h"
+#include "rma/report.h"
+#include "team/team.h"
+#include "weft/epoch.h"
+#include "weft/job.h"
+
+static weft_status check_fence(const char *call, const weft_window *window, unsigned flags) {
+    weft_status status = weft_epoch_check_flags(
+        call, window, flags, WEFT_NO_STORE | WEFT_NO_PUT | WEFT_NO_PRECEDE | WEFT_NO_SUCCEED);
+    if (status == WEFT_OK) status = weft_epoch_check_unposted(call, window);
+    if (status != WEFT_OK) return status;
+    if (weft_access_of(window) != WEFT_ACCESS_FENCE) return weft_epoch_check_idle(call, window);
+    if (flags & WEFT_NO_PRECEDE && window->touched_count > 0)
+        return weft_window_fail(WEFT_ERR_EPOCH, call, window,
+                                "WEFT_NO_PRECEDE is given, but the epoch has operations");
+    return WEFT_OK;
+}
+
+weft_status weft_fence(weft_window *window, unsigned flags) {
+    const char *call = "weft_fence";
+    weft_status status = weft_window_begin(call, window);
+    if (status != WEFT_OK) return status;
+    status = check_fence(call, window, flags);
+    if (status != WEFT_OK) return weft_call_end(status);
+    weft_epoch_begin_change(window);
+    status = weft_flush_epoch(call, window, false);
+    weft_epoch_clear(window);
+    weft_team_barrier(window->team);
+    weft_set_access(window, flags & WEFT_NO_SUCCEED ? WEFT_ACCESS_NONE : WEFT_ACCESS_FENCE);
+    return weft_call_end(status);
+}
+
+static weft_status check_group(const char *call, weft_window *window, const int *ranks,
+                               size_t count) {
+    if (count > 0 && !ranks)
+        return weft_window_fail(WEFT_ERR_ARGUMENT, call, window, "the list of ranks is null");
+    weft_status status = WEFT_OK;
+    size_t seen = 0;
+    for (; seen < count; seen++) {
+        if (!weft_window_has(window, ranks[seen]))
+            status = weft_window_refuse(call, window, ranks[seen]);
+        else if (window->targets[ranks[seen]].is_listed)
+            status = weft_window_fail(WEFT_ERR_ARGUMENT, call, window, "rank %d is listed twice",
+                                      ranks[seen]);
+        if (status != WEFT_OK) break;
+        window->targets[ranks[seen]].is_listed = true;
+    }
+    while (seen > 0) window->targets[ranks[--seen]].is_listed = false;
+    return status;
+}
+
+weft_status weft_post(weft_window *window, const int *origins, size_t count, unsigned flags) {
+    const char *call = "weft_post";
+    weft_status status = weft_window_begin(call, window);
+    if (status != WEFT_OK) return status;
+    status =
+        weft_epoch_check_flags(call, window, flags, WEFT_NO_CHECK | WEFT_NO_STORE | WEFT_NO_PUT);
+    if (status == WEFT_OK) status = weft_epoch_check_unposted(call, window);
+    if (status == WEFT_OK && weft_access_of(window) == WEFT_ACCESS_FENCE)
+        status = weft_epoch_check_idle(call, window);
+    if (status == WEFT_OK) status = check_group(call, window, origins, count);
+    if (status != WEFT_OK) return weft_call_end(status);
+    window->is_posted = true;
+    window->origins_awaited = count;
+    for (size_t i = 0; i < count; i++) {
+        struct weft_target *origin = &window->targets[origins[i]];
+        origin->is_awaited = true;
+        struct weft_notice notice = {origin->window, (uint32_t)window->rank};
+        if (!(flags & WEFT_NO_CHECK))
+            weft_record_send(origin->peer, WEFT_KIND_POST, &notice, sizeof notice, NULL, 0);
+    }
+    return weft_call_end(WEFT_OK);
+}
+
+enum weft_verdict weft_post_received(int source, const void *data, size_t size) {
+    const struct weft_notice *notice = data;
+    weft_window *window = size == sizeof *notice ? weft_window_find(notice->window) : NULL;
+    if (!window || notice->sender >= (uint32_t)window->size ||
+        window->targets[notice->sender].peer != source)
+        return WEFT_MALFORMED;
+    struct weft_channel *channel = weft_channel(window, (int)notice->sender);
+    if (!channel->needs_post) {
+        channel->unused_posts++;
+        return WEFT_HANDLED;
+    }
+    channel->needs_post = false;
+    if (channel->open) weft_task_defer(&channel->departure);
+    weft_channel_pump(channel);
+    return WEFT_HANDLED;
+}
+
+weft_status weft_start(weft_window *window, const int *targets, size_t count, unsigned flags) {
+    const char *call = "weft_start";
+    weft_status status = weft_window_begin(call, window);
+    if (status != WEFT_OK) return status;
+    status = weft_epoch_check_flags(call, window, flags, WEFT_NO_CHECK);
+    if (status == WEFT_OK) status = weft_epoch_check_idle(call, window);
+    if (status == WEFT_OK) status = check_group(call, window, targets, count);
+    if (status != WEFT_OK) return weft_call_end(status);
+    weft_set_access(window, WEFT_ACCESS_START);
+    for (size_t i = 0; i < count; i++) {
+        weft_epoch_add(window, targets[i]);
+        struct weft_channel *channel = weft_channel(window, targets[i]);
+        if (flags & WEFT_NO_CHECK) continue;
+        channel->needs_post = channel->unused_posts == 0;
+        if (!channel->needs_post) channel->unused_posts--;
+    }
+    return weft_call_end(WEFT_OK);
+}
+
+static bool has_all_left(void *context) {
+    const struct weft_channel *channel = context;
+    return !channel->waiting.first && !channel->in_flight.first;
+}
+
+static weft_status complete(const char *call, weft_window *window) {
+    weft_epoch_begin_change(window);
+    for (int i = 0; i < window->touched_count; i++) {
+        struct weft_channel *channel = window->targets[window->touched[i]].channel;
+        weft_channel_await_transfers(channel);
+        weft_channel_mark(channel, WEFT_MARK_COMPLETE);
+    }
+    weft_status status = WEFT_OK;
+    for (int i = 0; i < window->touched_count; i++) {
+        struct weft_channel *channel = window->targets[window->touched[i]].channel;
+        weft_channel_await_state(channel, has_all_left);
+        /* No answer is needed: the target's wait comes before any epoch that may follow. */
+        channel->asked = channel->answered = channel->opened;
+        weft_status refused = weft_channel_take_error(call, channel);
+        if (refused != WEFT_OK) status = refused;
+    }
+    weft_epoch_clear(window);
+    weft_set_access(window, WEFT_ACCESS_NONE);
+    return status;
+}
+
+weft_status weft_complete(weft_window *window) {
+    const char *call = "weft_complete";
+    weft_status status = weft_window_begin(call, window);
+    if (status != WEFT_OK) return status;
+    if (weft_access_of(window) == WEFT_ACCESS_START) return weft_call_end(complete(call, window));
+    return weft_call_end(weft_window_fail(WEFT_ERR_EPOCH, call, window, "no start epoch is open"));
+}
+
+void weft_origin_completed(weft_window *window, int origin) {
+    if (!window->targets[origin].is_awaited) return;
+    window->targets[origin].is_awaited = false;
+    window->origins_awaited--;
+}
+
+static bool all_completed(void *window) { return ((weft_window *)window)->origins_awaited == 0; }
+
+static weft_status begin_posted(const char *call, const weft_window *window) {
+    weft_status status = weft_window_begin(call, window);
+    if (status != WEFT_OK || window->is_posted) return status;
+    return weft_call_end(
+        weft_window_fail(WEFT_ERR_EPOCH, call, window, "no post epoch is open: it is not posted"));
+}
+
+weft_status weft_post_wait(weft_window *window) {
+    weft_status status = begin_posted("weft_post_wait", window);
+    if (status != WEFT_OK) return status;
+    weft_await(&(struct weft_waiter){all_completed, weft_describe_exposure, window, NULL});
+    window->is_posted = false;
+    return weft_call_end(WEFT_OK);
+}
+
+weft_status weft_post_test(weft_window *window, bool *done) {
+    const char *call = "weft_post_test";
+    weft_status status = begin_posted(call, window);
+    if (status != WEFT_OK) return status;
+    if (!done)
+        return weft_call_end(weft_window_fail(WEFT_ERR_ARGUMENT, call, window, "done is null"));
+    weft_engine_leave();
+    weft_progress();
+    weft_engine_enter();
+    *done = all_completed(window);
+    if (*done) window->is_posted = false;
+    return weft_call_end(WEFT_OK);
+}

@@ -1,0 +1,79 @@
+/* What the kinds of epoch share. With the engine held. */
+#ifndef WEFT_RMA_EPOCH_EPOCH_H
+#define WEFT_RMA_EPOCH_EPOCH_H
+
+#include "rma/window/window.h"
+
+/* epoch.c */
+
+/* Fails unless a new access epoch may begin. A fence after which nothing was issued is no bar. */
+weft_status weft_epoch_check_idle(const char *call, const weft_window *window);
+weft_status weft_epoch_check_unposted(const char *call, const weft_window *window);
+weft_status weft_epoch_check_flags(const char *call, const weft_window *window, unsigned flags,
+                                   unsigned allowed);
+
+/* Makes a target part of the current epoch. */
+static inline void weft_epoch_add(weft_window *window, int rank) {
+    window->touched[window->touched_count++] = rank;
+    window->targets[rank].place = window->touched_count;
+}
+
+/* Lets operations on a mapped target skip the engine. The release passes on what this thread has
+ * seen, such as the lock's last holder's data, to the acquire in weft_open_memory. */
+static inline void weft_epoch_open_memory(struct weft_target *target) {
+    atomic_store_explicit(&target->open, target->memory, memory_order_release);
+}
+
+static inline char *weft_open_memory(struct weft_target *target) {
+    return atomic_load_explicit(&target->open, memory_order_acquire);
+}
+
+/* The last target takes its place, so a loop that waits goes down the list. */
+static inline void weft_epoch_remove(weft_window *window, struct weft_target *target) {
+    int last = window->touched[--window->touched_count];
+    window->touched[target->place - 1] = last;
+    window->targets[last].place = target->place;
+    target->place = 0;
+    target->hold = WEFT_HOLD_NOTHING;
+    target->is_changing = false;
+    /* Relaxed: the program orders its operations before the end of their epoch. */
+    atomic_store_explicit(&target->open, NULL, memory_order_relaxed);
+}
+
+/* Callbacks and other threads run while a call waits. From this until the next weft_set_access,
+ * their operations on the window are refused, since they would belong to no epoch. */
+void weft_epoch_begin_change(weft_window *window);
+
+/* Removes all targets. */
+void weft_epoch_clear(weft_window *window);
+
+/* Fails unless the epoch allows operations on this target. */
+weft_status weft_epoch_check_access(const char *call, const weft_window *window, int rank);
+
+/* Readies such a target for an operation of `bytes`, which may mean waiting for its lock. Returns
+ * whether the operation is to use loads and stores. */
+bool weft_epoch_touch(weft_window *window, int rank, size_t bytes);
+
+/* flush.c */
+
+/* Completes the operations on all of the epoch's targets, at the targets or only locally. */
+weft_status weft_flush_epoch(const char *call, weft_window *window, bool local);
+
+/* For calls that need no communication, but that a program may repeat until another rank acts: now
+ * and then, makes progress. Without the engine. */
+void weft_serve_now_and_then(void);
+
+/* passive.c */
+
+/* Adds a target to a lock-all epoch and takes its lock, or arranges for fragments to. */
+void weft_passive_touch(weft_window *window, int rank);
+
+/* Ends a passive epoch on all of its targets. */
+weft_status weft_passive_release_all(const char *call, weft_window *window);
+
+/* active.c */
+
+enum weft_verdict weft_post_received(int source, const void *data, size_t size);
+void weft_origin_completed(weft_window *window, int origin);
+
+#endif

@@ -1,0 +1,181 @@
+/* Passive-target epochs: lock and lock-all. */
+#include "dispatch/engine.h"
+#include "rma/access/channel.h"
+#include "rma/epoch/epoch.h"
+#include "rma/lock/lock.h"
+#include "weft/epoch.h"
+
+enum { LOCK_FLAGS = WEFT_NO_CHECK | WEFT_LOCK_NOW };
+
+static inline void acquire(weft_window *window, int rank, enum weft_hold hold) {
+    struct weft_target *target = &window->targets[rank];
+    weft_epoch_add(window, rank);
+    target->hold = (uint8_t)hold;
+    if (hold == WEFT_HOLD_NOTHING) return;
+    if (target->guard) {
+        weft_mapped_lock(window, target, hold == WEFT_HOLD_EXCLUSIVE);
+    } else {
+        weft_channel(window, rank)->claim =
+            weft_lock_request_begin(hold == WEFT_HOLD_EXCLUSIVE, true);
+    }
+}
+
+void weft_passive_touch(weft_window *window, int rank) {
+    struct weft_target *target = &window->targets[rank];
+    if (target->guard) {
+        weft_mapped_lock_unqueued(window, target);
+    } else {
+        weft_channel(window, rank)->claim = weft_lock_request_begin(false, false);
+    }
+    if (target->place) {
+        /* A callback or another thread has touched it during the wait. One share is enough. */
+        weft_lock_release(&target->guard->lock, false);
+        return;
+    }
+    weft_epoch_add(window, rank);
+    target->hold = WEFT_HOLD_SHARED;
+}
+
+static weft_status check_lock(const weft_window *window, int rank, weft_lock_mode mode,
+                              unsigned flags) {
+    const char *call = "weft_lock";
+    if (mode != WEFT_LOCK_SHARED && mode != WEFT_LOCK_EXCLUSIVE)
+        return weft_window_fail(WEFT_ERR_ARGUMENT, call, window, "unknown lock mode %d", (int)mode);
+    if (flags & ~(unsigned)LOCK_FLAGS)
+        return weft_epoch_check_flags(call, window, flags, LOCK_FLAGS);
+    if (weft_access_of(window) == WEFT_ACCESS_NONE) return WEFT_OK;
+    if (weft_access_of(window) != WEFT_ACCESS_LOCK) return weft_epoch_check_idle(call, window);
+    if (!window->targets[rank].place) return WEFT_OK;
+    return weft_window_fail(WEFT_ERR_EPOCH, call, window, "rank %d is already locked", rank);
+}
+
+weft_status weft_lock(weft_window *window, int rank, weft_lock_mode mode, unsigned flags) {
+    weft_status status = weft_window_begin_on("weft_lock", window, rank);
+    if (status != WEFT_OK) return status;
+    if (weft_locks_are_deferred()) weft_lock_confirm_deferred(NULL);
+    status = check_lock(window, rank, mode, flags);
+    if (status != WEFT_OK) return weft_call_end(status);
+    enum weft_hold hold = mode == WEFT_LOCK_EXCLUSIVE ? WEFT_HOLD_EXCLUSIVE : WEFT_HOLD_SHARED;
+    if (flags & WEFT_NO_CHECK) hold = WEFT_HOLD_NOTHING;
+    weft_set_access(window, WEFT_ACCESS_LOCK);
+    acquire(window, rank, hold);
+    struct weft_target *target = &window->targets[rank];
+    if (target->guard) {
+        weft_epoch_open_memory(target);
+    } else if (hold != WEFT_HOLD_NOTHING) {
+        weft_lock_defer(target->channel);
+        if (flags & WEFT_LOCK_NOW) weft_channel_await_open(target->channel);
+    }
+    return weft_call_end(WEFT_OK);
+}
+
+/* Sends what ends the epoch on a target. The channel has then reached its end when all that it has
+ * opened is answered. */
+static void start_release(struct weft_channel *channel) {
+    struct weft_target *target = channel->target;
+    target->is_changing = true;
+    weft_channel_await_transfers(channel);
+    if (channel->claim.state == WEFT_LOCK_REQUEST_UNASKED && !channel->open &&
+        !channel->waiting.first) {
+        /* A lock under which nothing happened need never be asked for. */
+        channel->claim.state = WEFT_LOCK_REQUEST_NONE;
+        weft_lock_confirmed(channel);
+    } else if (channel->claim.state == WEFT_LOCK_REQUEST_NONE) {
+        weft_channel_start_flush(channel);
+    } else {
+        weft_channel_mark(channel, WEFT_MARK_UNLOCK | WEFT_MARK_ANSWER |
+                                       (channel->claim.marks & WEFT_MARK_EXCLUSIVE));
+    }
+}
+
+static inline weft_status finish_release(const char *call, weft_window *window,
+                                         struct weft_target *target) {
+    weft_status status = WEFT_OK;
+    struct weft_channel *channel = target->channel;
+    if (channel) {
+        weft_channel_await(channel, (struct weft_milestone){channel->opened, 0});
+        status = weft_channel_take_error(call, channel);
+    }
+    enum weft_hold hold = (enum weft_hold)target->hold;
+    weft_epoch_remove(window, target);
+    if (target->guard && hold != WEFT_HOLD_NOTHING) {
+        weft_mapped_unlock(window, target, hold == WEFT_HOLD_EXCLUSIVE);
+    } else {
+        /* As in a flush; a release has this fence built in. */
+        atomic_thread_fence(memory_order_seq_cst);
+    }
+    return status;
+}
+
+weft_status weft_unlock(weft_window *window, int rank) {
+    const char *call = "weft_unlock";
+    weft_status status = weft_window_begin_on(call, window, rank);
+    if (status != WEFT_OK) return status;
+    struct weft_target *target = &window->targets[rank];
+    if (weft_locks_are_deferred()) weft_lock_confirm_deferred(target->channel);
+    if (weft_access_of(window) != WEFT_ACCESS_LOCK || !target->place || target->is_changing)
+        return weft_call_end(weft_window_fail(WEFT_ERR_EPOCH, call, window,
+                                              "rank %d is not locked by weft_lock", rank));
+    if (target->channel) start_release(target->channel);
+    status = finish_release(call, window, target);
+    if (window->touched_count == 0) weft_set_access(window, WEFT_ACCESS_NONE);
+    weft_engine_leave();
+    if (status == WEFT_OK) weft_serve_now_and_then();
+    return status;
+}
+
+/* In rank order, so these can queue without deadlock. */
+static void lock_all_now(weft_window *window) {
+    for (int rank = 0; rank < window->size; rank++) {
+        struct weft_target *target = &window->targets[rank];
+        acquire(window, rank, WEFT_HOLD_SHARED);
+        if (!target->guard) weft_channel_await_open(target->channel);
+    }
+}
+
+weft_status weft_lock_all(weft_window *window, unsigned flags) {
+    const char *call = "weft_lock_all";
+    weft_status status = weft_window_begin(call, window);
+    if (status != WEFT_OK) return status;
+    if (weft_locks_are_deferred()) weft_lock_confirm_deferred(NULL);
+    status = weft_epoch_check_flags(call, window, flags, LOCK_FLAGS);
+    if (status == WEFT_OK) status = weft_epoch_check_idle(call, window);
+    if (status != WEFT_OK) return weft_call_end(status);
+    window->unchecked = flags & WEFT_NO_CHECK;
+    weft_set_access(window, WEFT_ACCESS_CHANGING);
+    /* What the program can reach by loads and stores has no first touch to wait for. */
+    bool now = flags & WEFT_LOCK_NOW || window->kind == WEFT_WINDOW_SHARED;
+    if (!window->unchecked && now) lock_all_now(window);
+    if (!window->unchecked && !now) acquire(window, window->rank, WEFT_HOLD_SHARED);
+    weft_set_access(window, WEFT_ACCESS_LOCK_ALL);
+    return weft_call_end(WEFT_OK);
+}
+
+weft_status weft_passive_release_all(const char *call, weft_window *window) {
+    weft_epoch_begin_change(window);
+    for (int i = 0; i < window->touched_count; i++) {
+        struct weft_channel *channel = window->targets[window->touched[i]].channel;
+        if (channel) start_release(channel);
+    }
+    weft_status status = WEFT_OK;
+    while (window->touched_count > 0) {
+        struct weft_target *last = &window->targets[window->touched[window->touched_count - 1]];
+        weft_status released = finish_release(call, window, last);
+        if (released != WEFT_OK) status = released;
+    }
+    weft_set_access(window, WEFT_ACCESS_NONE);
+    return status;
+}
+
+weft_status weft_unlock_all(weft_window *window) {
+    const char *call = "weft_unlock_all";
+    weft_status status = weft_window_begin(call, window);
+    if (status != WEFT_OK) return status;
+    if (weft_access_of(window) != WEFT_ACCESS_LOCK_ALL)
+        return weft_call_end(
+            weft_window_fail(WEFT_ERR_EPOCH, call, window, "no lock-all epoch is open"));
+    if (weft_locks_are_deferred()) weft_lock_confirm_deferred(NULL);
+    status = weft_call_end(weft_passive_release_all(call, window));
+    if (status == WEFT_OK) weft_serve_now_and_then();
+    return status;
+}

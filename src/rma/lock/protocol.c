@@ -1,0 +1,94 @@
+#include "rma/lock/protocol.h"
+
+/* The pauses before this many retries add up to WEFT_LOCK_ALL_PATIENCE_NS, near enough. */
+enum { FIRST_PAUSE_NS = 16000, MOST_DOUBLINGS = 6, PATIENT_DROPS = 7 };
+
+struct weft_lock_request weft_lock_request_begin(bool exclusive, bool may_queue) {
+    uint32_t marks = WEFT_MARK_LOCK;
+    if (exclusive) marks |= WEFT_MARK_EXCLUSIVE;
+    if (!may_queue) marks |= WEFT_MARK_NO_QUEUE;
+    return (struct weft_lock_request){.state = WEFT_LOCK_REQUEST_UNASKED, .marks = marks};
+}
+
+static enum weft_lock_request_step move(struct weft_lock_request *claim, bool allowed,
+                                        enum weft_lock_request_state to,
+                                        enum weft_lock_request_step step) {
+    if (!allowed) return WEFT_STEP_INVALID;
+    claim->state = to;
+    return step;
+}
+
+enum weft_lock_request_step weft_lock_request_answered(struct weft_lock_request *claim,
+                                                       enum weft_answer answer, uint32_t turn) {
+    bool asked = claim->state == WEFT_LOCK_REQUEST_ASKED;
+    switch (answer) {
+    case WEFT_ANSWER_DONE:
+        return move(claim, asked || claim->state == WEFT_LOCK_REQUEST_QUEUED,
+                    WEFT_LOCK_REQUEST_HELD, WEFT_STEP_RETIRE);
+    case WEFT_ANSWER_QUEUED:
+        return move(claim, asked, WEFT_LOCK_REQUEST_QUEUED, WEFT_STEP_KEEP);
+    case WEFT_ANSWER_STRIPPED:
+        return move(claim, asked, WEFT_LOCK_REQUEST_STRIPPED, WEFT_STEP_KEEP);
+    case WEFT_ANSWER_RESEND:
+        return move(claim, claim->state == WEFT_LOCK_REQUEST_STRIPPED, WEFT_LOCK_REQUEST_HELD,
+                    WEFT_STEP_RESEND);
+    case WEFT_ANSWER_DROPPED:
+        if (asked) claim->turn = turn;
+        return move(claim, asked, WEFT_LOCK_REQUEST_DROPPED, WEFT_STEP_RETRY);
+    default:
+        return WEFT_STEP_INVALID;
+    }
+}
+
+uint64_t weft_lock_request_pause_ns(const struct weft_lock_request *claim) {
+    return (uint64_t)FIRST_PAUSE_NS << weft_min(claim->drops, MOST_DOUBLINGS);
+}
+
+void weft_lock_request_retry(struct weft_lock_request *claim) {
+    claim->state = WEFT_LOCK_REQUEST_UNASKED;
+    if (claim->drops < PATIENT_DROPS) claim->drops++;
+    if (!(claim->marks & WEFT_MARK_NO_QUEUE)) {
+        claim->marks |= WEFT_MARK_HAS_TURN;
+    } else if (claim->drops == PATIENT_DROPS) {
+        claim->marks |= WEFT_MARK_PASS;
+    }
+}
+
+/* The origin is dropped with this as its turn, and so says at its retry that it has a share. */
+enum { SHARE_RESERVED = 1 };
+
+static struct weft_decision pass_queue(struct weft_admission *admission, weft_lock_word *lock,
+                                       uint32_t turn) {
+    if (turn != SHARE_RESERVED || admission->reserved_shares == 0) {
+        weft_lock_reserve_share(lock);
+        admission->reserved_shares++;
+    }
+    if (weft_lock_has_writer(lock))
+        return (struct weft_decision){WEFT_ANSWER_DROPPED, SHARE_RESERVED};
+    admission->reserved_shares--;
+    return (struct weft_decision){WEFT_ANSWER_DONE, 0};
+}
+
+struct weft_decision weft_admit(struct weft_admission *admission, weft_lock_word *lock,
+                                const struct weft_fragment_header *request, size_t bytes,
+                                uint64_t most_entries, uint64_t most_bytes) {
+    bool exclusive = request->marks & WEFT_MARK_EXCLUSIVE;
+    if (request->marks & WEFT_MARK_NO_QUEUE) {
+        if (request->marks & WEFT_MARK_PASS && !exclusive)
+            return pass_queue(admission, lock, request->turn);
+        bool taken = weft_lock_try(lock, exclusive);
+        return (struct weft_decision){taken ? WEFT_ANSWER_DONE : WEFT_ANSWER_DROPPED, 0};
+    }
+    uint32_t turn = request->marks & WEFT_MARK_HAS_TURN ? request->turn : admission->next_turn++;
+    struct weft_decision dropped = {WEFT_ANSWER_DROPPED, turn};
+    if (turn != admission->turn) return dropped;
+    bool taken = weft_lock_try(lock, exclusive);
+    if (!taken && admission->entries >= most_entries) return dropped;
+    admission->turn++;
+    if (taken) return (struct weft_decision){WEFT_ANSWER_DONE, 0};
+    bool keeps_data = admission->bytes + bytes <= most_bytes;
+    admission->entries++;
+    if (keeps_data) admission->bytes += bytes;
+    return (struct weft_decision){keeps_data ? WEFT_ANSWER_QUEUED : WEFT_ANSWER_STRIPPED,
+                                  weft_lock_join_queue(lock)};
+}

@@ -1,0 +1,157 @@
+/* The target's handling of fragments' marks: it takes, queues for and releases its own lock on
+ * behalf of remote origins, in one order with the ranks of its node. */
+#include "base/allocate.h"
+#include "base/settings.h"
+#include "dispatch/dispatch.h"
+#include "dispatch/progress.h"
+#include "rma/access/serve.h"
+#include "rma/epoch/epoch.h"
+#include "rma/lock/lock.h"
+
+#include <stdlib.h>
+
+static bool is_exclusive(const struct weft_fragment_header *header) {
+    return header->marks & WEFT_MARK_EXCLUSIVE;
+}
+
+static void note_holder(weft_window *window, const struct weft_arrival *arrival) {
+    if (!is_exclusive(&arrival->header)) {
+        window->remote_readers++;
+        return;
+    }
+    window->has_remote_writer = true;
+    /* Relaxed: only for reports. */
+    atomic_store_explicit(&weft_own_part(window)->guard->writer, arrival->source,
+                          memory_order_relaxed);
+}
+
+/* Returns whether a release calls for the head of the queue to be told. */
+static bool run(weft_window *window, const struct weft_arrival *arrival) {
+    weft_serve(window, arrival);
+    const struct weft_fragment_header *header = &arrival->header;
+    if (header->marks & WEFT_MARK_COMPLETE) weft_origin_completed(window, (int)header->origin);
+    if (!(header->marks & WEFT_MARK_UNLOCK)) return false;
+    if (is_exclusive(header)) {
+        window->has_remote_writer = false;
+    } else {
+        window->remote_readers--;
+    }
+    return weft_lock_release(&weft_own_part(window)->guard->lock, is_exclusive(header));
+}
+
+static void grant(weft_window *window, struct weft_lock_entry *entry) {
+    struct weft_arrival arrival = {entry->source, entry->header, entry->operations, entry->size,
+                                   entry->fetched_bytes};
+    weft_list_remove(&window->lock_queue, &entry->link);
+    window->admission.entries--;
+    window->admission.bytes -= entry->size;
+    note_holder(window, &arrival);
+    if (entry->has_data) {
+        run(window, &arrival);
+    } else {
+        weft_serve_answer(window, &arrival, WEFT_ANSWER_RESEND, 0);
+    }
+    free(entry);
+}
+
+/* Returns whether it granted any. */
+static bool grant_in_turn(weft_window *window) {
+    weft_lock_word *lock = &weft_own_part(window)->guard->lock;
+    bool granted = false;
+    while (window->lock_queue.first) {
+        struct weft_lock_entry *entry =
+            WEFT_CONTAINER(window->lock_queue.first, struct weft_lock_entry, link);
+        if (!weft_lock_take_turn(lock, entry->ticket, is_exclusive(&entry->header))) break;
+        grant(window, entry);
+        granted = true;
+    }
+    return granted;
+}
+
+void weft_lock_queue_advance(weft_window *window) {
+    if (!grant_in_turn(window)) return;
+    /* An unlock comes here outside any poll, and a queued fragment may have held a signal. */
+    if (weft_job.threads) weft_notify();
+    /* The new head may be on this node. If it is not, this comes back here, and ends there unless
+     * the lock has been released meanwhile. */
+    weft_lock_wake_head(window, weft_own_part(window));
+}
+
+static void enqueue(weft_window *window, const struct weft_arrival *arrival, uint32_t ticket,
+                    bool has_data) {
+    size_t size = has_data ? arrival->size : 0;
+    struct weft_lock_entry *entry = weft_allocate_or_die(sizeof *entry + size, "a queued lock");
+    entry->source = arrival->source;
+    entry->ticket = ticket;
+    entry->has_data = has_data;
+    entry->size = size;
+    entry->fetched_bytes = arrival->fetched_bytes;
+    entry->header = arrival->header;
+    memcpy(entry->operations, arrival->operations, size);
+    weft_list_append(&window->lock_queue, &entry->link);
+}
+
+/* Returns whether the lock is now held for the origin. */
+static bool admit(weft_window *window, const struct weft_arrival *arrival) {
+    struct weft_decision decision = weft_admit(
+        &window->admission, &weft_own_part(window)->guard->lock, &arrival->header, arrival->size,
+        weft_settings.lock_queue_entries, weft_settings.lock_queue_memory);
+    if (decision.answer == WEFT_ANSWER_DONE) {
+        note_holder(window, arrival);
+        return true;
+    }
+    weft_serve_answer(window, arrival, decision.answer, decision.number);
+    if (decision.answer == WEFT_ANSWER_DROPPED) return false;
+    enqueue(window, arrival, decision.number, decision.answer == WEFT_ANSWER_QUEUED);
+    /* The holder may have left just before the ticket was drawn, and told nobody. */
+    weft_lock_queue_advance(window);
+    return false;
+}
+
+static bool marks_valid(const weft_window *window, const struct weft_arrival *arrival) {
+    const struct weft_fragment_header *header = &arrival->header;
+    uint32_t marks = header->marks;
+    if (marks > WEFT_ALL_MARKS) return false;
+    if (!(marks & WEFT_MARK_ANSWER) && (arrival->fetched_bytes > 0 || marks & WEFT_MARK_LOCK))
+        return false;
+    if (marks & WEFT_MARK_COMPLETE)
+        return !(marks & (WEFT_MARK_LOCK | WEFT_MARK_UNLOCK)) &&
+               header->origin < (uint32_t)window->size &&
+               window->targets[header->origin].peer == arrival->source;
+    if (marks & WEFT_MARK_UNLOCK && !(marks & WEFT_MARK_LOCK))
+        return is_exclusive(header) ? window->has_remote_writer : window->remote_readers > 0;
+    return true;
+}
+
+enum weft_verdict weft_fragment_received(int source, const void *data, size_t size) {
+    struct weft_arrival arrival = {.source = source};
+    if (size < sizeof arrival.header) return WEFT_MALFORMED;
+    memcpy(&arrival.header, data, sizeof arrival.header);
+    arrival.operations = (const char *)data + sizeof arrival.header;
+    arrival.size = size - sizeof arrival.header;
+    weft_window *window = weft_window_find(arrival.header.window);
+    if (!window ||
+        !weft_operations_valid(arrival.operations, arrival.size, weft_own_part(window)->size,
+                               &arrival.fetched_bytes) ||
+        arrival.fetched_bytes > weft_record_limit(source) - sizeof(struct weft_answer_header) ||
+        !marks_valid(window, &arrival))
+        return WEFT_MALFORMED;
+    if (arrival.header.marks & WEFT_MARK_LOCK && !admit(window, &arrival)) return WEFT_HANDLED;
+    if (run(window, &arrival)) weft_lock_wake_head(window, weft_own_part(window));
+    return WEFT_HANDLED;
+}
+
+enum weft_verdict weft_lock_freed_received(int source, const void *data, size_t size) {
+    (void)source;
+    const struct weft_notice *notice = data;
+    if (size != sizeof *notice) return WEFT_MALFORMED;
+    /* Nobody waits for this notice, so it can outlive its window. */
+    weft_window *window = weft_window_find(notice->window);
+    if (window) weft_lock_queue_advance(window);
+    return WEFT_HANDLED;
+}
+
+void weft_lock_queue_discard(weft_window *window) {
+    for (struct weft_link *link; (link = weft_list_pop(&window->lock_queue));)
+        free(WEFT_CONTAINER(link, struct weft_lock_entry, link));
+}

@@ -1,0 +1,39 @@
+/* Giving a new window its memory and its ways to each rank's part. */
+#ifndef WEFT_RMA_WINDOW_MAPPING_H
+#define WEFT_RMA_WINDOW_MAPPING_H
+
+#include "rma/window/window.h"
+
+/* What each rank tells the others about its part. It is gathered anew after each step. */
+struct weft_part_info {
+    uint64_t size;
+    uint64_t unit;
+    uint32_t window;
+    uint8_t kind;
+    bool spread;
+    bool exposed[2]; /* through the near and the far transport */
+    struct weft_remote_memory remote[2];
+    uint64_t address;
+    uint64_t node_segment; /* from the first rank of each node; 0 if it failed */
+    uint64_t allocator_segment;
+    uint64_t allocator_offset;
+};
+
+/* The first rank of each node makes one segment, for the guards and any allocated parts. */
+weft_status weft_window_make_segment(weft_window *window, const struct weft_part_info *parts,
+                                     struct weft_part_info *mine);
+
+/* Maps that segment, and opens this rank's part to direct transfers. */
+weft_status weft_window_map(weft_window *window, const struct weft_part_info *parts,
+                            struct weft_part_info *mine);
+
+/* Takes up what the others have opened. */
+weft_status weft_window_reach(weft_window *window, const struct weft_part_info *parts);
+
+/* Once every rank has mapped the segment. */
+void weft_window_seal(weft_window *window);
+
+/* Undoes any of the steps. */
+void weft_window_unmap(weft_window *window);
+
+#endif

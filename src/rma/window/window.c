@@ -1,0 +1,130 @@
+/* The table of windows, and the calls on one that involve no other rank. */
+#include "rma/window/window.h"
+
+#include "base/error.h"
+#include "dispatch/engine.h"
+#include "rma/access/channel.h"
+#include "rma/lock/lock.h"
+#include "rma/window/mapping.h"
+#include "team/team.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A freed window keeps its struct and its number, so a stale handle is refused until reuse. */
+static weft_window **windows;
+static uint32_t window_count;
+static uint32_t window_capacity;
+static struct weft_list spares;
+static uint64_t windows_made;
+
+static weft_window *take_struct(void) {
+    if (spares.first) return WEFT_CONTAINER(weft_list_pop(&spares), weft_window, spare_link);
+    if (window_count == window_capacity) {
+        uint32_t capacity = window_capacity ? 2 * window_capacity : 16;
+        weft_window **grown = realloc(windows, capacity * sizeof *grown);
+        if (!grown) return NULL;
+        windows = grown;
+        window_capacity = capacity;
+    }
+    weft_window *window = calloc(1, sizeof *window);
+    if (!window) return NULL;
+    window->number = window_count;
+    windows[window_count++] = window;
+    return window;
+}
+
+static void put_aside(weft_window *window) {
+    free(window->targets);
+    free(window->touched);
+    free(window->neighbours);
+    free(window->regions.sorted);
+    *window = (weft_window){.number = window->number};
+    weft_list_append(&spares, &window->spare_link);
+}
+
+weft_status weft_window_new(int size, weft_window **result) {
+    weft_window *window = take_struct();
+    if (!window) return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for another window");
+    window->targets = calloc((size_t)size, sizeof *window->targets);
+    window->touched = malloc((size_t)size * sizeof *window->touched);
+    window->neighbours = malloc((size_t)size * sizeof *window->neighbours);
+    if (!window->targets || !window->touched || !window->neighbours) {
+        put_aside(window);
+        return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for a window of %d ranks", size);
+    }
+    window->size = size;
+    snprintf(window->name, sizeof window->name, "#%" PRIu64, ++windows_made);
+    *result = window;
+    return WEFT_OK;
+}
+
+void weft_window_destroy(weft_window *window) {
+    for (int rank = 0; rank < window->size; rank++)
+        if (window->targets[rank].channel) weft_channel_destroy(window->targets[rank].channel);
+    weft_lock_queue_discard(window);
+    weft_window_unmap(window);
+    if (window->team) weft_team_release(window->team);
+    put_aside(window);
+}
+
+weft_window *weft_window_find(uint32_t number) {
+    if (number >= window_count || windows[number]->size == 0) return NULL;
+    /* Its guard is the last thing that serving needs. */
+    return weft_own_part(windows[number])->guard ? windows[number] : NULL;
+}
+
+void weft_windows_each(void (*visit)(weft_window *window)) {
+    for (uint32_t number = 0; number < window_count; number++)
+        if (windows[number]->size > 0) visit(windows[number]);
+}
+
+void weft_windows_stop(void) {
+    weft_windows_each(weft_window_destroy);
+    while (window_count > 0) free(windows[--window_count]);
+    free(windows);
+    windows = NULL;
+    window_capacity = 0;
+    spares = (struct weft_list){0};
+}
+
+weft_status weft_window_fail(weft_status status, const char *call, const weft_window *window,
+                             const char *format, ...) {
+    char cause[WEFT_DETAIL_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return weft_fail(status, "%s on window %s: %s", call, window->name, cause);
+}
+
+weft_status weft_window_refuse(const char *call, const weft_window *window, int rank) {
+    if (!window || window->size == 0)
+        return weft_fail(WEFT_ERR_ARGUMENT, "%s: the window is %s", call,
+                         window ? "freed" : "null");
+    return weft_window_fail(WEFT_ERR_RANK, call, window, "no rank %d in its team of %d", rank,
+                            window->size);
+}
+
+weft_status weft_window_part(const weft_window *window, int rank, void *base, size_t *bytes,
+                             size_t *displacement_unit) {
+    weft_status status = weft_window_begin_on("weft_window_part", window, rank);
+    if (status != WEFT_OK) return status;
+    const struct weft_target *target = &window->targets[rank];
+    if (base) memcpy(base, &target->memory, sizeof target->memory);
+    if (bytes) *bytes = window->kind == WEFT_WINDOW_DYNAMIC ? 0 : target->size;
+    if (displacement_unit) *displacement_unit = target->unit;
+    return weft_call_end(WEFT_OK);
+}
+
+weft_status weft_window_set_name(weft_window *window, const char *name) {
+    const char *call = "weft_window_set_name";
+    weft_status status = weft_window_begin(call, window);
+    if (status != WEFT_OK) return status;
+    if (!name)
+        return weft_call_end(weft_window_fail(WEFT_ERR_ARGUMENT, call, window, "the name is null"));
+    snprintf(window->name, sizeof window->name, "\"%.100s\"", name);
+    return weft_call_end(WEFT_OK);
+}

@@ -1,0 +1,137 @@
+/* A window, as one rank sees it. Guarded by the engine, unless noted. */
+#ifndef WEFT_RMA_WINDOW_WINDOW_H
+#define WEFT_RMA_WINDOW_WINDOW_H
+
+#include "base/list.h"
+#include "dispatch/engine.h"
+#include "rma/lock/guard.h"
+#include "rma/lock/protocol.h"
+#include "rma/window/regions.h"
+#include "transport/transport.h"
+#include "weft/window.h"
+
+struct weft_channel;
+
+/* The kind of this rank's access epoch. */
+enum weft_access {
+    WEFT_ACCESS_NONE,
+    WEFT_ACCESS_CHANGING, /* a call that opens or ends one is waiting */
+    WEFT_ACCESS_FENCE,
+    WEFT_ACCESS_START,
+    WEFT_ACCESS_LOCK,
+    WEFT_ACCESS_LOCK_ALL
+};
+
+/* What this rank holds, or has asked for, on a target. */
+enum weft_hold { WEFT_HOLD_NOTHING, WEFT_HOLD_SHARED, WEFT_HOLD_EXCLUSIVE };
+
+/* One rank of the window. */
+struct weft_target {
+    /* Its memory, while operations may be plain loads and stores. Read without the engine. */
+    _Atomic(char *) open;
+    uint64_t size;
+    uint64_t unit;
+    struct weft_channel *channel;  /* made on first use */
+    struct weft_guard *guard;      /* null unless its lock is taken in shared memory */
+    char *memory;                  /* if is_mapped; null in a dynamic window, for plain addresses */
+    struct weft_segment *borrowed; /* of its allocator, if that is where the memory lies */
+    struct weft_remote_memory remote; /* if is_exposed */
+    uint32_t window;                  /* its number for this window */
+    int peer;                         /* its rank in the job */
+    int place;                        /* 1 + its index in `touched`, or 0 */
+    uint8_t hold;                     /* a weft_hold */
+    uint8_t misalignment;             /* of its memory, from a multiple of 8 */
+    bool is_mapped;
+    bool is_exposed;
+    bool is_changing; /* a call is waiting to lock it, or to end its epoch */
+    bool is_awaited;  /* this rank has posted to it, and it has not completed */
+    bool is_listed;   /* while a list of ranks is checked for repeats */
+};
+
+enum { WEFT_WINDOW_NAME_SIZE = 128 };
+
+struct weft_window {
+    int size; /* 0 once freed */
+    int rank;
+    struct weft_target *targets;
+    _Atomic enum weft_access access; /* read without the engine by a flush */
+    weft_window_kind kind;
+    uint32_t number;
+    weft_team *team;
+
+    /* The targets of the current access epoch */
+    int *touched;
+    int touched_count;
+    bool unchecked; /* a lock-all that takes no locks */
+
+    /* The exposure epoch */
+    bool is_posted;
+    size_t origins_awaited;
+
+    /* The ranks that share this rank's guards, itself included */
+    int *neighbours;
+    int neighbour_count;
+    int slot; /* this rank's index among them */
+    struct weft_segment *segment;
+    struct weft_registration *registrations[2]; /* with the near and the far transport */
+
+    /* Locks that this rank takes for remote origins */
+    struct weft_admission admission;
+    struct weft_list lock_queue;
+    uint64_t remote_readers;
+    bool has_remote_writer;
+
+    struct weft_regions regions;
+    struct weft_link spare_link;
+    char name[WEFT_WINDOW_NAME_SIZE];
+};
+
+static inline struct weft_target *weft_own_part(const weft_window *window) {
+    return &window->targets[window->rank];
+}
+
+/* Relaxed: the program orders the calls that change the epoch against those that rely on it. */
+static inline enum weft_access weft_access_of(const weft_window *window) {
+    return atomic_load_explicit(&window->access, memory_order_relaxed);
+}
+
+static inline void weft_set_access(weft_window *window, enum weft_access access) {
+    atomic_store_explicit(&window->access, access, memory_order_relaxed);
+}
+
+/* An empty window of `size` ranks, with a number. */
+weft_status weft_window_new(int size, weft_window **result);
+void weft_window_destroy(weft_window *window);
+
+/* Null if no window has that number now. */
+weft_window *weft_window_find(uint32_t number);
+void weft_windows_each(void (*visit)(weft_window *window));
+void weft_windows_stop(void);
+
+/* weft_fail, with the call and the window named first. */
+__attribute__((cold, format(printf, 4, 5))) weft_status weft_window_fail(weft_status status,
+                                                                         const char *call,
+                                                                         const weft_window *window,
+                                                                         const char *format, ...);
+
+/* The error for a window that is not there, or else for a rank that is not in it. */
+__attribute__((cold)) weft_status weft_window_refuse(const char *call, const weft_window *window,
+                                                     int rank);
+
+static inline bool weft_window_has(const weft_window *window, int rank) {
+    return window && (unsigned)rank < (unsigned)window->size;
+}
+
+/* How a public call on a window begins. The engine is held if, and only if, it succeeds. */
+static inline weft_status weft_window_begin_on(const char *call, const weft_window *window,
+                                               int target) {
+    weft_status status = weft_call_begin(call);
+    if (status != WEFT_OK || weft_window_has(window, target)) return status;
+    return weft_call_end(weft_window_refuse(call, window, target));
+}
+
+static inline weft_status weft_window_begin(const char *call, const weft_window *window) {
+    return weft_window_begin_on(call, window, 0);
+}
+
+#endif

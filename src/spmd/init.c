@@ -1,0 +1,159 @@
+/* Start-up: wires the layers together, from the bottom. */
+#include "base/error.h"
+#include "boot/boot.h"
+#include "boot/debugger.h"
+#include "data/kernels.h"
+#include "dispatch/dispatch.h"
+#include "dispatch/engine.h"
+#include "rma/rma.h"
+#include "spmd/exit.h"
+#include "spmd/job.h"
+#include "team/team.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { MAX_NETWORK_DEPTH = 255 };
+
+static weft_status check_bootstrap(const weft_bootstrap *bootstrap) {
+    if (!bootstrap) return WEFT_OK;
+    if (bootstrap->rank < 0 || bootstrap->rank >= bootstrap->size)
+        return weft_fail(WEFT_ERR_ARGUMENT, "weft_init: the bootstrap names rank %d of %d",
+                         bootstrap->rank, bootstrap->size);
+    if (!bootstrap->allgather)
+        return weft_fail(WEFT_ERR_ARGUMENT, "weft_init: the bootstrap has no allgather");
+    return WEFT_OK;
+}
+
+static weft_status read_options(weft_init_options *options, const weft_init_options *given) {
+    weft_status status = weft_copy_options(options, sizeof *options, given, "weft_init");
+    if (status != WEFT_OK) return status;
+    if ((unsigned)options->thread_level > WEFT_THREAD_MULTIPLE)
+        return weft_fail(WEFT_ERR_ARGUMENT, "weft_init: %d is not a thread level",
+                         (int)options->thread_level);
+    if (options->network_depth > MAX_NETWORK_DEPTH)
+        return weft_fail(WEFT_ERR_ARGUMENT, "weft_init: network_depth is %u; the most is %d",
+                         options->network_depth, MAX_NETWORK_DEPTH);
+    return check_bootstrap(options->bootstrap);
+}
+
+static weft_status load_settings(const weft_init_options *options) {
+    weft_status status = weft_settings_load();
+    if (options->network_depth && !weft_setting_given(&weft_settings.network_depth))
+        weft_settings.network_depth = options->network_depth;
+    weft_runtime.thread_level = weft_settings.thread_level < 0
+                                    ? options->thread_level
+                                    : (weft_thread_level)weft_settings.thread_level;
+    return status;
+}
+
+static weft_status check_debug_rank(void) {
+    if (weft_settings.debug_rank < weft_boot.size) return WEFT_OK;
+    return weft_fail(WEFT_ERR_SETTING, "WEFT_DEBUG_RANK is %d, but the job has ranks 0 to %d",
+                     weft_settings.debug_rank, weft_boot.size - 1);
+}
+
+static void on_fatal_error(void) {
+    weft_exit_if_ending();
+    weft_hold_for_debugger(WEFT_DEBUG_AT_ERROR);
+    if (weft_boot.launcher->abort) weft_boot.launcher->abort(EXIT_FAILURE);
+}
+
+/* The child has none of the library's threads, and must not speak in its parent's name. */
+static void on_fork_in_child(void) {
+    weft_runtime.phase = WEFT_FORKED;
+    weft_engine_stop();
+    weft_settings.debug_rank = -1;
+    weft_exit_disown();
+    weft_boot_disown();
+}
+
+static weft_status start_dispatch(void) {
+    struct weft_dispatch_config config = {
+        .rank = weft_boot.rank,
+        .size = weft_boot.size,
+        .node_of = weft_runtime.node_of,
+        .near = weft_runtime.near,
+        .far = weft_runtime.far,
+        .threads = weft_runtime.thread_level == WEFT_THREAD_MULTIPLE,
+        .oversubscribed =
+            weft_cards_oversubscribed(weft_runtime.cards, weft_boot.size, weft_boot.rank),
+    };
+    weft_status mine = weft_dispatch_start(&config);
+    weft_status status = weft_boot_agree(mine);
+    if (mine == WEFT_OK && status != WEFT_OK) weft_dispatch_stop();
+    return status;
+}
+
+static weft_status start_upper_layers(void) {
+    weft_engine_enter();
+    weft_final_barrier_start();
+    weft_rma_start();
+    weft_status status = weft_spmd_start();
+    bool has_teams = status == WEFT_OK;
+    if (status == WEFT_OK) status = weft_exit_start();
+    weft_engine_leave();
+    if (status == WEFT_OK) status = weft_helpers_start();
+
+    /* Through the launcher, which also proves that every rank has registered its records. */
+    status = weft_boot_agree(status);
+    if (status == WEFT_OK) {
+        weft_engine_enter();
+        weft_spmd_connect();
+        weft_engine_leave();
+        return status;
+    }
+    weft_helpers_stop();
+    weft_engine_enter();
+    weft_exit_stop();
+    weft_rma_stop();
+    if (has_teams) weft_spmd_stop();
+    weft_engine_leave();
+    weft_dispatch_stop();
+    return status;
+}
+
+static weft_status start(const weft_init_options *options) {
+    weft_engine_prepare();
+    /* A bad setting waits until the ranks can tell each other of it. */
+    weft_status settings = load_settings(options);
+    weft_status status = weft_boot_open(options->bootstrap);
+    if (status != WEFT_OK) return status;
+    if (settings == WEFT_OK) settings = check_debug_rank();
+    if (weft_boot.rank == 0) weft_settings_warn_unknown();
+    weft_set_fatal_hook(on_fatal_error);
+    pthread_atfork(NULL, NULL, on_fork_in_child);
+
+    status = weft_connect(settings);
+    weft_kernels_select();
+    if (status == WEFT_OK) status = start_dispatch();
+    if (status == WEFT_OK) status = start_upper_layers();
+    if (status == WEFT_OK) weft_report_start();
+    free(weft_runtime.cards);
+    weft_runtime.cards = NULL;
+    return status;
+}
+
+weft_status weft_init(const weft_init_options *options) {
+    weft_init_options known;
+    weft_status status = read_options(&known, options);
+    if (status != WEFT_OK) return status;
+    enum weft_phase phase = WEFT_UNSTARTED;
+    if (!atomic_compare_exchange_strong(&weft_runtime.phase, &phase, WEFT_STARTING))
+        return weft_fail(WEFT_ERR_STATE, "weft_init: a process can start Weft only once, and %s",
+                         phase == WEFT_FORKED ? "this one was forked from a rank"
+                                              : "this one has done so already");
+
+    status = start(&known);
+    if (status != WEFT_OK) {
+        weft_disconnect();
+        weft_boot_close();
+        weft_runtime.phase = WEFT_ENDED;
+        return status;
+    }
+    weft_runtime.phase = WEFT_RUNNING;
+    weft_report_signal_start();
+    weft_hold_on_crashes();
+    weft_hold_for_debugger(WEFT_DEBUG_AT_START);
+    return WEFT_OK;
+}

@@ -1,0 +1,43 @@
+/* What start-up builds and finalize takes down. */
+#ifndef WEFT_SPMD_JOB_H
+#define WEFT_SPMD_JOB_H
+
+#include "boot/card.h"
+#include "weft/job.h"
+
+enum weft_phase { WEFT_UNSTARTED, WEFT_STARTING, WEFT_RUNNING, WEFT_ENDED, WEFT_FORKED };
+
+struct weft_runtime {
+    _Atomic enum weft_phase phase;
+    weft_thread_level thread_level;
+    uint64_t job_id;
+    int node_count;
+    int local_rank;
+    int local_size;
+    int *node_of;
+    struct weft_card *cards; /* only during start-up */
+    struct weft_transport *near;
+    struct weft_transport *far;
+};
+
+extern struct weft_runtime weft_runtime __attribute__((visibility("hidden")));
+
+/* Collective: forms the nodes and opens their transports. A failure so far, passed by any rank,
+ * becomes that of all. */
+weft_status weft_connect(weft_status so_far);
+void weft_disconnect(void);
+
+void weft_final_barrier_start(void);
+
+/* Collective, without the engine: returns once no rank needs this one's transports any more. */
+weft_status weft_final_barrier(void);
+
+/* Collective; rank 0 prints. */
+void weft_report_counters(void);
+
+/* Each acts only if its setting asks. */
+void weft_report_start(void);
+void weft_report_signal_start(void);
+void weft_report_signal_stop(void);
+
+#endif

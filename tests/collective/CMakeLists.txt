@@ -1,0 +1,20 @@
+weft_unit_test(collective_plans plans.c)
+
+weft_rank_program(collectives collectives.c)
+weft_rank_test(collective PROGRAM collectives)
+weft_rank_test(collective.odd PROGRAM collectives RANKS 7 IN queues mixed)
+weft_rank_test(collective.alone PROGRAM collectives RANKS 1 IN node)
+weft_rank_test(collective.never_eager PROGRAM collectives RANKS 5 IN node
+               ENV WEFT_UNMATCHED_MEMORY=0 WEFT_EAGER_THRESHOLD=0
+               ARGS barriers broadcasts allgathers allreduces split_forms)
+
+weft_rank_program(collective_growth growth.c)
+weft_rank_test(collective.growth PROGRAM collective_growth RANKS 24 IN node queues)
+weft_test(collective.growth.nodes
+          COMMAND weftrun -n 15 --virtual-nodes 5 $<TARGET_FILE:collective_growth> LABELS ranks)
+
+weft_rank_program(collective_threads threads.c)
+weft_rank_test(collective.threads PROGRAM collective_threads IN node mixed LABELS threads)
+
+weft_rank_program(collective_late late.c)
+weft_test(collective.reports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/reports.sh)

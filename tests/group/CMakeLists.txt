@@ -1,0 +1,1 @@
+weft_unit_test(rank_map rank_map.c)
