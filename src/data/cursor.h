@@ -28,7 +28,7 @@ struct weft_cursor {
     size_t taken;        /* bytes already taken from the first of them */
     unsigned depth;
     bool spans_holes; /* its blocks take in the holes inside elements */
-    struct weft_cursor_level levels[WEFT_PATTERN_LEVELS];
+    struct weft_cursor_level levels[WEFT_PATTERN_DEPTH];
 };
 
 static inline const weft_layout_info *weft_layout_facts(const weft_layout *layout) {

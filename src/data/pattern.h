@@ -6,8 +6,11 @@
 
 #include <stdatomic.h>
 
-/* A nested pattern holds at most half of the bytes of the one around it, so only an item of more
- * than 4 GiB can reach this limit, however deeply its layouts nest. */
+/* A nested pattern holds at most half of the bytes of the one around it, and sizes have 64 bits.
+ * That bounds the depth of every pattern, however deeply its layouts nest. */
+enum { WEFT_PATTERN_DEPTH = 64 };
+
+/* The limit that weft/layout.h gives for nesting. Only an item of more than 4 GiB can reach it. */
 enum { WEFT_PATTERN_LEVELS = 32 };
 
 /* `count` copies, `stride` apart from `offset`, of a nested pattern or else of `block` bytes. */
@@ -23,7 +26,7 @@ struct weft_part {
 struct weft_pattern {
     atomic_size_t references; /* 0 for those of the element types, which are never freed */
     size_t bytes;
-    unsigned levels;
+    unsigned levels; /* its depth, without the nesting that only divides a long list of parts */
     size_t part_count;
     struct weft_part *parts;
 };

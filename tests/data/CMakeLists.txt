@@ -1,4 +1,5 @@
 weft_unit_test(layouts layouts.c)
 set_property(TEST unit.layouts APPEND PROPERTY LABELS threads)
 weft_unit_test(random_layouts random_layouts.c type_map.c reference.c)
+weft_unit_test(long_layouts long_layouts.c)
 weft_unit_test(kernels kernels.c reference.c)
