@@ -90,17 +90,15 @@ static int find_subset(const struct weft_mpi_comm *comm, MPI_Group handle, struc
     const struct weft_mpi_group *group = weft_mpi_group_of(handle);
     if (!group) return weft_mpi_bad_handle(WEFT_MPI_GROUP, handle);
     struct weft_mpi_group *whole = weft_mpi_group_of_team(comm->local_team, 0, comm->size);
-    int *index = weft_mpi_group_index(whole);
     subset->ranks = calloc((size_t)group->size + 1, sizeof(int));
     subset->count = group->size;
-    int code = index && subset->ranks ? MPI_SUCCESS : weft_mpi_no_memory();
+    int code = whole && subset->ranks ? MPI_SUCCESS : weft_mpi_no_memory();
     for (int i = 0; !code && i < group->size; i++) {
-        subset->ranks[i] = index[group->members[i]];
+        subset->ranks[i] = weft_mpi_group_rank_of(whole, group->members[i]);
         if (subset->ranks[i] == comm->rank) subset->my_place = i;
         if (subset->ranks[i] == MPI_UNDEFINED)
             code = weft_mpi_error(MPI_ERR_GROUP, "member %d is not in the communicator", i);
     }
-    free(index);
     free(whole);
     return code;
 }

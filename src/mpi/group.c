@@ -1,15 +1,45 @@
 #include "group.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 struct weft_mpi_group *weft_mpi_group_allocate(int room) {
-    return calloc(1, sizeof(struct weft_mpi_group) + (size_t)room * sizeof(int));
+    size_t slot_count = 2 * (size_t)room + 1;
+    struct weft_mpi_group *group =
+        calloc(1, sizeof *group + ((size_t)room + slot_count) * sizeof(int));
+    if (!group) return NULL;
+    group->slot_count = slot_count;
+    group->slots = group->members + room;
+    return group;
+}
+
+/* The slot that holds the job rank, or else the empty one where it belongs. */
+static int *slot_of(const struct weft_mpi_group *group, int job_rank) {
+    uint32_t hash = (uint32_t)((uint64_t)job_rank * 0x9e3779b97f4a7c15u >> 32);
+    size_t at = hash * group->slot_count >> 32;
+    while (group->slots[at] != 0 && group->members[group->slots[at] - 1] != job_rank)
+        at = at + 1 < group->slot_count ? at + 1 : 0;
+    return &group->slots[at];
+}
+
+bool weft_mpi_group_add(struct weft_mpi_group *group, int job_rank) {
+    int *slot = slot_of(group, job_rank);
+    if (*slot != 0) return false;
+    assert(group->members + group->size < group->slots);
+    group->members[group->size++] = job_rank;
+    *slot = group->size;
+    return true;
+}
+
+int weft_mpi_group_rank_of(const struct weft_mpi_group *group, int job_rank) {
+    int slot = *slot_of(group, job_rank);
+    return slot != 0 ? slot - 1 : MPI_UNDEFINED;
 }
 
 struct weft_mpi_group *weft_mpi_group_of_team(const weft_team *team, int first, int count) {
     struct weft_mpi_group *group = weft_mpi_group_allocate(count);
     for (int i = 0; group && i < count; i++)
-        group->members[group->size++] = weft_team_job_rank(team, first + i);
+        weft_mpi_group_add(group, weft_team_job_rank(team, first + i));
     return group;
 }
 
@@ -33,14 +63,12 @@ int *weft_mpi_group_index(const struct weft_mpi_group *group) {
 
 int weft_mpi_group_compare(const struct weft_mpi_group *first, const struct weft_mpi_group *second,
                            int *result) {
-    int *index = first ? weft_mpi_group_index(second) : NULL;
-    if (!index) return weft_mpi_no_memory();
+    if (!first || !second) return weft_mpi_no_memory();
     *result = first->size == second->size ? MPI_IDENT : MPI_UNEQUAL;
     for (int i = 0; i < first->size && *result != MPI_UNEQUAL; i++) {
-        int rank = index[first->members[i]];
+        int rank = weft_mpi_group_rank_of(second, first->members[i]);
         if (rank != i) *result = rank == MPI_UNDEFINED ? MPI_UNEQUAL : MPI_SIMILAR;
     }
-    free(index);
     return MPI_SUCCESS;
 }
 
@@ -78,10 +106,7 @@ int MPI_Group_rank(MPI_Group group, int *rank) {
     const struct weft_mpi_group *found = weft_mpi_group_of(group);
     if (!found) return raise_bad_group(__func__, group);
     if (!rank) return weft_mpi_raise_null(NULL, __func__, "rank");
-    int me = weft_rank();
-    *rank = MPI_UNDEFINED;
-    for (int i = 0; i < found->size; i++)
-        if (found->members[i] == me) *rank = i;
+    *rank = weft_mpi_group_rank_of(found, weft_rank());
     return MPI_SUCCESS;
 }
 
@@ -93,11 +118,11 @@ int MPI_Group_translate_ranks(MPI_Group group1, int n, const int ranks1[], MPI_G
     int code = check_list(n, ranks1 ? ranks2 : NULL);
     for (int i = 0; !code && i < n; i++)
         if (ranks1[i] != MPI_PROC_NULL) code = check_member(from, ranks1[i]);
-    int *index = code ? NULL : weft_mpi_group_index(to);
-    if (!index) return weft_mpi_raise(NULL, __func__, code ? code : weft_mpi_no_memory());
+    if (code) return weft_mpi_raise(NULL, __func__, code);
     for (int i = 0; i < n; i++)
-        ranks2[i] = ranks1[i] == MPI_PROC_NULL ? MPI_PROC_NULL : index[from->members[ranks1[i]]];
-    free(index);
+        ranks2[i] = ranks1[i] == MPI_PROC_NULL
+                        ? MPI_PROC_NULL
+                        : weft_mpi_group_rank_of(to, from->members[ranks1[i]]);
     return MPI_SUCCESS;
 }
 
@@ -109,16 +134,35 @@ int MPI_Group_compare(MPI_Group group1, MPI_Group group2, int *result) {
     return weft_mpi_raise(NULL, __func__, weft_mpi_group_compare(first, second, result));
 }
 
-/* Appends those members of `from` that are, or are not, in `other`. False for lack of memory. */
-static bool append_filtered(struct weft_mpi_group *result, const struct weft_mpi_group *from,
-                            const struct weft_mpi_group *other, bool if_in_other) {
-    int *index = weft_mpi_group_index(other);
-    if (!index) return false;
-    for (int i = 0; i < from->size; i++)
-        if ((index[from->members[i]] != MPI_UNDEFINED) == if_in_other)
-            result->members[result->size++] = from->members[i];
-    free(index);
-    return true;
+/* Counts the members of `from` that are, or are not, in `other`, and appends them to `result`
+ * unless that is null. */
+static int filter(struct weft_mpi_group *result, const struct weft_mpi_group *from,
+                  const struct weft_mpi_group *other, bool if_in_other) {
+    int count = 0;
+    for (int i = 0; i < from->size; i++) {
+        bool is_in_other = weft_mpi_group_rank_of(other, from->members[i]) != MPI_UNDEFINED;
+        if (is_in_other != if_in_other) continue;
+        if (result) weft_mpi_group_add(result, from->members[i]);
+        count++;
+    }
+    return count;
+}
+
+/* This and the next return null for lack of memory. */
+static struct weft_mpi_group *filtered(const struct weft_mpi_group *from,
+                                       const struct weft_mpi_group *other, bool if_in_other) {
+    struct weft_mpi_group *result = weft_mpi_group_allocate(filter(NULL, from, other, if_in_other));
+    if (result) filter(result, from, other, if_in_other);
+    return result;
+}
+
+static struct weft_mpi_group *united(const struct weft_mpi_group *first,
+                                     const struct weft_mpi_group *second) {
+    struct weft_mpi_group *result =
+        weft_mpi_group_allocate(first->size + filter(NULL, second, first, false));
+    for (int i = 0; result && i < first->size; i++) weft_mpi_group_add(result, first->members[i]);
+    if (result) filter(result, second, first, false);
+    return result;
 }
 
 enum set_operation { UNION, INTERSECTION, DIFFERENCE };
@@ -128,15 +172,10 @@ static int combine(const char *function, enum set_operation operation, MPI_Group
     const struct weft_mpi_group *first = weft_mpi_group_of(group1);
     const struct weft_mpi_group *second = weft_mpi_group_of(group2);
     if (!first || !second) return raise_bad_group(function, first ? group2 : group1);
-    struct weft_mpi_group *result = weft_mpi_group_allocate(first->size + second->size);
-    bool is_made = result != NULL;
-    if (is_made && operation == UNION)
-        is_made = append_filtered(result, first, first, true) &&
-                  append_filtered(result, second, first, false);
-    else if (is_made)
-        is_made = append_filtered(result, first, second, operation == INTERSECTION);
-    if (!is_made) free(result);
-    return weft_mpi_raise(NULL, function, weft_mpi_group_adopt(is_made ? result : NULL, handle));
+    struct weft_mpi_group *result = operation == UNION
+                                        ? united(first, second)
+                                        : filtered(first, second, operation == INTERSECTION);
+    return weft_mpi_raise(NULL, function, weft_mpi_group_adopt(result, handle));
 }
 
 int MPI_Group_union(MPI_Group group1, MPI_Group group2, MPI_Group *newgroup) {
@@ -155,17 +194,13 @@ int MPI_Group_difference(MPI_Group group1, MPI_Group group2, MPI_Group *newgroup
 struct selection {
     const struct weft_mpi_group *group;
     struct weft_mpi_group *picked;
-    bool *is_picked;
 };
 
 static int pick(struct selection *selection, long rank) {
     int code = check_member(selection->group, rank);
     if (code) return code;
-    if (selection->is_picked[rank])
-        return weft_mpi_error(MPI_ERR_RANK, "rank %ld is listed twice", rank);
-    selection->is_picked[rank] = true;
-    selection->picked->members[selection->picked->size++] = selection->group->members[rank];
-    return MPI_SUCCESS;
+    if (weft_mpi_group_add(selection->picked, selection->group->members[rank])) return MPI_SUCCESS;
+    return weft_mpi_error(MPI_ERR_RANK, "rank %ld is listed twice", rank);
 }
 
 static int pick_range(struct selection *selection, const int range[3]) {
@@ -181,11 +216,12 @@ static int pick_range(struct selection *selection, const int range[3]) {
     return code;
 }
 
-static void invert(struct selection *selection) {
-    selection->picked->size = 0;
-    for (int i = 0; i < selection->group->size; i++)
-        if (!selection->is_picked[i])
-            selection->picked->members[selection->picked->size++] = selection->group->members[i];
+/* How many members a list can pick at most, even a wrong one. `ranges` is null for plain ranks. */
+static int room_for(const struct weft_mpi_group *group, int count, int ranges[][3]) {
+    long room = count;
+    for (int i = 0; ranges && i < count && room < group->size; i++)
+        if (ranges[i][2] != 0) room += labs(((long)ranges[i][1] - ranges[i][0]) / ranges[i][2]);
+    return room < group->size ? (int)room : group->size;
 }
 
 /* The list is either `ranks` or `ranges`. */
@@ -193,17 +229,17 @@ static int select_members(const char *function, MPI_Group handle, int count, con
                           int ranges[][3], bool exclude, MPI_Group *result) {
     const struct weft_mpi_group *group = weft_mpi_group_of(handle);
     if (!group) return raise_bad_group(function, handle);
-    struct selection selection = {group, weft_mpi_group_allocate(group->size),
-                                  calloc((size_t)group->size + 1, sizeof(bool))};
     int code = check_list(count, ranks ? (const void *)ranks : ranges);
-    if (!selection.picked || !selection.is_picked) code = weft_mpi_no_memory();
+    if (code) return weft_mpi_raise(NULL, function, code);
+    struct selection selection = {group, weft_mpi_group_allocate(room_for(group, count, ranges))};
+    if (!selection.picked) return weft_mpi_raise(NULL, function, weft_mpi_no_memory());
     for (int i = 0; !code && i < count; i++)
         code = ranks ? pick(&selection, ranks[i]) : pick_range(&selection, ranges[i]);
-    if (!code && exclude) invert(&selection);
-    free(selection.is_picked);
-    if (code) free(selection.picked);
-    return weft_mpi_raise(NULL, function,
-                          code ? code : weft_mpi_group_adopt(selection.picked, result));
+    if (!code && !exclude)
+        return weft_mpi_raise(NULL, function, weft_mpi_group_adopt(selection.picked, result));
+    if (!code) code = weft_mpi_group_adopt(filtered(group, selection.picked, false), result);
+    free(selection.picked);
+    return weft_mpi_raise(NULL, function, code);
 }
 
 int MPI_Group_incl(MPI_Group group, int n, const int ranks[], MPI_Group *newgroup) {

@@ -8,6 +8,8 @@
 
 struct weft_mpi_group {
     int size;
+    size_t slot_count;
+    int *slots; /* follows the members: a hash table by job rank, of ranks plus one, or 0 */
     int members[];
 };
 
@@ -17,6 +19,12 @@ static inline struct weft_mpi_group *weft_mpi_group_of(MPI_Group handle) {
 
 /* An empty group with room for members, or null. */
 struct weft_mpi_group *weft_mpi_group_allocate(int room);
+
+/* Appends a job rank, if it is not a member already, and returns whether it did. */
+bool weft_mpi_group_add(struct weft_mpi_group *group, int job_rank);
+
+/* The rank in the group of a job rank, or MPI_UNDEFINED. It takes constant time. */
+int weft_mpi_group_rank_of(const struct weft_mpi_group *group, int job_rank);
 
 /* The team's ranks from `first` on, or null. */
 struct weft_mpi_group *weft_mpi_group_of_team(const weft_team *team, int first, int count);

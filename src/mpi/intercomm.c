@@ -6,84 +6,101 @@
 #include "group.h"
 
 /* What the leaders tell each other, and then their groups. */
-struct introduction {
-    int64_t creation; /* unique in the job */
+struct handshake {
+    int64_t team_tag; /* under which both groups create their team */
     int size;
     int error_class; /* from the leader to its group, which must not wait if it has failed */
 };
 
-/* The leaders' line, which only they have. */
-struct bridge {
-    weft_team *team;
-    int peer;
-    int tag;
+/* A group's job ranks. */
+struct members {
+    int *ranks; /* from malloc */
+    int size;
 };
 
-static int64_t next_creation(void) {
+/* A team of the two leaders alone, so that no receive or probe of the program sees their messages,
+ * and they take none of the program's. */
+struct leaders {
+    weft_team *team;
+    int peer;
+};
+
+/* Tags for weft_team_create. Those below the first are the program's, in MPI_Comm_create_group. */
+static int64_t leaders_tag(int tag) { return (int64_t)WEFT_MPI_TAG_UB + 1 + tag; }
+
+/* Unique in the job, and above every tag of leaders. */
+static int64_t next_team_tag(void) {
     static atomic_uint count;
     return (int64_t)(weft_rank() + 1) << 32 | count++;
 }
 
-static int open_bridge(MPI_Comm handle, int leader, int tag, struct bridge *bridge) {
+static int connect_leaders(MPI_Comm handle, int leader, int tag, struct leaders *leaders) {
     const struct weft_mpi_comm *comm = weft_mpi_comm_of(handle);
     if (!comm) return weft_mpi_bad_handle(WEFT_MPI_COMM, handle);
     if (leader < 0 || leader >= comm->peer_count)
         return weft_mpi_error(MPI_ERR_RANK, "no remote leader %d among %d ranks", leader,
                               comm->peer_count);
     if (tag < 0) return weft_mpi_error(MPI_ERR_TAG, "the tag %d is negative", tag);
-    *bridge = (struct bridge){comm->team, comm->peer_offset + leader, tag};
-    return MPI_SUCCESS;
+    int me = comm->local_offset + comm->rank;
+    int peer = comm->peer_offset + leader;
+    if (peer == me)
+        return weft_mpi_error(MPI_ERR_COMM, "rank %d of the job is in both groups", weft_rank());
+    int ranks[] = {me < peer ? me : peer, me < peer ? peer : me};
+    leaders->peer = me < peer;
+    return weft_mpi_code(weft_team_create(comm->team, ranks, 2, leaders_tag(tag), &leaders->team));
 }
 
-static int exchange(const struct bridge *bridge, const void *mine, size_t my_bytes, void *theirs,
+static int exchange(const struct leaders *leaders, const void *mine, size_t my_bytes, void *theirs,
                     size_t their_bytes) {
     weft_request *sent = NULL;
     int code = weft_mpi_code(
-        weft_send_start(bridge->team, bridge->peer, bridge->tag, mine, my_bytes, NULL, 0, &sent));
+        weft_send_start(leaders->team, leaders->peer, 0, mine, my_bytes, NULL, 0, &sent));
     if (code) return code;
-    code = weft_mpi_code(
-        weft_receive(bridge->team, bridge->peer, bridge->tag, theirs, their_bytes, NULL));
+    code = weft_mpi_code(weft_receive(leaders->team, leaders->peer, 0, theirs, their_bytes, NULL));
     int send_code = weft_mpi_code(weft_wait(&sent, NULL));
     return code ? code : send_code;
 }
 
-/* The leader's part: learns the other group, and the tag under which both join. */
-static int meet(const struct bridge *bridge, const struct weft_mpi_group *local,
-                struct weft_mpi_group *remote, struct introduction *theirs) {
-    struct introduction mine = {next_creation(), local->size, MPI_SUCCESS};
-    int code = exchange(bridge, &mine, sizeof mine, theirs, sizeof *theirs);
-    if (code) return code;
-    if (theirs->size < 1 || theirs->size > weft_size())
-        return weft_mpi_error(MPI_ERR_TAG, "the program has another message with tag %d under way",
-                              bridge->tag);
-    if (mine.creation < theirs->creation) theirs->creation = mine.creation;
-    return exchange(bridge, local->members, (size_t)local->size * sizeof(int), remote->members,
-                    (size_t)theirs->size * sizeof(int));
+static int allocate_members(struct members *members, int size) {
+    *members = (struct members){malloc((size_t)size * sizeof(int)), size};
+    return members->ranks ? MPI_SUCCESS : weft_mpi_no_memory();
 }
 
-static int check_disjoint(const struct weft_mpi_group *local, const struct weft_mpi_group *remote) {
-    int *index = weft_mpi_group_index(local);
-    int code = index ? MPI_SUCCESS : weft_mpi_no_memory();
-    for (int i = 0; !code && i < remote->size; i++)
-        if (index[remote->members[i]] != MPI_UNDEFINED)
-            code = weft_mpi_error(MPI_ERR_COMM, "rank %d of the job is in both groups",
-                                  remote->members[i]);
-    free(index);
-    return code;
+/* The leader's part: learns the other group, and the tag under which both join. */
+static int exchange_groups(const struct leaders *leaders, const struct weft_mpi_group *local,
+                           struct members *remote, struct handshake *theirs) {
+    struct handshake mine = {next_team_tag(), local->size, MPI_SUCCESS};
+    int code = exchange(leaders, &mine, sizeof mine, theirs, sizeof *theirs);
+    if (!code) code = allocate_members(remote, theirs->size);
+    if (code) return code;
+    if (mine.team_tag < theirs->team_tag) theirs->team_tag = mine.team_tag;
+    return exchange(leaders, local->members, (size_t)local->size * sizeof(int), remote->ranks,
+                    (size_t)remote->size * sizeof(int));
+}
+
+static int check_disjoint(const struct weft_mpi_group *local, const struct members *remote) {
+    for (int i = 0; i < remote->size; i++)
+        if (weft_mpi_group_rank_of(local, remote->ranks[i]) != MPI_UNDEFINED)
+            return weft_mpi_error(MPI_ERR_COMM, "rank %d of the job is in both groups",
+                                  remote->ranks[i]);
+    return MPI_SUCCESS;
 }
 
 /* Collective over both groups. The one whose first member has the lower job rank comes first. */
 static int join(const struct weft_mpi_comm *parent, const struct weft_mpi_group *local,
-                const struct weft_mpi_group *remote, int64_t creation, MPI_Comm *handle) {
-    const struct weft_mpi_group *low = local->members[0] < remote->members[0] ? local : remote;
-    const struct weft_mpi_group *high = low == local ? remote : local;
-    size_t count = (size_t)low->size + (size_t)high->size;
+                const struct members *remote, int64_t team_tag, MPI_Comm *handle) {
+    size_t count = (size_t)local->size + (size_t)remote->size;
     int *ranks = malloc(count * sizeof *ranks);
     if (!ranks) return weft_mpi_no_memory();
-    memcpy(ranks, low->members, (size_t)low->size * sizeof *ranks);
-    memcpy(ranks + low->size, high->members, (size_t)high->size * sizeof *ranks);
+    bool is_first = local->members[0] < remote->ranks[0];
+    memcpy(ranks + (is_first ? 0 : remote->size), local->members,
+           (size_t)local->size * sizeof *ranks);
+    memcpy(ranks + (is_first ? local->size : 0), remote->ranks,
+           (size_t)remote->size * sizeof *ranks);
+    /* Not weft_world, on which the program may use any tag through weft.h. */
+    weft_team *world = weft_mpi_comm_of(MPI_COMM_WORLD)->team;
     weft_team *team = NULL;
-    int code = weft_mpi_code(weft_team_create(weft_world(), ranks, count, creation, &team));
+    int code = weft_mpi_code(weft_team_create(world, ranks, count, team_tag, &team));
     free(ranks);
     if (code) return code;
     weft_team *local_team = NULL;
@@ -93,36 +110,38 @@ static int join(const struct weft_mpi_comm *parent, const struct weft_mpi_group 
 }
 
 /* Spreads what the leader has learnt, or its failure, over its group. */
-static int hear_leader(const struct weft_mpi_comm *comm, int leader, int leader_code,
-                       struct introduction *theirs, struct weft_mpi_group *remote) {
+static int broadcast_remote_group(const struct weft_mpi_comm *comm, int leader, int leader_code,
+                                  struct handshake *theirs, struct members *remote) {
     theirs->error_class = weft_mpi_error_class(leader_code);
     int code = weft_mpi_code(weft_broadcast(comm->team, leader, theirs, sizeof *theirs));
     if (code || leader_code) return code ? code : leader_code;
     if (theirs->error_class)
         return weft_mpi_error(theirs->error_class,
                               "the local leader could not reach the remote one");
-    remote->size = theirs->size;
+    if (!remote->ranks) code = allocate_members(remote, theirs->size);
+    if (code) return code;
     return weft_mpi_code(
-        weft_broadcast(comm->team, leader, remote->members, (size_t)remote->size * sizeof(int)));
+        weft_broadcast(comm->team, leader, remote->ranks, (size_t)remote->size * sizeof(int)));
 }
 
 static int create(const struct weft_mpi_comm *comm, int leader, MPI_Comm peer_comm,
                   int remote_leader, int tag, MPI_Comm *handle) {
     struct weft_mpi_group *local = weft_mpi_group_of_team(comm->team, 0, comm->size);
-    struct weft_mpi_group *remote = weft_mpi_group_allocate(weft_size());
-    struct introduction theirs = {0};
-    int code = local && remote ? MPI_SUCCESS : weft_mpi_no_memory();
-    int leader_code = MPI_SUCCESS;
-    if (!code && comm->rank == leader) {
-        struct bridge bridge = {0};
-        leader_code = open_bridge(peer_comm, remote_leader, tag, &bridge);
-        if (!leader_code) leader_code = meet(&bridge, local, remote, &theirs);
+    if (!local) return weft_mpi_no_memory();
+    struct members remote = {0};
+    struct handshake theirs = {0};
+    int code = MPI_SUCCESS;
+    if (comm->rank == leader) {
+        struct leaders leaders = {0};
+        code = connect_leaders(peer_comm, remote_leader, tag, &leaders);
+        if (!code) code = exchange_groups(&leaders, local, &remote, &theirs);
+        if (leaders.team) weft_team_free(&leaders.team);
     }
-    if (!code) code = hear_leader(comm, leader, leader_code, &theirs, remote);
-    if (!code) code = check_disjoint(local, remote);
-    if (!code) code = join(comm, local, remote, theirs.creation, handle);
+    code = broadcast_remote_group(comm, leader, code, &theirs, &remote);
+    if (!code) code = check_disjoint(local, &remote);
+    if (!code) code = join(comm, local, &remote, theirs.team_tag, handle);
     free(local);
-    free(remote);
+    free(remote.ranks);
     return code;
 }
 

@@ -111,13 +111,16 @@ static void from_groups(void) {
     OK(MPI_Group_free(&half));
 }
 
+enum { LEADERS_TAG = 9 };
+
 /* Rank 2 on one side, and ranks 3, 1, 0 on the other, led by the middle one. */
 static MPI_Comm uneven_intercomm(void) {
     bool is_alone = world_rank == 2;
     MPI_Comm side;
     MPI_Comm inter;
     OK(MPI_Comm_split(MPI_COMM_WORLD, is_alone, -world_rank, &side));
-    OK(MPI_Intercomm_create(side, is_alone ? 0 : 1, MPI_COMM_WORLD, is_alone ? 1 : 2, 9, &inter));
+    OK(MPI_Intercomm_create(side, is_alone ? 0 : 1, MPI_COMM_WORLD, is_alone ? 1 : 2, LEADERS_TAG,
+                            &inter));
     OK(MPI_Comm_free(&side));
     return inter;
 }
@@ -149,6 +152,67 @@ static void intercommunicators(void) {
     OK(MPI_Comm_free(&inter));
     /* Only the leader sees the bad argument, and the others must not wait for it. */
     FAILS(MPI_Intercomm_create(MPI_COMM_WORLD, 0, MPI_COMM_WORLD, 4, 0, &made), MPI_ERR_RANK, "");
+    FAILS(MPI_Intercomm_create(MPI_COMM_WORLD, 0, MPI_COMM_WORLD, 0, 0, &made), MPI_ERR_COMM, "");
+}
+
+/* Makes communicators and runs collectives in every way that sends messages of the library's own.
+ */
+static void cause_own_traffic(MPI_Comm inter) {
+    MPI_Comm made = uneven_intercomm();
+    OK(MPI_Comm_free(&made));
+    MPI_Group all = pick(4, (int[]){3, 2, 1, 0});
+    OK(MPI_Comm_create_group(MPI_COMM_WORLD, all, LEADERS_TAG, &made));
+    OK(MPI_Group_free(&all));
+    OK(MPI_Comm_free(&made));
+    OK(MPI_Intercomm_merge(inter, 0, &made));
+    OK(MPI_Comm_free(&made));
+    OK(MPI_Comm_split(inter, 0, 0, &made));
+    OK(MPI_Comm_free(&made));
+    bool is_alone = world_rank == 2;
+    int values[4];
+    OK(MPI_Allreduce(&world_rank, values, 1, MPI_INT, MPI_SUM, inter));
+    CHECK_EQUAL(values[0], is_alone ? 4 : 2);
+    OK(MPI_Bcast(values, 1, MPI_INT, is_alone ? MPI_ROOT : 0, inter));
+    CHECK_EQUAL(values[0], 4);
+    OK(MPI_Allgather(&world_rank, 1, MPI_INT, values, 1, MPI_INT, inter));
+    CHECK_EQUAL(values[0], is_alone ? 3 : 2);
+    OK(MPI_Scan(&world_rank, values, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD));
+    CHECK_EQUAL(values[0], world_rank);
+}
+
+static void receives_miss_own_traffic(void) {
+    MPI_Comm inter = uneven_intercomm();
+    int unused[3][16];
+    MPI_Request requests[3];
+    MPI_Status statuses[3];
+    OK(MPI_Irecv(unused[0], 16, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD,
+                 &requests[0]));
+    OK(MPI_Irecv(unused[1], 16, MPI_INT, MPI_ANY_SOURCE, LEADERS_TAG, MPI_COMM_WORLD,
+                 &requests[1]));
+    OK(MPI_Irecv(unused[2], 16, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, inter, &requests[2]));
+    cause_own_traffic(inter);
+    for (int i = 0; i < 3; i++) OK(MPI_Cancel(&requests[i]));
+    OK(MPI_Waitall(3, requests, statuses));
+    for (int i = 0; i < 3; i++) {
+        int was_cancelled = 0;
+        OK(MPI_Test_cancelled(&statuses[i], &was_cancelled));
+        CHECK(was_cancelled);
+    }
+    OK(MPI_Comm_free(&inter));
+}
+
+static void own_traffic_leaves_messages(void) {
+    MPI_Comm inter = uneven_intercomm();
+    MPI_Request requests[4];
+    for (int rank = 0; rank < 4; rank++)
+        OK(MPI_Isend(&world_rank, 1, MPI_INT, rank, LEADERS_TAG, MPI_COMM_WORLD, &requests[rank]));
+    cause_own_traffic(inter);
+    for (int rank = 0, value = -1; rank < 4; rank++) {
+        OK(MPI_Recv(&value, 1, MPI_INT, rank, MPI_ANY_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+        CHECK_EQUAL(value, rank);
+    }
+    OK(MPI_Waitall(4, requests, MPI_STATUSES_IGNORE));
+    OK(MPI_Comm_free(&inter));
 }
 
 static void dimensions(void) {
@@ -197,10 +261,13 @@ static void grids(void) {
     if (made != MPI_COMM_NULL) OK(MPI_Comm_free(&made));
 }
 
-const struct mpi_case communicator_cases[] = {{"groups", groups},
-                                              {"splitting", splitting},
-                                              {"from_groups", from_groups},
-                                              {"intercommunicators", intercommunicators},
-                                              {"dimensions", dimensions},
-                                              {"grids", grids},
-                                              {NULL, NULL}};
+const struct mpi_case communicator_cases[] = {
+    {"groups", groups},
+    {"splitting", splitting},
+    {"from_groups", from_groups},
+    {"intercommunicators", intercommunicators},
+    {"receives_miss_own_traffic", receives_miss_own_traffic},
+    {"own_traffic_leaves_messages", own_traffic_leaves_messages},
+    {"dimensions", dimensions},
+    {"grids", grids},
+    {NULL, NULL}};
