@@ -1,4 +1,5 @@
 /* Attributes of communicators, windows and datatypes. Callbacks run without the lock. */
+#include <search.h>
 #include <stdlib.h>
 
 #include "comm.h"
@@ -16,6 +17,7 @@ struct keyval {
 
 struct weft_mpi_attribute {
     struct weft_mpi_attribute *older;
+    struct weft_mpi_attribute *newer;
     struct keyval *keyval;
     void *value;
 };
@@ -33,38 +35,54 @@ static int find_keyval(enum weft_mpi_kind kind, int handle, struct keyval **keyv
     return weft_mpi_error(MPI_ERR_KEYVAL, "the key was made for another kind of object");
 }
 
-/* With the lock held: the link that points to the key's attribute, or to null. */
-static struct weft_mpi_attribute **link_to(struct weft_mpi_object *object,
-                                           const struct keyval *keyval) {
-    struct weft_mpi_attribute **link = &object->attributes;
-    while (*link && (*link)->keyval != keyval) link = &(*link)->older;
-    return link;
+static int compare_keys(const void *left, const void *right) {
+    int a = ((const struct weft_mpi_attribute *)left)->keyval->handle;
+    int b = ((const struct weft_mpi_attribute *)right)->keyval->handle;
+    return (a > b) - (a < b);
 }
 
-static bool look_up(struct weft_mpi_object *object, const struct keyval *keyval, void **value) {
+/* With the lock held. Null if the object has no attribute with this key. */
+static struct weft_mpi_attribute *find(struct weft_mpi_object *object, struct keyval *keyval) {
+    struct weft_mpi_attribute wanted = {.keyval = keyval};
+    struct weft_mpi_attribute **node = tfind(&wanted, &object->attributes_by_key, compare_keys);
+    return node ? *node : NULL;
+}
+
+static bool look_up(struct weft_mpi_object *object, struct keyval *keyval, void **value) {
     weft_mpi_lock();
-    const struct weft_mpi_attribute *attribute = *link_to(object, keyval);
+    const struct weft_mpi_attribute *attribute = find(object, keyval);
     if (attribute) *value = attribute->value;
     weft_mpi_unlock();
     return attribute != NULL;
 }
 
+/* If a callback or another thread has set the key meanwhile, this value replaces that one. */
 static int add(struct weft_mpi_object *object, struct keyval *keyval, void *value) {
     struct weft_mpi_attribute *attribute = malloc(sizeof *attribute);
     if (!attribute) return weft_mpi_no_memory();
-    keyval->references++;
     weft_mpi_lock();
-    *attribute = (struct weft_mpi_attribute){object->attributes, keyval, value};
-    object->attributes = attribute;
+    *attribute = (struct weft_mpi_attribute){.older = object->attributes, .keyval = keyval};
+    struct weft_mpi_attribute **node = tsearch(attribute, &object->attributes_by_key, compare_keys);
+    bool is_new = node && *node == attribute;
+    if (node) (*node)->value = value;
+    if (is_new) {
+        keyval->references++;
+        if (attribute->older) attribute->older->newer = attribute;
+        object->attributes = attribute;
+    }
     weft_mpi_unlock();
-    return MPI_SUCCESS;
+    if (!is_new) free(attribute);
+    return node ? MPI_SUCCESS : weft_mpi_no_memory();
 }
 
 static void drop(struct weft_mpi_object *object, struct keyval *keyval) {
     weft_mpi_lock();
-    struct weft_mpi_attribute **link = link_to(object, keyval);
-    struct weft_mpi_attribute *attribute = *link;
-    if (attribute) *link = attribute->older;
+    struct weft_mpi_attribute *attribute = find(object, keyval);
+    if (attribute) {
+        tdelete(attribute, &object->attributes_by_key, compare_keys);
+        if (attribute->older) attribute->older->newer = attribute->newer;
+        *(attribute->newer ? &attribute->newer->older : &object->attributes) = attribute->older;
+    }
     weft_mpi_unlock();
     if (attribute) release_keyval(keyval);
     free(attribute);
@@ -75,9 +93,11 @@ static int delete_one(struct weft_mpi_object *object, struct keyval *keyval) {
     void *value = NULL;
     if (!look_up(object, keyval, &value)) return MPI_SUCCESS;
     int code = MPI_SUCCESS;
+    keyval->references++; /* the callback may drop all the others */
     if (keyval->erase)
         code = keyval->erase(object->handle, keyval->handle, value, keyval->extra_state);
     if (!code) drop(object, keyval);
+    release_keyval(keyval);
     return code;
 }
 

@@ -6,6 +6,7 @@
 
 struct axis {
     int length;
+    int stride; /* how far the rank changes with one step along the axis */
     bool is_periodic;
 };
 
@@ -23,15 +24,15 @@ struct weft_mpi_cartesian *weft_mpi_cartesian_copy(const struct weft_mpi_cartesi
     return copy ? memcpy(copy, grid, grid_bytes(grid->count)) : NULL;
 }
 
-/* How far the rank changes with one step along the axis. */
-static int stride_of(const struct weft_mpi_cartesian *grid, int axis) {
-    int stride = 1;
-    for (int i = axis + 1; i < grid->count; i++) stride *= grid->axes[i].length;
-    return stride;
+static void set_strides(struct weft_mpi_cartesian *grid) {
+    for (int i = grid->count - 1, stride = 1; i >= 0; i--) {
+        grid->axes[i].stride = stride;
+        stride *= grid->axes[i].length;
+    }
 }
 
 static int coordinate_of(const struct weft_mpi_cartesian *grid, int rank, int axis) {
-    return rank / stride_of(grid, axis) % grid->axes[axis].length;
+    return rank / grid->axes[axis].stride % grid->axes[axis].length;
 }
 
 /* The coordinate brought into range, or -1 if it is off the edge. */
@@ -58,6 +59,7 @@ static int measure(const struct weft_mpi_comm *comm, int ndims, const int *dims,
 /* Splits the parent, and gives the grid to the new communicator or else frees it. */
 static int split_with_grid(const struct weft_mpi_comm *parent, int color,
                            struct weft_mpi_cartesian *grid, MPI_Comm *handle) {
+    set_strides(grid);
     int code = weft_mpi_comm_split(parent, color, 0, handle);
     if (code || *handle == MPI_COMM_NULL)
         free(grid);
@@ -77,7 +79,8 @@ int MPI_Cart_create(MPI_Comm comm, int ndims, const int dims[], const int period
     struct weft_mpi_cartesian *grid = code ? NULL : malloc(grid_bytes(ndims));
     if (!grid) return weft_mpi_raise(parent, __func__, code ? code : weft_mpi_no_memory());
     grid->count = ndims;
-    for (int i = 0; i < ndims; i++) grid->axes[i] = (struct axis){dims[i], periods[i] != 0};
+    for (int i = 0; i < ndims; i++)
+        grid->axes[i] = (struct axis){.length = dims[i], .is_periodic = periods[i] != 0};
     int color = parent->rank < places ? 0 : MPI_UNDEFINED;
     return weft_mpi_raise(parent, __func__, split_with_grid(parent, color, grid, comm_cart));
 }
@@ -193,7 +196,7 @@ static int neighbor(const struct weft_mpi_comm *comm, int axis, long steps) {
     const struct weft_mpi_cartesian *grid = comm->cartesian;
     int here = coordinate_of(grid, comm->rank, axis);
     int there = wrap(grid->axes[axis], here + steps);
-    return there < 0 ? MPI_PROC_NULL : comm->rank + (there - here) * stride_of(grid, axis);
+    return there < 0 ? MPI_PROC_NULL : comm->rank + (there - here) * grid->axes[axis].stride;
 }
 
 int MPI_Cart_shift(MPI_Comm comm, int direction, int disp, int *rank_source, int *rank_dest) {
@@ -228,11 +231,14 @@ static int next_divisor(int number, int after) {
 }
 
 /* Fills the zeros among `dims`, of which there are `open`, with falling factors of `product`, none
- * above `limit`. Each is as small as the rest allows. Leaves the zeros if that cannot be done. */
+ * above `limit`. Each is as small as the rest allows. Leaves the zeros if that cannot be done,
+ * and those whose factor is 1, so that it recurses once for each prime factor at most. */
 static bool fill_factors(int *dims, int open, int product, int limit) {
-    if (open == 0) return product == 1;
+    if (product == 1) return true;
+    if (open == 0) return false;
     while (*dims != 0) dims++;
-    for (int factor = 1; factor > 0 && factor <= limit; factor = next_divisor(product, factor)) {
+    for (int factor = next_divisor(product, 1); factor > 0 && factor <= limit;
+         factor = next_divisor(product, factor)) {
         if (!power_reaches(factor, open, product)) continue;
         *dims = factor;
         if (fill_factors(dims + 1, open - 1, product / *dims, *dims)) return true;
@@ -254,8 +260,11 @@ static int create_dims(int nnodes, int ndims, int *dims) {
         if (dims[i] > 0) rest /= dims[i];
         open += dims[i] == 0;
     }
-    if (fill_factors(dims, open, rest, rest)) return MPI_SUCCESS;
-    return weft_mpi_error(MPI_ERR_DIMS, "the dimensions do not multiply to %d", nnodes);
+    if (!fill_factors(dims, open, rest, rest))
+        return weft_mpi_error(MPI_ERR_DIMS, "the dimensions do not multiply to %d", nnodes);
+    for (int i = 0; i < ndims; i++)
+        if (dims[i] == 0) dims[i] = 1;
+    return MPI_SUCCESS;
 }
 
 int MPI_Dims_create(int nnodes, int ndims, int dims[]) {

@@ -89,17 +89,29 @@ void weft_mpi_type_retain(struct weft_mpi_type *type) {
     if (!type->is_predefined) type->references++;
 }
 
-void weft_mpi_type_release(struct weft_mpi_type *type) {
+/* Drops a reference. If it was the last, the type goes to the front of the list. */
+static void drop_reference(struct weft_mpi_type *type, struct weft_mpi_type **unused) {
     if (type->is_predefined || --type->references > 0) return;
-    for (int i = 0; i < type->recipe.type_count; i++)
-        weft_mpi_type_release(weft_mpi_type_of(type->recipe.types[i]));
-    weft_mpi_handle_free(WEFT_MPI_DATATYPE, type->object.handle);
-    destroy(type);
+    type->next_unused = *unused;
+    *unused = type;
+}
+
+/* A list takes the place of recursion, since types nest deeper than the stack would allow. */
+void weft_mpi_type_release(struct weft_mpi_type *type) {
+    struct weft_mpi_type *unused = NULL;
+    drop_reference(type, &unused);
+    while (unused) {
+        type = unused;
+        unused = type->next_unused;
+        for (int i = 0; i < type->recipe.type_count; i++)
+            drop_reference(weft_mpi_type_of(type->recipe.types[i]), &unused);
+        weft_mpi_handle_free(WEFT_MPI_DATATYPE, type->object.handle);
+        destroy(type);
+    }
 }
 
 void weft_mpi_types_stop(void) {
-    for (int i = 0; i < WEFT_MPI_BASIC_TYPE_SLOTS; i++)
-        weft_mpi_object_clear(&weft_mpi_basic_types[i].object);
+    weft_mpi_predefined_types_stop();
     weft_mpi_handles_clear(WEFT_MPI_DATATYPE, destroy);
 }
 

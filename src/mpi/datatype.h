@@ -34,6 +34,7 @@ struct weft_mpi_type {
     atomic_int references;
     atomic_int handle_count; /* the program's share of the references */
     struct weft_mpi_recipe recipe;
+    struct weft_mpi_type *next_unused; /* while weft_mpi_type_release frees it */
     struct weft_mpi_object object;
 };
 
@@ -82,6 +83,7 @@ size_t weft_mpi_pair_head(const struct weft_mpi_type *type);
 
 int weft_mpi_types_start(void);
 void weft_mpi_types_stop(void);
+void weft_mpi_predefined_types_stop(void);
 
 #pragma GCC visibility pop
 

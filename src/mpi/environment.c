@@ -72,9 +72,8 @@ int MPI_Finalize(void) {
     weft_mpi_types_stop();
     weft_mpi_ops_stop();
     weft_mpi_groups_stop();
-    weft_mpi_infos_stop();
     weft_mpi_keyvals_stop();
-    weft_mpi_errhandlers_stop();
+    /* Info objects and error handlers stay, since the program may still use and free them. */
     phase = FINALIZED;
     return weft_mpi_raise(NULL, __func__, weft_mpi_code(status));
 }

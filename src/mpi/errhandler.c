@@ -43,8 +43,6 @@ void weft_mpi_errhandler_inherit(struct weft_mpi_object *object,
     object->errhandler = hold_errhandler(parent);
 }
 
-void weft_mpi_errhandlers_stop(void) { weft_mpi_handles_clear(WEFT_MPI_ERRHANDLER, free); }
-
 static _Noreturn void end_job(const char *function, int code) {
     char text[MPI_MAX_ERROR_STRING];
     weft_mpi_error_describe(code, text);

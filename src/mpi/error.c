@@ -98,11 +98,11 @@ int weft_mpi_error(int error_class, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(description.cause, sizeof description.cause, format, arguments);
     va_end(arguments);
-    weft_mpi_lock();
+    weft_mpi_lock_always();
     last_serial = last_serial % SERIAL_LIMIT + 1;
     description.code = last_serial * CLASS_SPAN + error_class;
     *description_slot(description.code) = description;
-    weft_mpi_unlock();
+    weft_mpi_unlock_always();
     return description.code;
 }
 
@@ -144,10 +144,10 @@ static struct added_code *added_code_of(int code) {
 
 int weft_mpi_error_class(int code) {
     if (code > MPI_ERR_LASTCODE) {
-        weft_mpi_lock();
+        weft_mpi_lock_always();
         const struct added_code *added = added_code_of(code);
         int error_class = added ? added->error_class : -1;
-        weft_mpi_unlock();
+        weft_mpi_unlock_always();
         return error_class;
     }
     if (code == MPI_ERR_LASTCODE) return code;
@@ -157,16 +157,16 @@ int weft_mpi_error_class(int code) {
 }
 
 void weft_mpi_error_attribute(int code, const char *function) {
-    weft_mpi_lock();
+    weft_mpi_lock_always();
     struct description *description = description_slot(code);
     if (code != MPI_SUCCESS && description->code == code && !description->function)
         description->function = function;
-    weft_mpi_unlock();
+    weft_mpi_unlock_always();
 }
 
 void weft_mpi_error_describe(int code, char *text) {
     int error_class = weft_mpi_error_class(code);
-    weft_mpi_lock();
+    weft_mpi_lock_always();
     const struct added_code *added = added_code_of(code);
     const struct description *known = description_slot(code);
     if (added)
@@ -178,7 +178,7 @@ void weft_mpi_error_describe(int code, char *text) {
     else
         snprintf(text, MPI_MAX_ERROR_STRING, "%s%s%s (%s)", known->function ? known->function : "",
                  known->function ? ": " : "", known->cause, class_texts[error_class]);
-    weft_mpi_unlock();
+    weft_mpi_unlock_always();
 }
 
 int *weft_mpi_last_used_code(void) { return &last_used_code; }
@@ -199,15 +199,18 @@ int MPI_Error_string(int errorcode, char *string, int *resultlen) {
 
 /* A class is a code that is its own class, and is asked for with MPI_UNDEFINED. */
 static int add_code(int error_class, int *code) {
-    weft_mpi_lock();
+    weft_mpi_lock_always();
     size_t count = (size_t)(last_used_code - MPI_ERR_LASTCODE);
-    struct added_code *grown = realloc(added_codes, (count + 1) * sizeof *grown);
+    struct added_code *grown = added_codes;
+    /* The array is full whenever the count is a power of two. */
+    if ((count & (count - 1)) == 0)
+        grown = reallocarray(added_codes, count > 0 ? 2 * count : 1, sizeof *grown);
     if (grown) {
         added_codes = grown;
         *code = ++last_used_code;
         grown[count] = (struct added_code){error_class == MPI_UNDEFINED ? *code : error_class, ""};
     }
-    weft_mpi_unlock();
+    weft_mpi_unlock_always();
     return grown ? MPI_SUCCESS : weft_mpi_no_memory();
 }
 
@@ -228,10 +231,10 @@ static int set_added_text(int code, const char *text) {
     if (!text) return weft_mpi_null_argument("string");
     if (strlen(text) >= MPI_MAX_ERROR_STRING)
         return weft_mpi_error(MPI_ERR_ARG, "the string does not fit MPI_MAX_ERROR_STRING");
-    weft_mpi_lock();
+    weft_mpi_lock_always();
     struct added_code *added = added_code_of(code);
     if (added) snprintf(added->text, sizeof added->text, "%s", text);
-    weft_mpi_unlock();
+    weft_mpi_unlock_always();
     if (added) return MPI_SUCCESS;
     return weft_mpi_error(MPI_ERR_ARG, "the program has not added the error code %d", code);
 }

@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "abi.h"
-#include "error.h"
+#include "object.h"
 
 enum { FIRST_CAPACITY = 64, MAX_CAPACITY = 1 << 26 };
 
@@ -22,7 +21,8 @@ struct weft_mpi_table weft_mpi_tables[WEFT_MPI_KIND_COUNT] = {
     [WEFT_MPI_KEYVAL] = {.first_handle = WEFT_MPI_FIRST_KEYVAL},
 };
 
-struct weft_mpi_guard weft_mpi_guard = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+struct weft_mpi_guard weft_mpi_guard = {.mutex = PTHREAD_MUTEX_INITIALIZER,
+                                        .any_time_mutex = PTHREAD_MUTEX_INITIALIZER};
 
 void weft_mpi_set_threaded(bool threaded) { weft_mpi_guard.is_needed = threaded; }
 
@@ -46,15 +46,17 @@ static bool grow(struct weft_mpi_table *table) {
 }
 
 int weft_mpi_handle_create(enum weft_mpi_kind kind, void *object, int *handle) {
+    int code = kind == WEFT_MPI_INFO ? MPI_SUCCESS : weft_mpi_check_running();
+    if (code) return code;
     struct weft_mpi_table *table = &weft_mpi_tables[kind];
-    weft_mpi_lock();
+    weft_mpi_lock_always();
     bool has_room = table->vacant_count > 0 || table->used < table->capacity || grow(table);
     if (has_room) {
         uint32_t index = table->vacant_count ? table->vacant[--table->vacant_count] : table->used++;
         table->slots[index] = object;
         *handle = (int)(table->first_handle + index);
     }
-    weft_mpi_unlock();
+    weft_mpi_unlock_always();
     return has_room ? MPI_SUCCESS : weft_mpi_error(MPI_ERR_NO_MEM, "no room for another handle");
 }
 
@@ -68,10 +70,10 @@ int weft_mpi_handle_predefine(enum weft_mpi_kind kind, void *object, int handle)
 void weft_mpi_handle_free(enum weft_mpi_kind kind, int handle) {
     struct weft_mpi_table *table = &weft_mpi_tables[kind];
     uint32_t index = (uint32_t)handle - table->first_handle;
-    weft_mpi_lock();
+    weft_mpi_lock_always();
     table->slots[index] = NULL;
     table->vacant[table->vacant_count++] = index;
-    weft_mpi_unlock();
+    weft_mpi_unlock_always();
 }
 
 void weft_mpi_handle_destroy(enum weft_mpi_kind kind, int handle) {

@@ -35,7 +35,8 @@ struct weft_mpi_table {
 
 extern struct weft_mpi_table weft_mpi_tables[WEFT_MPI_KIND_COUNT];
 
-/* Null for a handle that is null, freed or of another kind, and while MPI is not running. */
+/* Null for a handle that is null, freed or of another kind. Only info objects and error handlers
+ * have handles while MPI is not running. */
 static inline void *weft_mpi_handle_object(enum weft_mpi_kind kind, int handle) {
     struct weft_mpi_table *table = &weft_mpi_tables[kind];
     uint32_t index = (uint32_t)handle - table->first_handle;
@@ -44,7 +45,8 @@ static inline void *weft_mpi_handle_object(enum weft_mpi_kind kind, int handle) 
     return atomic_load_explicit(&table->slots, memory_order_acquire)[index];
 }
 
-/* Each returns an MPI error code, not yet raised. */
+/* Each returns an MPI error code, not yet raised. While MPI is not running, only an info object can
+ * get a handle. */
 int weft_mpi_handle_create(enum weft_mpi_kind kind, void *object, int *handle);
 int weft_mpi_handle_predefine(enum weft_mpi_kind kind, void *object, int handle);
 
@@ -59,21 +61,33 @@ int weft_mpi_handle_adopt(enum weft_mpi_kind kind, void *block, int *handle);
 /* At finalize: calls `destroy` on each object that still has a handle, and empties the table. */
 void weft_mpi_handles_clear(enum weft_mpi_kind kind, void (*destroy)(void *object));
 
-/* One lock for the front end's own small state, a no-op below MPI_THREAD_MULTIPLE. It is not
- * recursive, and is never held across a call into Weft, the program or the functions above. */
+/* The locks for the front end's own small state. They are not recursive, and neither is held across
+ * the other or across a call into Weft, the program or the functions above. */
 struct weft_mpi_guard {
     bool is_needed;
     pthread_mutex_t mutex;
+    pthread_mutex_t any_time_mutex;
 };
 
 extern struct weft_mpi_guard weft_mpi_guard;
 
+/* A no-op below MPI_THREAD_MULTIPLE. */
 static inline void weft_mpi_lock(void) {
     if (weft_mpi_guard.is_needed) pthread_mutex_lock(&weft_mpi_guard.mutex);
 }
 
 static inline void weft_mpi_unlock(void) {
     if (weft_mpi_guard.is_needed) pthread_mutex_unlock(&weft_mpi_guard.mutex);
+}
+
+/* For handle tables, info objects and error codes, which any thread may use at any time, whatever
+ * the thread level and also while MPI is not running. */
+static inline void weft_mpi_lock_always(void) {
+    pthread_mutex_lock(&weft_mpi_guard.any_time_mutex);
+}
+
+static inline void weft_mpi_unlock_always(void) {
+    pthread_mutex_unlock(&weft_mpi_guard.any_time_mutex);
 }
 
 void weft_mpi_set_threaded(bool threaded);

@@ -1,4 +1,5 @@
-/* Info objects. The functions return codes that are not yet raised. */
+/* Info objects, which work whether or not MPI is running. The functions return codes that are not
+ * yet raised. */
 #ifndef WEFT_MPI_INFO_H
 #define WEFT_MPI_INFO_H
 
@@ -15,8 +16,8 @@ bool weft_mpi_info_read(MPI_Info handle, const char *key, char *value, size_t ro
 int weft_mpi_info_create(MPI_Info *handle);
 int weft_mpi_info_set(MPI_Info handle, const char *key, const char *value);
 
+/* Fills MPI_INFO_ENV. */
 int weft_mpi_infos_start(void);
-void weft_mpi_infos_stop(void);
 
 #pragma GCC visibility pop
 

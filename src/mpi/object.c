@@ -26,7 +26,8 @@ static const struct {
 };
 
 int weft_mpi_bad_handle(enum weft_mpi_kind kind, int handle) {
-    int code = weft_mpi_check_running();
+    bool works_any_time = kind == WEFT_MPI_INFO || kind == WEFT_MPI_ERRHANDLER;
+    int code = works_any_time ? MPI_SUCCESS : weft_mpi_check_running();
     if (code) return code;
     if (handle == kinds[kind].null_handle)
         return weft_mpi_error(kinds[kind].error_class, "the %s is null", kinds[kind].noun);

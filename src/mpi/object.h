@@ -15,6 +15,7 @@ struct weft_mpi_object {
     int handle;
     enum weft_mpi_kind kind;
     struct weft_mpi_attribute *attributes;  /* the newest first */
+    void *attributes_by_key;                /* a search tree of the same */
     struct weft_mpi_errhandler *errhandler; /* null for a datatype */
     char name[MPI_MAX_OBJECT_NAME];
 };
@@ -53,8 +54,10 @@ void weft_mpi_errhandler_inherit(struct weft_mpi_object *object,
                                  const struct weft_mpi_object *parent);
 void weft_mpi_errhandler_release(struct weft_mpi_errhandler *errhandler);
 
-void weft_mpi_errhandlers_stop(void);
 void weft_mpi_keyvals_stop(void);
+
+/* For tdestroy, on a search tree that does not own its items. */
+static inline void weft_mpi_keep_item(void *item) { (void)item; }
 
 #pragma GCC visibility pop
 

@@ -1,6 +1,8 @@
 /* The predefined datatypes, and finding one by size or precision. */
 #include <float.h>
+#include <search.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "datatype.h"
 
@@ -101,6 +103,10 @@ enum { UNLIKE_PAIR_COUNT = sizeof unlike_pair_rows / sizeof *unlike_pair_rows };
 struct weft_mpi_type weft_mpi_basic_types[WEFT_MPI_BASIC_TYPE_SLOTS] = {{.basic_handle = -1}};
 static struct weft_mpi_type unlike_pairs[UNLIKE_PAIR_COUNT];
 
+/* A search tree of the types made for Fortran's kinds. They cannot be freed, so asking again must
+ * not make another. */
+static void *kind_types;
+
 static void define(struct weft_mpi_type *type, const struct row *row) {
     weft_mpi_type_describe(type, weft_layout_of(row->element));
     type->operations = row->operations;
@@ -127,6 +133,16 @@ int weft_mpi_types_start(void) {
                                          unlike_pair_rows[i].handle);
     }
     return code;
+}
+
+/* Afterwards no handle finds a basic type, as before MPI_Init. */
+void weft_mpi_predefined_types_stop(void) {
+    for (int slot = 0; slot < WEFT_MPI_BASIC_TYPE_SLOTS; slot++) {
+        weft_mpi_object_clear(&weft_mpi_basic_types[slot].object);
+        weft_mpi_basic_types[slot].basic_handle = slot == 0 ? -1 : 0;
+    }
+    tdestroy(kind_types, weft_mpi_keep_item);
+    kind_types = NULL;
 }
 
 size_t weft_mpi_pair_head(const struct weft_mpi_type *type) {
@@ -180,6 +196,22 @@ static const struct kind *smallest_kind(int type_class, int precision, int range
     return NULL;
 }
 
+static int compare_kind_types(const void *left, const void *right) {
+    const struct weft_mpi_recipe *a = &((const struct weft_mpi_type *)left)->recipe;
+    const struct weft_mpi_recipe *b = &((const struct weft_mpi_type *)right)->recipe;
+    if (a->combiner != b->combiner) return a->combiner - b->combiner;
+    return memcmp(a->integers, b->integers, (size_t)a->integer_count * sizeof(int));
+}
+
+static bool find_kind_type(const struct weft_mpi_recipe *recipe, MPI_Datatype *handle) {
+    struct weft_mpi_type wanted = {.recipe = *recipe};
+    weft_mpi_lock();
+    struct weft_mpi_type **node = tfind(&wanted, &kind_types, compare_kind_types);
+    if (node) *handle = (*node)->object.handle;
+    weft_mpi_unlock();
+    return node != NULL;
+}
+
 /* The standard makes these types predefined: committed, and never freed. */
 static int create_kind(int combiner, int type_class, int precision, int range,
                        MPI_Datatype *handle) {
@@ -192,6 +224,7 @@ static int create_kind(int combiner, int type_class, int precision, int range,
     int integers[] = {is_integer ? range : precision, range};
     struct weft_mpi_recipe recipe = {
         .combiner = combiner, .integer_count = is_integer ? 1 : 2, .integers = integers};
+    if (handle && find_kind_type(&recipe, handle)) return MPI_SUCCESS;
     weft_layout *layout = NULL;
     code = weft_mpi_code(weft_layout_contiguous(1, model->layout, &layout));
     if (!code) code = weft_mpi_type_create(layout, &recipe, handle);
@@ -201,6 +234,9 @@ static int create_kind(int combiner, int type_class, int precision, int range,
     type->element_count = 1;
     type->is_committed = true;
     type->is_predefined = true;
+    weft_mpi_lock();
+    tsearch(type, &kind_types, compare_kind_types); /* if it fails, the type is only not reused */
+    weft_mpi_unlock();
     return MPI_SUCCESS;
 }
 

@@ -169,10 +169,11 @@ static int build_darray(const int *integers, const struct weft_mpi_type *item,
     int code = check_process_grid(integers[0], rank, count, lengths, ranks);
     if (!code) code = check_order(order);
     if (!code) code = weft_mpi_code(weft_layout_resized(item->layout, 0, item->extent, layout));
-    for (int i = 0; !code && i < count; i++) {
+    /* The grid of ranks is row-major in either order. `passed` multiplies the axes seen so far. */
+    for (int i = 0, passed = 1; !code && i < count; i++) {
         int axis = order == MPI_ORDER_C ? count - 1 - i : i;
-        int place = rank; /* the grid of ranks is row-major in either order */
-        for (int later = axis + 1; later < count; later++) place /= ranks[later];
+        int place = rank / (order == MPI_ORDER_C ? passed : integers[0] / passed / ranks[axis]);
+        passed *= ranks[axis];
         struct dealing dealing = {
             .length = lengths[axis], .ranks = ranks[axis], .place = place % ranks[axis]};
         code = choose_block(distributions[axis], arguments[axis], &dealing);

@@ -23,17 +23,29 @@ static size_t take_items(struct amount item, size_t most, struct amount limit,
     return count;
 }
 
-/* The same, and then the whole elements that fit of the next item. False if it was cut short. */
-static bool take(const struct weft_mpi_type *type, size_t most, struct amount limit,
-                 struct amount *taken) {
-    if (take_items((struct amount){type->size, type->element_count}, most, limit, taken) == most)
-        return true;
+static bool take_whole(const struct weft_mpi_type *type, size_t count, struct amount limit,
+                       struct amount *taken) {
+    struct amount item = {type->size, type->element_count};
+    return take_items(item, count, limit, taken) == count;
+}
+
+/* Takes the members of one item for as long as they fit. Returns the first that does not. */
+static const struct weft_mpi_type *take_members(const struct weft_mpi_type *type,
+                                                struct amount limit, struct amount *taken) {
     take_items((struct amount){weft_mpi_pair_head(type), 1}, 1, limit, taken);
-    for (int i = 0; i < type->recipe.type_count; i++)
-        if (!take(weft_mpi_type_of(type->recipe.types[i]), weft_mpi_member_items(type, i), limit,
-                  taken))
-            break;
-    return false;
+    for (int i = 0; i < type->recipe.type_count; i++) {
+        const struct weft_mpi_type *member = weft_mpi_type_of(type->recipe.types[i]);
+        if (!take_whole(member, weft_mpi_member_items(type, i), limit, taken)) return member;
+    }
+    return NULL;
+}
+
+/* The longest run of whole elements, in items of the type, that fits under the limit. */
+static struct amount longest_prefix(const struct weft_mpi_type *type, struct amount limit) {
+    struct amount taken = {0};
+    if (take_whole(type, SIZE_MAX, limit, &taken)) return taken;
+    while (type) type = take_members(type, limit, &taken);
+    return taken;
 }
 
 static int check_status(const MPI_Status *status) {
@@ -67,8 +79,7 @@ static int get_elements(const char *function, const MPI_Status *status, MPI_Data
     int code = find(function, status, handle, &type);
     if (code) return code;
     struct amount limit = {weft_mpi_status_bytes(status), SIZE_MAX};
-    struct amount taken = {0};
-    take(type, SIZE_MAX, limit, &taken);
+    struct amount taken = longest_prefix(type, limit);
     *count = taken.bytes == limit.bytes ? (MPI_Count)taken.elements : MPI_UNDEFINED;
     return MPI_SUCCESS;
 }
@@ -89,8 +100,7 @@ static int set_elements(const char *function, MPI_Status *status, MPI_Datatype h
     const struct weft_mpi_type *type = NULL;
     int code = find(function, status, handle, &type);
     if (code) return code;
-    struct amount taken = {0};
-    take(type, SIZE_MAX, (struct amount){INT64_MAX, (size_t)count}, &taken);
+    struct amount taken = longest_prefix(type, (struct amount){INT64_MAX, (size_t)count});
     if (count < 0 || (type->size > 0 && taken.elements != (size_t)count))
         return weft_mpi_raise(
             NULL, function, weft_mpi_error(MPI_ERR_COUNT, "the count %ld is out of range", count));

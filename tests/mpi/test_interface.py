@@ -50,6 +50,11 @@ class Exports(unittest.TestCase):
         self.assertTrue(LIBRARY.with_name("libmpich.so.12").samefile(LIBRARY))
         self.assertIn("soname: [libmpi.so.12]", run("readelf", "-d", LIBRARY))
 
+    def test_the_library_can_be_loaded_late_and_leaves_the_environment_alone(self):
+        self.assertNotIn("STATIC_TLS", run("readelf", "-d", LIBRARY))
+        self.assertNotRegex(run("nm", "-D", "--undefined-only", LIBRARY),
+                            r"\b(set|unset|put|clear)env\b")
+
     def test_the_header_suits_old_c_and_cxx(self):
         for language, standard in (("c", "c99"), ("c++", "c++11")):
             run("cc", "-x", language, f"-std={standard}", "-pedantic", "-Wall", "-Wextra",
