@@ -19,7 +19,7 @@ struct description {
 
 struct added_code {
     int error_class;
-    char text[MPI_MAX_ERROR_STRING];
+    char *text; /* from malloc, or null */
 };
 
 static struct description descriptions[KEPT_DESCRIPTIONS];
@@ -170,7 +170,7 @@ void weft_mpi_error_describe(int code, char *text) {
     const struct added_code *added = added_code_of(code);
     const struct description *known = description_slot(code);
     if (added)
-        snprintf(text, MPI_MAX_ERROR_STRING, "%s", added->text);
+        snprintf(text, MPI_MAX_ERROR_STRING, "%s", added->text ? added->text : "");
     else if (error_class < 0 || code == MPI_ERR_LASTCODE || !class_texts[error_class])
         snprintf(text, MPI_MAX_ERROR_STRING, "unknown error code %d", code);
     else if (code == MPI_SUCCESS || known->code != code)
@@ -208,7 +208,8 @@ static int add_code(int error_class, int *code) {
     if (grown) {
         added_codes = grown;
         *code = ++last_used_code;
-        grown[count] = (struct added_code){error_class == MPI_UNDEFINED ? *code : error_class, ""};
+        grown[count] =
+            (struct added_code){error_class == MPI_UNDEFINED ? *code : error_class, NULL};
     }
     weft_mpi_unlock_always();
     return grown ? MPI_SUCCESS : weft_mpi_no_memory();
@@ -231,9 +232,12 @@ static int set_added_text(int code, const char *text) {
     if (!text) return weft_mpi_null_argument("string");
     if (strlen(text) >= MPI_MAX_ERROR_STRING)
         return weft_mpi_error(MPI_ERR_ARG, "the string does not fit MPI_MAX_ERROR_STRING");
+    char *copy = strdup(text);
+    if (!copy) return weft_mpi_no_memory();
     weft_mpi_lock_always();
     struct added_code *added = added_code_of(code);
-    if (added) snprintf(added->text, sizeof added->text, "%s", text);
+    free(added ? added->text : copy);
+    if (added) added->text = copy;
     weft_mpi_unlock_always();
     if (added) return MPI_SUCCESS;
     return weft_mpi_error(MPI_ERR_ARG, "the program has not added the error code %d", code);
