@@ -36,7 +36,7 @@ static inline uint32_t weft_doorbell_armed(struct weft_doorbell *doorbell) {
 /* Wakes and disarms those of the set that are armed. */
 void weft_doorbell_ring(struct weft_doorbell *doorbell, uint32_t sleepers);
 
-/* Ends the helper's present or next sleep or park, armed or not. */
+/* Ends the progress thread's present or next sleep or park, armed or not. */
 void weft_doorbell_unpark(struct weft_doorbell *doorbell);
 
 /* Returns whether there was an unpark since the last park returned. */

@@ -12,9 +12,10 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+/* A caller that has connected but not asked is dropped after a while, and then calls again. */
 enum {
-    PATIENCE_MS = 1000, /* with a caller that has connected but not asked; it will call again */
-    BACK_OFF_MS = 10,
+    PATIENCE_MS = 1000,
+    CROWDED_PATIENCE_MS = 10, /* when a newer caller needs its place */
     ATTEMPTS = 8
 };
 
@@ -67,52 +68,72 @@ static int send_answer(int connection, int error, int descriptor) {
     return sendmsg(connection, &answer.message, MSG_NOSIGNAL | MSG_DONTWAIT) < 0 ? errno : 0;
 }
 
-static void serve_caller(struct weft_handover_server *server, int connection) {
-    pid_t pid;
+/* Returns false if the request has yet to come. */
+static bool answer_caller(struct weft_handover_server *server, int connection) {
     struct weft_handover_request request;
-    struct pollfd asked = {.fd = connection, .events = POLLIN};
-    if (!is_same_user(connection, &pid) || poll(&asked, 1, PATIENCE_MS) != 1 ||
-        recv(connection, &request, sizeof request, MSG_DONTWAIT | MSG_TRUNC) != sizeof request)
-        return;
+    ssize_t size = recv(connection, &request, sizeof request, MSG_DONTWAIT | MSG_TRUNC);
+    if (size != sizeof request) return size >= 0 || errno != EAGAIN;
     int error = EACCES;
     if (request.secret == server->address.secret) {
-        pthread_mutex_lock(server->lock);
         int descriptor = server->find(server->context, request.name);
         error = descriptor < 0 ? ENOENT : send_answer(connection, 0, descriptor);
-        pthread_mutex_unlock(server->lock);
     }
     if (error) send_answer(connection, error, -1);
+    return true;
 }
 
-static void accept_caller(struct weft_handover_server *server) {
+static void drop_caller(struct weft_handover_server *server, size_t index) {
+    int *caller = &server->callers[index];
+    close(*caller);
+    memmove(caller, caller + 1, (--server->caller_count - index) * sizeof *caller);
+}
+
+/* Returns false if there is no place or no descriptor for another caller. */
+static bool accept_caller(struct weft_handover_server *server) {
+    if (server->caller_count == WEFT_HANDOVER_CALLERS) return false;
     int connection = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
     if (connection < 0 && errno == EMFILE && server->spare >= 0) {
         close(server->spare);
         server->spare = -1;
         connection = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
     }
-    if (connection >= 0) {
-        serve_caller(server, connection);
+    if (connection < 0) return errno == EAGAIN;
+    pid_t pid;
+    if (is_same_user(connection, &pid)) {
+        server->callers[server->caller_count++] = connection;
+    } else {
         close(connection);
-    } else if (!server->stopping) {
-        poll(NULL, 0, BACK_OFF_MS);
     }
+    return true;
+}
+
+/* Waits for requests and, unless the server is crowded, for a new caller, and deals with what has
+ * come. Returns whether it is crowded now. */
+static bool serve_once(struct weft_handover_server *server, bool is_crowded) {
+    /* The wait is in poll, because a waiting accept would use up a descriptor of the program. */
+    struct pollfd sockets[1 + WEFT_HANDOVER_CALLERS];
+    sockets[0] = (struct pollfd){.fd = is_crowded ? -1 : server->listener, .events = POLLIN};
+    for (size_t i = 0; i < server->caller_count; i++)
+        sockets[1 + i] = (struct pollfd){.fd = server->callers[i], .events = POLLIN};
+    int patience = server->caller_count > 0 ? PATIENCE_MS : -1;
+    int ready =
+        poll(sockets, 1 + server->caller_count, is_crowded ? CROWDED_PATIENCE_MS : patience);
+
+    pthread_mutex_lock(server->lock);
+    if (ready == 0 && server->caller_count > 0) drop_caller(server, 0);
+    is_crowded = sockets[0].revents && !accept_caller(server);
+    for (size_t i = server->caller_count; i-- > 0;)
+        if (answer_caller(server, server->callers[i])) drop_caller(server, i);
     if (server->spare < 0) server->spare = fcntl(server->listener, F_DUPFD_CLOEXEC, 0);
+    pthread_mutex_unlock(server->lock);
+    return is_crowded;
 }
 
 static void *serve(void *argument) {
     struct weft_handover_server *server = argument;
     pthread_setname_np(pthread_self(), "weft-segments");
-    /* Waits in poll, because a waiting accept would take up one of the program's descriptors. */
-    struct pollfd called = {.fd = server->listener, .events = POLLIN};
-    while (!server->stopping)
-        if (poll(&called, 1, -1) == 1 && !server->stopping) accept_caller(server);
+    for (bool is_crowded = false; !server->stopping;) is_crowded = serve_once(server, is_crowded);
     return NULL;
-}
-
-static int start_thread(struct weft_handover_server *server) {
-    int error = weft_thread_create(&server->thread, serve, server);
-    return error;
 }
 
 static int listen_and_serve(struct weft_handover_server *server) {
@@ -123,7 +144,7 @@ static int listen_and_serve(struct weft_handover_server *server) {
         return errno;
     server->spare = fcntl(server->listener, F_DUPFD_CLOEXEC, 0);
     if (server->spare < 0) return errno;
-    int error = start_thread(server);
+    int error = weft_thread_create(&server->thread, serve, server);
     if (error) close(server->spare);
     return error;
 }
@@ -143,6 +164,11 @@ void weft_handover_stop(struct weft_handover_server *server) {
     server->stopping = true;
     shutdown(server->listener, SHUT_RDWR);
     pthread_join(server->thread, NULL);
+    weft_handover_close_sockets(server);
+}
+
+void weft_handover_close_sockets(struct weft_handover_server *server) {
+    while (server->caller_count > 0) drop_caller(server, 0);
     if (server->spare >= 0) close(server->spare);
     close(server->listener);
 }
@@ -164,26 +190,40 @@ static int receive_answer(int connection, int *descriptor) {
     return 0;
 }
 
-static int ask(int connection, const struct weft_handover_address *address, uint64_t name,
-               int *descriptor, pid_t *pid) {
-    struct sockaddr_un socket_name;
-    socklen_t length = weft_handover_socket_name(address, &socket_name);
-    while (connect(connection, (struct sockaddr *)&socket_name, length) != 0)
+static int call(int connection, const struct weft_handover_address *address, pid_t *pid) {
+    struct sockaddr_un name;
+    socklen_t length = weft_handover_socket_name(address, &name);
+    while (connect(connection, (struct sockaddr *)&name, length) != 0)
         if (errno != EINTR) return errno;
-    if (!is_same_user(connection, pid)) return EACCES;
+    return is_same_user(connection, pid) ? 0 : EACCES;
+}
+
+static int ask(int connection, const struct weft_handover_address *address, uint64_t name,
+               int *descriptor) {
+    pid_t pid;
+    int error = call(connection, address, &pid);
+    if (error) return error;
     struct weft_handover_request request = {.secret = address->secret, .name = name};
     if (send(connection, &request, sizeof request, MSG_NOSIGNAL) < 0) return errno;
     return receive_answer(connection, descriptor);
 }
 
-int weft_handover_fetch(const struct weft_handover_address *address, uint64_t name, int *descriptor,
-                        pid_t *pid) {
+int weft_handover_fetch(const struct weft_handover_address *address, uint64_t name,
+                        int *descriptor) {
     int error = ECONNRESET;
     for (int i = 0; i < ATTEMPTS && (error == ECONNRESET || error == EPIPE); i++) {
         int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
         if (connection < 0) return errno;
-        error = ask(connection, address, name, descriptor, pid);
+        error = ask(connection, address, name, descriptor);
         close(connection);
     }
+    return error;
+}
+
+int weft_handover_identify(const struct weft_handover_address *address, pid_t *pid) {
+    int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (connection < 0) return errno;
+    int error = call(connection, address, pid);
+    close(connection);
     return error;
 }

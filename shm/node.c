@@ -1,8 +1,7 @@
-/* Opening and closing the transport, and finding the node's queues. */
+/* Opening and closing the transport, and laying out the node's queues. */
 #include "shm/node.h"
 
 #include "base/error.h"
-#include "base/log.h"
 #include "base/settings.h"
 #include "shm/pages.h"
 #include "shm/shm.h"
@@ -12,35 +11,27 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Up to this many ranks, a queue's pages are all mapped at once, which spares its first lap the
- * faults. Beyond it, page tables would grow with the square of the ranks. */
+/* Up to this many ranks, the queues' pages are all mapped at start-up, which spares the first
+ * frames their page faults. Beyond it, page tables would grow with the square of the ranks. */
 enum { FEW_RANKS = 8 };
 
 _Static_assert(sizeof(struct weft_shm_contact) == sizeof(struct weft_shm_address),
                "a contact fills an address");
 
-static size_t queue_bytes(size_t capacity) {
-    return sizeof(struct weft_shm_queue) + weft_ring_bytes(capacity);
-}
-
-static void view_ring(struct weft_ring *ring, struct weft_shm_queue *queue, size_t capacity) {
-    ring->tail = &queue->tail;
-    ring->freed = &queue->freed;
-    ring->lines = queue->lines;
-    ring->capacity = capacity;
-}
-
-static weft_status make_queue(struct weft_shm *shm) {
+static size_t ring_capacity(void) {
     size_t capacity = 4 * WEFT_CACHE_LINE;
     while (capacity < weft_settings.shm_queue_size) capacity *= 2;
-    struct weft_segment *segment;
-    weft_status status = weft_segments_create(&shm->segments, queue_bytes(capacity), &segment);
-    if (status != WEFT_OK) return status;
-    weft_pages_place(segment->base, segment->size, shm->numa_node);
-    shm->queue = segment->base;
-    view_ring(&shm->ring, shm->queue, capacity);
-    weft_ring_start(&shm->ring, 0);
-    shm->transport = (struct weft_transport){
+    return capacity;
+}
+
+/* Whole pages, so that each queue can lie on its reader's NUMA node. */
+static size_t queue_bytes(void) {
+    return weft_round_up(sizeof(struct weft_shm_queue) + weft_ring_bytes(ring_capacity()),
+                         weft_page_size());
+}
+
+static struct weft_transport describe_transport(void) {
+    return (struct weft_transport){
         .ops = &weft_shm_ops,
         .node_ops = &weft_shm_node_ops,
         .name = "shm",
@@ -49,33 +40,29 @@ static weft_status make_queue(struct weft_shm *shm) {
                 .puts_complete_remotely = true,
                 .orders_transfers = true,
                 .rails = 1,
-                .max_frame = weft_ring_max_frame(capacity),
+                .max_frame = weft_ring_max_frame(ring_capacity()),
                 .direct_threshold = weft_settings.single_copy_threshold},
-        .activity = &shm->queue->activity,
     };
-    return WEFT_OK;
 }
 
 weft_status weft_shm_open(int rank, int size, int numa_node, struct weft_transport **transport,
                           struct weft_shm_address *address) {
+    weft_status status = weft_pages_check(queue_bytes());
+    if (status != WEFT_OK) return status;
     struct weft_shm *shm = calloc(1, sizeof *shm);
     if (!shm) return weft_fail_errno(ENOMEM, "cannot open shared memory");
+    shm->transport = describe_transport();
     shm->rank = rank;
     shm->size = size;
     shm->numa_node = numa_node;
-    pthread_mutex_init(&shm->mapping_lock, NULL);
-    weft_status status = weft_segments_start(&shm->segments);
+    status = weft_segments_start(&shm->segments);
     if (status != WEFT_OK) {
         free(shm);
         return status;
     }
-    status = make_queue(shm);
-    if (status != WEFT_OK) {
-        weft_shm_close(&shm->transport);
-        return status;
-    }
     const struct weft_handover_address *handover = &shm->segments.server.address;
-    struct weft_shm_contact contact = {*handover, (uintptr_t)&handover->secret, getpid()};
+    struct weft_shm_contact contact = {*handover, (uintptr_t)&handover->secret, getpid(),
+                                       numa_node};
     memcpy(address, &contact, sizeof contact);
     *transport = &shm->transport;
     return WEFT_OK;
@@ -85,7 +72,7 @@ void weft_shm_close(struct weft_transport *transport) {
     struct weft_shm *shm = weft_shm_of(transport);
     weft_segments_stop(&shm->segments);
     free(shm->peers);
-    free(shm->place_of);
+    free(shm->index_of);
     free(shm);
 }
 
@@ -94,15 +81,51 @@ bool weft_shm_reaches(struct weft_transport *transport, const struct weft_shm_ad
     struct weft_shm_contact contact;
     memcpy(&contact, address, sizeof contact);
     int descriptor;
-    pid_t pid;
-    int error = weft_handover_fetch(&contact.handover, WEFT_FIRST_SEGMENT, &descriptor, &pid);
+    int error = weft_handover_fetch(&contact.handover, WEFT_QUEUE_SEGMENT, &descriptor);
     if (error) {
-        weft_fail_errno(error, "cannot get shared memory from process %d", (int)contact.pid);
+        weft_fail_errno(error, "cannot get shared memory from process %d", contact.pid);
         errno = error;
         return false;
     }
     close(descriptor);
     return true;
+}
+
+/* All zero is an empty queue, so none has to be prepared, and no page is touched here. */
+static void view_queue(struct weft_shm_peer *peer, struct weft_shm_queue *queue, size_t capacity) {
+    peer->queue = queue;
+    peer->ring.tail = &queue->tail;
+    peer->ring.freed = &queue->freed;
+    peer->ring.lines = queue->lines;
+    peer->ring.capacity = capacity;
+}
+
+static weft_status map_queues(struct weft_shm *shm, size_t count) {
+    size_t bytes = queue_bytes();
+    size_t capacity = ring_capacity();
+    struct weft_segment_owner first = {shm->peers[0].rank, shm->peers[0].contact.handover};
+    struct weft_segment *segment;
+    weft_status status =
+        weft_segments_attach_queues(&shm->segments, &first, count * bytes, &segment);
+    if (status != WEFT_OK) return status;
+    if (segment->size != count * bytes)
+        return weft_fail(WEFT_ERR_MISMATCH, "the node's ranks differ in WEFT_SHM_QUEUE_SIZE");
+    for (size_t i = 0; i < count; i++) {
+        struct weft_shm_peer *peer = &shm->peers[i];
+        view_queue(peer, (void *)((char *)segment->base + i * bytes), capacity);
+        if (count == 1 || count > FEW_RANKS) continue;
+        /* Its reader may not have placed it yet. */
+        weft_pages_place(peer->queue, bytes, peer->contact.numa_node);
+        weft_pages_populate(peer->queue, bytes);
+    }
+    shm->queue = shm->peers[shm->index].queue;
+    shm->ring = shm->peers[shm->index].ring;
+    shm->transport.activity = &shm->queue->activity;
+    weft_pages_place(shm->queue, bytes, shm->numa_node);
+    /* Writing a core file would otherwise allocate every page of every queue. */
+    weft_pages_set_dumped(segment->base, segment->size, false);
+    weft_pages_set_dumped(shm->queue, bytes, true);
+    return WEFT_OK;
 }
 
 weft_status weft_shm_connect(struct weft_transport *transport, const int *ranks,
@@ -112,49 +135,17 @@ weft_status weft_shm_connect(struct weft_transport *transport, const int *ranks,
         return weft_fail(WEFT_ERR_LIMIT, "%d ranks share this node, but at most %d can", count,
                          WEFT_RING_MAX_WRITERS);
     shm->peers = calloc((size_t)count, sizeof *shm->peers);
-    shm->place_of = calloc((size_t)shm->size, sizeof *shm->place_of);
-    if (!shm->peers || !shm->place_of)
+    shm->index_of = calloc((size_t)shm->size, sizeof *shm->index_of);
+    if (!shm->peers || !shm->index_of)
         return weft_fail_errno(ENOMEM, "cannot list the node's ranks");
     for (int i = 0; i < count; i++) {
         shm->peers[i].rank = ranks[i];
         memcpy(&shm->peers[i].contact, &addresses[i], sizeof addresses[i]);
-        shm->place_of[ranks[i]] = (uint16_t)i;
+        shm->index_of[ranks[i]] = (uint16_t)i;
     }
-    shm->peer_count = (unsigned)count;
-    shm->place = shm->place_of[shm->rank];
-    /* Now, so that an unpark on oneself is safe in a signal handler. */
-    weft_shm_map_queue(shm, &shm->peers[shm->place]);
+    shm->trusted_writers = (unsigned)count;
+    shm->index = shm->index_of[shm->rank];
     if (count > 1 && weft_settings.single_copy)
-        weft_single_copy_admit((pid_t)shm->peers[shm->place == 0].contact.pid);
-    return WEFT_OK;
-}
-
-static void attach_queue(struct weft_shm *shm, struct weft_shm_peer *peer) {
-    struct weft_segment_owner owner = {peer->rank, peer->contact.handover};
-    struct weft_segment *segment;
-    weft_status status = weft_segments_attach(&shm->segments, &owner, WEFT_FIRST_SEGMENT, &segment);
-    if (status == WEFT_ERR_NETWORK) {
-        /* As if its queue had been mapped earlier. Whoever ended it is ending the job, and a
-         * failure here would race with that for the job's status. */
-        weft_log(WEFT_LOG_INFO, "rank %d has ended; frames to it are discarded", peer->rank);
-        peer->has_ended = true;
-        return;
-    }
-    if (status != WEFT_OK)
-        weft_fatal("cannot send to rank %d: %s", peer->rank, weft_error_detail());
-    if (segment->size < queue_bytes(shm->ring.capacity))
-        weft_fatal("rank %d has another WEFT_SHM_QUEUE_SIZE", peer->rank);
-    if (shm->peer_count > 1 && shm->peer_count <= FEW_RANKS)
-        weft_pages_populate(segment->base, segment->size);
-    view_ring(&peer->ring, segment->base, shm->ring.capacity);
-    peer->pid = weft_segment_pid(segment);
-    /* Pairs with the acquire in weft_shm_queue_of. */
-    atomic_store_explicit(&peer->queue, segment->base, memory_order_release);
-}
-
-struct weft_shm_queue *weft_shm_map_queue(struct weft_shm *shm, struct weft_shm_peer *peer) {
-    pthread_mutex_lock(&shm->mapping_lock);
-    if (!peer->queue && !peer->has_ended) attach_queue(shm, peer);
-    pthread_mutex_unlock(&shm->mapping_lock);
-    return peer->queue;
+        weft_single_copy_admit(shm->peers[shm->index == 0 ? 1 : 0].contact.pid);
+    return map_queues(shm, (size_t)count);
 }

@@ -9,11 +9,12 @@
 /* Processors fetch lines in pairs, so words with different writers lie this far apart. */
 enum { WEFT_SHM_APART = 2 * WEFT_CACHE_LINE };
 
-/* A rank's first segment. */
+/* Where a rank receives. All queues of a node lie in one segment, which every rank maps at
+ * start-up, so a first send or wake-up needs nothing from its target. */
 struct weft_shm_queue {
     _Atomic uint64_t tail;
-    struct weft_doorbell
-        doorbell; /* in the line that a sender has just taken for its reservation */
+    /* Beside the tail, whose cache line a sender has just taken for its reservation. */
+    struct weft_doorbell doorbell;
     _Alignas(WEFT_SHM_APART) _Atomic uint64_t freed;
     _Alignas(WEFT_SHM_APART) _Atomic uint32_t activity;
     _Alignas(WEFT_SHM_APART) unsigned char lines[];
@@ -23,17 +24,18 @@ struct weft_shm_queue {
 struct weft_shm_contact {
     struct weft_handover_address handover;
     uint64_t secret_address; /* of the hand-over secret, in that rank's memory */
-    int64_t pid;             /* in that rank's own pid namespace */
+    int32_t pid;             /* in that rank's own pid namespace */
+    int32_t numa_node;
 };
 
+/* Whether cross-memory attach to a peer works. */
 enum weft_shm_access { WEFT_SHM_UNPROBED, WEFT_SHM_ALLOWED, WEFT_SHM_DENIED };
 
 struct weft_shm_peer {
-    struct weft_shm_queue *_Atomic queue; /* null until first use */
+    struct weft_shm_queue *queue;
     struct weft_ring ring;
     int rank;
-    pid_t pid;
-    bool has_ended; /* before its queue was first used */
+    pid_t pid; /* in this rank's pid namespace, once access is allowed */
     enum weft_shm_access access;
     struct weft_shm_contact contact;
 };
@@ -43,7 +45,7 @@ struct weft_shm {
     struct weft_shm_queue *queue;
     struct weft_ring ring; /* as its reader */
 
-    /* Between reserve and commit. No doorbell means that the peer has ended. */
+    /* Kept from reserve to commit. */
     struct weft_ring_slot slot;
     struct weft_doorbell *doorbell;
     uint32_t armed;
@@ -51,14 +53,12 @@ struct weft_shm {
     int rank;
     int size;
     int numa_node;
-    unsigned place; /* of this rank among the peers */
-    unsigned peer_count;
+    unsigned index;           /* of this rank in `peers` */
+    unsigned trusted_writers; /* how many peers there are, or 0 once the queue is corrupt */
     struct weft_shm_peer *peers;
-    uint16_t *place_of; /* by rank; 0 for ranks elsewhere */
+    uint16_t *index_of; /* by rank; 0 for ranks on other nodes */
 
-    pthread_mutex_t mapping_lock;
     struct weft_segments segments;
-    _Alignas(uint64_t) unsigned char sink[WEFT_RING_MAX_SLOT]; /* frames for ranks that ended */
 };
 
 extern const struct weft_transport_ops weft_shm_ops;
@@ -69,17 +69,7 @@ static inline struct weft_shm *weft_shm_of(struct weft_transport *transport) {
 }
 
 static inline struct weft_shm_peer *weft_shm_peer(struct weft_shm *shm, int rank) {
-    return &shm->peers[shm->place_of[rank]];
-}
-
-/* Null if the peer has ended. Any other failure ends the job. */
-struct weft_shm_queue *weft_shm_map_queue(struct weft_shm *shm, struct weft_shm_peer *peer);
-
-static inline struct weft_shm_queue *weft_shm_queue_of(struct weft_shm *shm,
-                                                       struct weft_shm_peer *peer) {
-    /* Pairs with the release in weft_shm_map_queue. */
-    struct weft_shm_queue *queue = atomic_load_explicit(&peer->queue, memory_order_acquire);
-    return queue ? queue : weft_shm_map_queue(shm, peer);
+    return &shm->peers[shm->index_of[rank]];
 }
 
 void weft_shm_close(struct weft_transport *transport);

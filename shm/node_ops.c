@@ -4,19 +4,17 @@
 #include "shm/pages.h"
 
 static struct weft_shm_queue *queue_of(struct weft_transport *transport, int rank) {
-    struct weft_shm *shm = weft_shm_of(transport);
-    return weft_shm_queue_of(shm, weft_shm_peer(shm, rank));
+    return weft_shm_peer(weft_shm_of(transport), rank)->queue;
 }
 
 static void wake_peer(struct weft_transport *transport, int rank, enum weft_sleeper who) {
     struct weft_shm_queue *queue = queue_of(transport, rank);
-    if (queue && weft_doorbell_armed(&queue->doorbell) & 1U << who)
+    if (weft_doorbell_armed(&queue->doorbell) & 1U << who)
         weft_doorbell_ring(&queue->doorbell, 1U << who);
 }
 
 static void unpark(struct weft_transport *transport, int rank) {
-    struct weft_shm_queue *queue = queue_of(transport, rank);
-    if (queue) weft_doorbell_unpark(&queue->doorbell);
+    weft_doorbell_unpark(&queue_of(transport, rank)->doorbell);
 }
 
 static bool park(struct weft_transport *transport, uint64_t timeout_ns) {
@@ -24,9 +22,8 @@ static bool park(struct weft_transport *transport, uint64_t timeout_ns) {
 }
 
 static enum weft_activity activity_of(struct weft_transport *transport, int rank) {
-    struct weft_shm_queue *queue = queue_of(transport, rank);
     /* Relaxed: it is only a hint. */
-    return queue ? atomic_load_explicit(&queue->activity, memory_order_relaxed) : WEFT_COMPUTING;
+    return atomic_load_explicit(&queue_of(transport, rank)->activity, memory_order_relaxed);
 }
 
 static weft_status create(struct weft_transport *transport, size_t size,

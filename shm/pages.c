@@ -23,9 +23,9 @@ enum {
     MAX_NUMA_NODES = 1024
 };
 
-static size_t page_size(void) { return (size_t)sysconf(_SC_PAGESIZE); }
+size_t weft_page_size(void) { return (size_t)sysconf(_SC_PAGESIZE); }
 
-/* `group` is cut short on the way to the root. */
+/* The lowest limit of a control group and its ancestors. Overwrites `group`. */
 static uint64_t lowest_limit(const char *mount, char *group, const char *limit_file) {
     uint64_t lowest = UINT64_MAX;
     for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
@@ -62,8 +62,7 @@ uint64_t weft_pages_cgroup_limit(const char *membership, const char *mount) {
     return limit;
 }
 
-/* The kernel grants shared memory of any size, and kills the process that then uses it. */
-static weft_status check_memory(size_t size) {
+weft_status weft_pages_check(size_t size) {
     struct sysinfo machine;
     if (size <= SURELY_FITS || sysinfo(&machine) != 0) return WEFT_OK;
     uint64_t memory = (uint64_t)machine.totalram * machine.mem_unit;
@@ -77,24 +76,25 @@ static weft_status check_memory(size_t size) {
                      limit);
 }
 
+weft_status weft_pages_create(int *descriptor) {
+    *descriptor = memfd_create("weft", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    return *descriptor >= 0 ? WEFT_OK : weft_fail_errno(errno, "cannot make shared memory");
+}
+
 static int set_size(int descriptor, size_t size) {
     /* Asked first, as ftruncate would answer with SIGXFSZ. */
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) return EFBIG;
     while (ftruncate(descriptor, (off_t)size) != 0)
         if (errno != EINTR) return errno;
-    return fcntl(descriptor, F_ADD_SEALS, SIZE_SEALS | F_SEAL_SEAL) == 0 ? 0 : errno;
+    /* EPERM means that another process has sealed it first. */
+    bool sealed = fcntl(descriptor, F_ADD_SEALS, SIZE_SEALS | F_SEAL_SEAL) == 0 || errno == EPERM;
+    return sealed ? 0 : errno;
 }
 
-weft_status weft_pages_create(size_t size, int *descriptor) {
-    weft_status status = check_memory(size);
-    if (status != WEFT_OK) return status;
-    *descriptor = memfd_create("weft", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    size_t rounded = weft_round_up(weft_max(size, 1), page_size());
-    int error = *descriptor < 0 ? errno : set_size(*descriptor, rounded);
-    if (!error) return WEFT_OK;
-    if (*descriptor >= 0) close(*descriptor);
-    return weft_fail_errno(error, "cannot make %zu bytes of shared memory", size);
+weft_status weft_pages_set_size(int descriptor, size_t size) {
+    int error = set_size(descriptor, weft_round_up(weft_max(size, 1), weft_page_size()));
+    return error ? weft_fail_errno(error, "cannot make %zu bytes of shared memory", size) : WEFT_OK;
 }
 
 weft_status weft_pages_map(int descriptor, struct weft_segment *segment) {
@@ -110,7 +110,7 @@ weft_status weft_pages_map(int descriptor, struct weft_segment *segment) {
 
 /* Shrinks a range to whole pages, and returns whether any is left. */
 static bool whole_pages(void **memory, size_t *bytes) {
-    size_t page = page_size();
+    size_t page = weft_page_size();
     size_t skipped = weft_round_up((uintptr_t)*memory, page) - (uintptr_t)*memory;
     if (*bytes < skipped + page) return false;
     *memory = (char *)*memory + skipped;
@@ -129,6 +129,11 @@ void weft_pages_place(void *memory, size_t bytes, int numa_node) {
 void weft_pages_populate(void *memory, size_t bytes) {
     enum { POPULATE_WRITE = 23 }; /* MADV_POPULATE_WRITE, which older headers lack */
     if (whole_pages(&memory, &bytes)) madvise(memory, bytes, POPULATE_WRITE);
+}
+
+void weft_pages_set_dumped(void *memory, size_t bytes, bool in_core_files) {
+    if (whole_pages(&memory, &bytes))
+        madvise(memory, bytes, in_core_files ? MADV_DODUMP : MADV_DONTDUMP);
 }
 
 void weft_pages_discard(void *memory, size_t bytes) {

@@ -4,15 +4,26 @@
 
 #include "transport/transport.h"
 
-/* An anonymous file of at least `size` bytes, whose size nobody can change. */
-weft_status weft_pages_create(size_t size, int *descriptor);
+size_t weft_page_size(void);
+
+/* Fails if the machine, or this process's control group, could never hold so much. The kernel
+ * itself grants shared memory of any size, and kills the process that then uses it. */
+weft_status weft_pages_check(size_t size);
+
+/* An empty anonymous file. */
+weft_status weft_pages_create(int *descriptor);
+
+/* Gives such a file at least `size` bytes, which nobody can change afterwards. Several processes
+ * may do so at once, with the same size. */
+weft_status weft_pages_set_size(int descriptor, size_t size);
 
 /* Maps all of such a file, and sets the segment's base and size. */
 weft_status weft_pages_map(int descriptor, struct weft_segment *segment);
 
-/* These act on the whole pages inside the range. The first two are hints. */
+/* These act on the whole pages inside the range. All but the last are hints. */
 void weft_pages_place(void *memory, size_t bytes, int numa_node);
 void weft_pages_populate(void *memory, size_t bytes);
+void weft_pages_set_dumped(void *memory, size_t bytes, bool in_core_files);
 void weft_pages_discard(void *memory, size_t bytes);
 
 /* The lowest memory limit of the control groups that `membership` (the form of /proc/self/cgroup)

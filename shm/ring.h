@@ -2,7 +2,10 @@
  *
  * A frame takes whole cache lines and starts with an 8-byte mark, which its writer stores last.
  * The reader polls only the line where the next frame will start. A frame that starts near the end
- * runs on into spare room behind the ring, so it is never split. tests/spin/ring.pml is a model. */
+ * runs on into spare room behind the ring, so it is never split. tests/spin/ring.pml is a model.
+ *
+ * Frames are read in the order of their reservations, and only the mark tells a frame's length. So
+ * a writer that is stopped between reserve and commit holds up the frames behind its own. */
 #ifndef WEFT_SHM_RING_H
 #define WEFT_SHM_RING_H
 
@@ -52,7 +55,8 @@ static inline size_t weft_ring_bytes(size_t capacity) {
     return capacity + weft_ring_max_frame(capacity) + WEFT_RING_MARK;
 }
 
-/* By the reader, before anyone writes. `position` is a multiple of the line size. */
+/* Makes a ring start at a multiple of the line size other than 0. By the reader, before anyone
+ * writes. */
 void weft_ring_start(struct weft_ring *ring, uint64_t position);
 
 /* Wipes whatever, behind a slot's first line, would pass for a mark on the next lap. */

@@ -4,38 +4,41 @@
 #include "shm/pages.h"
 
 #include <errno.h>
+#include <search.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 struct mapping {
     struct weft_segment segment; /* first, so that either pointer converts to the other */
-    struct weft_link link;
-    uint64_t owner; /* its socket */
-    pid_t pid;
-    int descriptor; /* -1 unless peers may attach */
+    uint64_t owner;              /* the number of its hand-over socket */
+    int descriptor;              /* -1 unless peers may attach */
     size_t users;
 };
 
-static struct weft_list *bucket_of(struct weft_segments *segments, uint64_t owner, uint64_t name) {
-    return &segments->buckets[(owner + name) % WEFT_SEGMENT_BUCKETS];
+static int compare_names(const void *a, const void *b) {
+    const struct mapping *first = a;
+    const struct mapping *second = b;
+    if (first->owner != second->owner) return first->owner < second->owner ? -1 : 1;
+    return (first->segment.name > second->segment.name) -
+           (first->segment.name < second->segment.name);
 }
 
 static struct mapping *find(struct weft_segments *segments, uint64_t owner, uint64_t name) {
-    for (struct weft_link *at = bucket_of(segments, owner, name)->first; at; at = at->next) {
-        struct mapping *mapping = WEFT_CONTAINER(at, struct mapping, link);
-        if (mapping->owner == owner && mapping->segment.name == name) return mapping;
-    }
-    return NULL;
+    struct mapping key = {.segment.name = name, .owner = owner};
+    struct mapping **node = tfind(&key, &segments->by_name, compare_names);
+    return node ? *node : NULL;
 }
 
 static int find_descriptor(void *context, uint64_t name) {
     struct weft_segments *segments = context;
+    if (name == WEFT_QUEUE_SEGMENT) return segments->queue_file;
     struct mapping *mapping = find(segments, segments->server.address.socket, name);
     return mapping ? mapping->descriptor : -1;
 }
 
-static void destroy(struct mapping *mapping) {
+static void destroy(void *entry) {
+    struct mapping *mapping = entry;
     if (mapping->descriptor >= 0) close(mapping->descriptor);
     munmap(mapping->segment.base, mapping->segment.size);
     free(mapping);
@@ -45,79 +48,135 @@ weft_status weft_segments_start(struct weft_segments *segments) {
     *segments = (struct weft_segments){
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .server = {.find = find_descriptor, .context = segments, .lock = &segments->lock},
-        .next_name = WEFT_FIRST_SEGMENT,
+        .next_name = WEFT_QUEUE_SEGMENT + 1,
     };
-    return weft_handover_start(&segments->server);
+    weft_status status = weft_pages_create(&segments->queue_file);
+    if (status != WEFT_OK) return status;
+    status = weft_handover_start(&segments->server);
+    if (status != WEFT_OK) close(segments->queue_file);
+    return status;
 }
 
 void weft_segments_stop(struct weft_segments *segments) {
     weft_handover_stop(&segments->server);
-    for (size_t i = 0; i < WEFT_SEGMENT_BUCKETS; i++)
-        for (struct weft_link *link; (link = weft_list_pop(&segments->buckets[i]));)
-            destroy(WEFT_CONTAINER(link, struct mapping, link));
+    close(segments->queue_file);
+    tdestroy(segments->by_name, destroy);
 }
 
-/* Maps the file, and enters a copy of `mapping` in the table. */
-static weft_status add(struct weft_segments *segments, int descriptor, struct mapping mapping,
+static weft_status fail_for_memory(void) {
+    return weft_fail_errno(ENOMEM, "cannot keep track of shared memory");
+}
+
+/* With the lock: maps a file, and enters it in the table. */
+static weft_status add(struct weft_segments *segments, uint64_t owner, uint64_t name, int file,
                        struct weft_segment **segment) {
-    struct mapping *added = malloc(sizeof *added);
-    if (!added) return weft_fail_errno(ENOMEM, "cannot keep track of shared memory");
-    *added = mapping;
-    added->users = 1;
-    weft_status status = weft_pages_map(descriptor, &added->segment);
+    struct mapping *mapping = malloc(sizeof *mapping);
+    if (!mapping) return fail_for_memory();
+    *mapping = (struct mapping){.segment.name = name, .owner = owner, .descriptor = -1, .users = 1};
+    weft_status status = weft_pages_map(file, &mapping->segment);
     if (status != WEFT_OK) {
-        free(added);
+        free(mapping);
         return status;
     }
-    pthread_mutex_lock(&segments->lock);
-    if (!added->segment.name) added->segment.name = segments->next_name++;
-    weft_list_prepend(bucket_of(segments, added->owner, added->segment.name), &added->link);
-    pthread_mutex_unlock(&segments->lock);
-    *segment = &added->segment;
+    if (!tsearch(mapping, &segments->by_name, compare_names)) {
+        destroy(mapping);
+        return fail_for_memory();
+    }
+    *segment = &mapping->segment;
     return WEFT_OK;
+}
+
+/* With the lock. */
+static weft_status add_new(struct weft_segments *segments, size_t size,
+                           struct weft_segment **segment) {
+    int file;
+    weft_status status = weft_pages_create(&file);
+    if (status != WEFT_OK) return status;
+    status = weft_pages_set_size(file, size);
+    if (status == WEFT_OK)
+        status =
+            add(segments, segments->server.address.socket, segments->next_name++, file, segment);
+    if (status == WEFT_OK) {
+        ((struct mapping *)*segment)->descriptor = file;
+    } else {
+        close(file);
+    }
+    return status;
 }
 
 weft_status weft_segments_create(struct weft_segments *segments, size_t size,
                                  struct weft_segment **segment) {
-    struct mapping mapping = {.owner = segments->server.address.socket, .pid = getpid()};
-    weft_status status = weft_pages_create(size, &mapping.descriptor);
+    weft_status status = weft_pages_check(size);
     if (status != WEFT_OK) return status;
-    status = add(segments, mapping.descriptor, mapping, segment);
-    if (status != WEFT_OK) close(mapping.descriptor);
+    pthread_mutex_lock(&segments->lock);
+    status = add_new(segments, size, segment);
+    pthread_mutex_unlock(&segments->lock);
     return status;
 }
 
-static weft_status explain(int error, int owner) {
+/* Without the lock, since the owner may be fetching from this rank at the same moment. */
+static weft_status fetch(const struct weft_segment_owner *owner, uint64_t name, int *file) {
+    int error = weft_handover_fetch(&owner->address, name, file);
     switch (error) {
+    case 0:
+        return WEFT_OK;
     case ECONNREFUSED:
         return weft_fail(WEFT_ERR_NETWORK, "cannot get shared memory from rank %d: it has ended",
-                         owner);
+                         owner->rank);
     case ENOENT:
-        return weft_fail(WEFT_ERR_ARGUMENT, "rank %d does not offer that shared memory", owner);
+        return weft_fail(WEFT_ERR_ARGUMENT, "rank %d does not offer that shared memory",
+                         owner->rank);
     default:
-        return weft_fail_errno(error, "cannot get shared memory from rank %d", owner);
+        return weft_fail_errno(error, "cannot get shared memory from rank %d", owner->rank);
     }
+}
+
+/* With the lock: counts another user of a segment, if it is mapped already. */
+static bool reuse(struct weft_segments *segments, uint64_t owner, uint64_t name,
+                  struct weft_segment **segment) {
+    struct mapping *mapping = find(segments, owner, name);
+    if (!mapping) return false;
+    mapping->users++;
+    *segment = &mapping->segment;
+    return true;
+}
+
+/* Maps a fetched file, unless another thread has done so meanwhile. */
+static weft_status add_fetched(struct weft_segments *segments, uint64_t owner, uint64_t name,
+                               int file, struct weft_segment **segment) {
+    pthread_mutex_lock(&segments->lock);
+    weft_status status =
+        reuse(segments, owner, name, segment) ? WEFT_OK : add(segments, owner, name, file, segment);
+    pthread_mutex_unlock(&segments->lock);
+    return status;
 }
 
 weft_status weft_segments_attach(struct weft_segments *segments,
                                  const struct weft_segment_owner *owner, uint64_t name,
                                  struct weft_segment **segment) {
     pthread_mutex_lock(&segments->lock);
-    struct mapping *known = find(segments, owner->address.socket, name);
-    if (known) known->users++;
+    bool is_mapped = reuse(segments, owner->address.socket, name, segment);
     pthread_mutex_unlock(&segments->lock);
-    if (known) {
-        *segment = &known->segment;
-        return WEFT_OK;
-    }
-    /* Without the lock: the owner may be fetching from this rank at the same moment. */
-    struct mapping mapping = {
-        .segment.name = name, .owner = owner->address.socket, .descriptor = -1};
-    int descriptor;
-    int error = weft_handover_fetch(&owner->address, name, &descriptor, &mapping.pid);
-    if (error) return explain(error, owner->rank);
-    weft_status status = add(segments, descriptor, mapping, segment);
-    close(descriptor);
+    if (is_mapped) return WEFT_OK;
+    int file;
+    weft_status status = fetch(owner, name, &file);
+    if (status != WEFT_OK) return status;
+    status = add_fetched(segments, owner->address.socket, name, file, segment);
+    close(file);
+    return status;
+}
+
+weft_status weft_segments_attach_queues(struct weft_segments *segments,
+                                        const struct weft_segment_owner *owner, size_t size,
+                                        struct weft_segment **segment) {
+    bool is_own = owner->address.socket == segments->server.address.socket;
+    int file = segments->queue_file;
+    weft_status status = is_own ? WEFT_OK : fetch(owner, WEFT_QUEUE_SEGMENT, &file);
+    if (status != WEFT_OK) return status;
+    status = weft_pages_set_size(file, size);
+    if (status == WEFT_OK)
+        status = add_fetched(segments, owner->address.socket, WEFT_QUEUE_SEGMENT, file, segment);
+    if (!is_own) close(file);
     return status;
 }
 
@@ -132,13 +191,9 @@ void weft_segments_seal(struct weft_segments *segments, struct weft_segment *seg
 void weft_segments_release(struct weft_segments *segments, struct weft_segment *segment) {
     struct mapping *mapping = (struct mapping *)segment;
     pthread_mutex_lock(&segments->lock);
-    bool is_last = --mapping->users == 0;
-    if (is_last)
-        weft_list_remove(bucket_of(segments, mapping->owner, segment->name), &mapping->link);
+    if (--mapping->users == 0) {
+        tdelete(mapping, &segments->by_name, compare_names);
+        destroy(mapping);
+    }
     pthread_mutex_unlock(&segments->lock);
-    if (is_last) destroy(mapping);
-}
-
-pid_t weft_segment_pid(const struct weft_segment *segment) {
-    return ((const struct mapping *)segment)->pid;
 }

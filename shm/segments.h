@@ -2,17 +2,19 @@
 #ifndef WEFT_SHM_SEGMENTS_H
 #define WEFT_SHM_SEGMENTS_H
 
-#include "base/list.h"
 #include "shm/handover.h"
 #include "transport/transport.h"
 
-enum { WEFT_FIRST_SEGMENT = 1, WEFT_SEGMENT_BUCKETS = 512 };
+/* The name of the segment that holds a node's queues. Every rank offers an empty file under it,
+ * since it cannot know yet whether it will be its node's first rank, whose file is used. */
+enum { WEFT_QUEUE_SEGMENT = 1 };
 
 struct weft_segments {
     pthread_mutex_t lock;
     struct weft_handover_server server;
+    int queue_file;
     uint64_t next_name; /* names are never used twice */
-    struct weft_list buckets[WEFT_SEGMENT_BUCKETS];
+    void *by_name;      /* a search tree of the mappings, by owner and name */
 };
 
 /* Where a segment comes from. */
@@ -35,10 +37,13 @@ weft_status weft_segments_attach(struct weft_segments *segments,
                                  const struct weft_segment_owner *owner, uint64_t name,
                                  struct weft_segment **segment);
 
+/* Attaches the queues' segment of the node's first rank. Every rank of the node gives the same
+ * size, and whichever comes first sets it, so that none waits for another to get this far. */
+weft_status weft_segments_attach_queues(struct weft_segments *segments,
+                                        const struct weft_segment_owner *owner, size_t size,
+                                        struct weft_segment **segment);
+
 void weft_segments_seal(struct weft_segments *segments, struct weft_segment *segment);
 void weft_segments_release(struct weft_segments *segments, struct weft_segment *segment);
-
-/* The process that handed the segment over, in this one's pid namespace; 0 if it is hidden. */
-pid_t weft_segment_pid(const struct weft_segment *segment);
 
 #endif

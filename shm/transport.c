@@ -1,6 +1,5 @@
 /* The transport's operations: frames, sleeping and direct transfers. */
 #include "base/counters.h"
-#include "base/error.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "shm/node.h"
@@ -13,11 +12,7 @@ enum { FRAMES_PER_POLL = 32 };
 static void *reserve_frame(struct weft_transport *transport, int rank, size_t size) {
     struct weft_shm *shm = weft_shm_of(transport);
     struct weft_shm_peer *peer = weft_shm_peer(shm, rank);
-    struct weft_shm_queue *queue = weft_shm_queue_of(shm, peer);
-    if (!queue) {
-        shm->doorbell = NULL;
-        return shm->sink;
-    }
+    struct weft_shm_queue *queue = peer->queue;
     void *frame = weft_ring_reserve(&peer->ring, size, &shm->slot);
     shm->doorbell = &queue->doorbell;
     shm->armed = weft_doorbell_armed(&queue->doorbell);
@@ -29,8 +24,7 @@ static void *reserve_frame(struct weft_transport *transport, int rank, size_t si
 static void commit_frame(struct weft_transport *transport, int rank, size_t size, bool urgent) {
     (void)rank;
     struct weft_shm *shm = weft_shm_of(transport);
-    if (!shm->doorbell) return;
-    weft_ring_commit(&shm->slot, shm->place, size);
+    weft_ring_commit(&shm->slot, shm->index, size);
     weft_count(WEFT_COUNT_SHM_FRAMES_SENT, 1);
     weft_count(WEFT_COUNT_SHM_BYTES_SENT, size);
     /* Whoever armed after the reservation has seen it, and does not sleep. */
@@ -38,14 +32,24 @@ static void commit_frame(struct weft_transport *transport, int rank, size_t size
     if (sleepers) weft_doorbell_ring(shm->doorbell, sleepers);
 }
 
+/* The frames behind a bad mark cannot be found, and it may hide one from any peer. */
+__attribute__((cold, noinline)) static void report_corruption(struct weft_shm *shm) {
+    if (shm->trusted_writers == 0) return;
+    shm->trusted_writers = 0;
+    shm->transport.lose(shm->transport.owner, WEFT_EVERY_PEER,
+                        "the shared-memory queue is corrupt: a rank on this node wrote through a "
+                        "stray pointer");
+}
+
 /* Out of line, so that an empty poll saves no registers. */
 __attribute__((noinline)) static unsigned deliver_frames(struct weft_shm *shm) {
     unsigned count = 0;
     struct weft_ring_frame frame;
     for (; count < FRAMES_PER_POLL && weft_ring_peek(&shm->ring, &frame); count++) {
-        if (!weft_ring_is_sound(&shm->ring, &frame) || frame.writer >= shm->peer_count)
-            weft_fatal("the shared-memory queue is corrupt: a rank on this node wrote through a "
-                       "stray pointer");
+        if (!weft_ring_is_sound(&shm->ring, &frame) || frame.writer >= shm->trusted_writers) {
+            report_corruption(shm);
+            break;
+        }
         weft_count(WEFT_COUNT_SHM_FRAMES_RECEIVED, 1);
         weft_count(WEFT_COUNT_SHM_BYTES_RECEIVED, frame.size);
         shm->transport.deliver(shm->transport.owner, shm->peers[frame.writer].rank, frame.bytes,
@@ -90,7 +94,7 @@ static bool register_memory(struct weft_transport *transport, struct weft_memory
     (void)transport;
     *remote = (struct weft_remote_memory){.address = (uintptr_t)memory.base};
     *registration = NULL;
-    return weft_settings.single_copy;
+    return weft_settings.single_copy && memory.kind == WEFT_MEMORY_HOST;
 }
 
 static void deregister_memory(struct weft_transport *transport,
@@ -105,14 +109,19 @@ static void deny(struct weft_shm_peer *peer) {
              peer->rank);
 }
 
+/* Finding the peer's secret in the process proves that the process id is the right one. If the id
+ * cannot be had just now, the next transfer asks again. */
+static void probe(struct weft_shm_peer *peer) {
+    const struct weft_shm_contact *contact = &peer->contact;
+    if (weft_handover_identify(&contact->handover, &peer->pid) != 0) return;
+    peer->access = WEFT_SHM_ALLOWED;
+    if (!weft_single_copy_probe(peer->pid, contact->secret_address, contact->handover.secret))
+        deny(peer);
+}
+
 static bool copy_across(struct weft_shm *shm, const struct weft_direct *direct) {
     struct weft_shm_peer *peer = weft_shm_peer(shm, direct->peer);
-    if (peer->access == WEFT_SHM_UNPROBED && weft_shm_queue_of(shm, peer)) {
-        const struct weft_shm_contact *contact = &peer->contact;
-        peer->access = WEFT_SHM_ALLOWED;
-        if (!weft_single_copy_probe(peer->pid, contact->secret_address, contact->handover.secret))
-            deny(peer);
-    }
+    if (peer->access == WEFT_SHM_UNPROBED) probe(peer);
     if (peer->access != WEFT_SHM_ALLOWED) return false;
     /* After a failure the caller copies the same bytes again, so a partial copy does no harm. */
     int error = weft_single_copy(peer->pid, direct);
@@ -128,7 +137,12 @@ static void copy_within(const struct weft_direct *direct) {
 
 static bool transfer(struct weft_transport *transport, struct weft_direct *direct) {
     struct weft_shm *shm = weft_shm_of(transport);
-    if (!weft_settings.single_copy) return false;
+    if (direct->kind == WEFT_DIRECT_FLUSH) {
+        /* Every earlier transfer was complete and visible when it returned. */
+        direct->done(direct, WEFT_OK);
+        return true;
+    }
+    if (!weft_settings.single_copy || direct->local.kind != WEFT_MEMORY_HOST) return false;
     if (direct->peer == shm->rank) {
         copy_within(direct);
     } else if (!copy_across(shm, direct)) {

@@ -2,7 +2,15 @@ weft_unit_test(ring ring.c)
 weft_unit_test(shm_transport transport.c pair.c)
 weft_unit_test(shm_segments segments.c pair.c)
 weft_unit_test(shm_isolation isolation.c)
+weft_unit_test(shm_node node.c)
 set_tests_properties(unit.ring unit.shm_transport PROPERTIES LABELS "unit;threads")
 
 weft_rank_program(shm_allocator allocator.c)
 weft_rank_test(shm.allocator PROGRAM shm_allocator RANKS 1 IN node)
+
+weft_rank_program(shm_stopped stopped.c)
+weft_rank_test(shm.stopped_send PROGRAM shm_stopped ARGS first_send IN node)
+weft_rank_test(shm.stopped_send_unaided PROGRAM shm_stopped ARGS first_send IN node ENV WEFT_HELPER=no)
+weft_rank_test(shm.stopped_exit PROGRAM shm_stopped ARGS exit IN node ENV WEFT_EXIT_TIMEOUT=4s)
+set_tests_properties(shm.stopped_exit.node PROPERTIES
+  PASS_REGULAR_EXPRESSION "a running rank leaves with status 7")

@@ -53,21 +53,25 @@ static void start_owner(void (*first)(void), void (*once_open)(void)) {
     fail();
 }
 
-static int fetch_queue(pid_t *pid) {
+static int fetch_queue(void) {
     int descriptor;
-    int error = weft_handover_fetch(&owner.contact.handover, WEFT_FIRST_SEGMENT, &descriptor, pid);
+    int error = weft_handover_fetch(&owner.contact.handover, WEFT_QUEUE_SEGMENT, &descriptor);
     if (!error) close(descriptor);
     return error;
 }
 
-/* Asks with the right secret but without the library's own check of the owner's user. */
-static bool is_answered(void) {
+static int call_owner(void) {
     struct sockaddr_un name;
     socklen_t length = weft_handover_socket_name(&owner.contact.handover, &name);
-    struct weft_handover_request request = {owner.contact.handover.secret, WEFT_FIRST_SEGMENT};
     int connection = socket(AF_UNIX, SOCK_SEQPACKET, 0);
-    int answer;
     assert_int_equal(connect(connection, (struct sockaddr *)&name, length), 0);
+    return connection;
+}
+
+/* Asks with the right secret but without the library's own check of the owner's user. */
+static bool is_answered(int connection) {
+    struct weft_handover_request request = {owner.contact.handover.secret, WEFT_QUEUE_SEGMENT};
+    int answer;
     send(connection, &request, sizeof request, MSG_NOSIGNAL);
     bool answered = recv(connection, &answer, sizeof answer, 0) > 0;
     close(connection);
@@ -80,12 +84,11 @@ static void become_nobody(void) {
 
 static void another_user_is_neither_served_nor_trusted(void **state) {
     (void)state;
-    pid_t pid;
     start_owner(become_nobody, NULL);
-    assert_false(is_answered());
-    assert_int_equal(fetch_queue(&pid), EACCES);
+    assert_false(is_answered(call_owner()));
+    assert_int_equal(fetch_queue(), EACCES);
     assert_int_equal(seteuid(NOBODY), 0);
-    int error = fetch_queue(&pid);
+    int error = fetch_queue();
     assert_int_equal(seteuid(0), 0);
     assert_int_equal(error, 0);
     stop_owner();
@@ -103,7 +106,8 @@ static void a_pid_from_another_namespace_is_translated(void **state) {
     pid_t pid;
     start_owner(enter_pid_namespace, NULL);
     assert_int_equal(owner.contact.pid, 1);
-    assert_int_equal(fetch_queue(&pid), 0);
+    assert_int_equal(fetch_queue(), 0);
+    assert_int_equal(weft_handover_identify(&owner.contact.handover, &pid), 0);
     assert_true(pid > 1);
     uint64_t secret = owner.contact.handover.secret;
     assert_false(weft_single_copy_probe(owner.pid, owner.contact.secret_address, secret));
@@ -119,16 +123,40 @@ static void use_up_descriptors(void) {
 
 static void an_owner_without_descriptors_still_serves(void **state) {
     (void)state;
-    pid_t pid;
     start_owner(NULL, use_up_descriptors);
-    assert_int_equal(fetch_queue(&pid), 0);
-    assert_int_equal(fetch_queue(&pid), 0);
+    assert_int_equal(fetch_queue(), 0);
+    assert_int_equal(fetch_queue(), 0);
     stop_owner();
+}
+
+/* A server that took its callers in turn would have to drop the first to answer the second. */
+static void a_later_caller_is_served_while_a_silent_one_waits(void **state) {
+    (void)state;
+    start_owner(NULL, NULL);
+    int silent = call_owner();
+    assert_int_equal(fetch_queue(), 0);
+    assert_true(is_answered(silent));
+    stop_owner();
+}
+
+static void fetch_behind_silent_callers(void (*once_open)(void)) {
+    int silent[2 * WEFT_HANDOVER_CALLERS];
+    start_owner(NULL, once_open);
+    for (size_t i = 0; i < COUNT_OF(silent); i++) silent[i] = call_owner();
+    assert_int_equal(fetch_queue(), 0);
+    assert_false(is_answered(silent[0]));
+    for (size_t i = 1; i < COUNT_OF(silent); i++) close(silent[i]);
+    stop_owner();
+}
+
+static void silent_callers_give_way_when_places_or_descriptors_run_out(void **state) {
+    (void)state;
+    fetch_behind_silent_callers(NULL);
+    fetch_behind_silent_callers(use_up_descriptors);
 }
 
 static void a_caller_without_descriptors_learns_why(void **state) {
     (void)state;
-    pid_t pid;
     struct rlimit before;
     start_owner(NULL, NULL);
     int lowest_free = dup(STDERR_FILENO);
@@ -136,7 +164,7 @@ static void a_caller_without_descriptors_learns_why(void **state) {
     getrlimit(RLIMIT_NOFILE, &before);
     /* Room for the connection, but not for the segment. */
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){(rlim_t)lowest_free + 1, before.rlim_max});
-    int error = fetch_queue(&pid);
+    int error = fetch_queue();
     setrlimit(RLIMIT_NOFILE, &before);
     assert_int_equal(error, EMFILE);
     stop_owner();
@@ -147,6 +175,8 @@ int main(void) {
         cmocka_unit_test(another_user_is_neither_served_nor_trusted),
         cmocka_unit_test(a_pid_from_another_namespace_is_translated),
         cmocka_unit_test(an_owner_without_descriptors_still_serves),
+        cmocka_unit_test(a_later_caller_is_served_while_a_silent_one_waits),
+        cmocka_unit_test(silent_callers_give_way_when_places_or_descriptors_run_out),
         cmocka_unit_test(a_caller_without_descriptors_learns_why),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

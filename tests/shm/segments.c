@@ -85,24 +85,11 @@ static void a_peer_needs_the_secret_and_cannot_shrink_a_segment(void **state) {
     (void)state;
     struct weft_handover_address address = weft_shm_of(left)->segments.server.address;
     int descriptor;
-    pid_t pid;
-    assert_int_equal(weft_handover_fetch(&address, WEFT_FIRST_SEGMENT, &descriptor, &pid), 0);
-    assert_int_equal(pid, getpid());
+    assert_int_equal(weft_handover_fetch(&address, WEFT_QUEUE_SEGMENT, &descriptor), 0);
     assert_int_equal(ftruncate(descriptor, 0), -1);
     close(descriptor);
     address.secret ^= 1;
-    assert_int_equal(weft_handover_fetch(&address, WEFT_FIRST_SEGMENT, &descriptor, &pid), EACCES);
-}
-
-static void a_silent_caller_does_not_block_the_others(void **state) {
-    (void)state;
-    struct sockaddr_un name;
-    socklen_t length =
-        weft_handover_socket_name(&weft_shm_of(left)->segments.server.address, &name);
-    int silent = socket(AF_UNIX, SOCK_SEQPACKET, 0);
-    assert_int_equal(connect(silent, (struct sockaddr *)&name, length), 0);
-    assert_true(weft_shm_reaches(right, &pair_addresses[0]));
-    close(silent);
+    assert_int_equal(weft_handover_fetch(&address, WEFT_QUEUE_SEGMENT, &descriptor), EACCES);
 }
 
 static void discarding_zeroes_whole_pages_only(void **state) {
@@ -118,15 +105,25 @@ static void discarding_zeroes_whole_pages_only(void **state) {
     assert_true(bytes[page] == 0 && bytes[2 * page - 1] == 0);
 }
 
+static int policy_at(void *memory) {
+    int policy = -1;
+    if (syscall(SYS_get_mempolicy, &policy, NULL, 0L, memory, (long)MPOL_F_ADDR) != 0) skip();
+    return policy;
+}
+
 static void placed_pages_prefer_the_numa_node(void **state) {
     (void)state;
     void *base = create(MIB)->base;
-    int policy = -1;
-    if (syscall(SYS_get_mempolicy, &policy, NULL, 0L, base, (long)MPOL_F_ADDR) != 0) skip();
-    assert_int_equal(policy, MPOL_DEFAULT);
+    assert_int_equal(policy_at(base), MPOL_DEFAULT);
     left->node_ops->place(left, base, MIB);
-    syscall(SYS_get_mempolicy, &policy, NULL, 0L, base, (long)MPOL_F_ADDR);
-    assert_int_equal(policy, MPOL_PREFERRED);
+    assert_int_equal(policy_at(base), MPOL_PREFERRED);
+}
+
+/* Only the left rank knows its NUMA node. */
+static void each_queue_prefers_its_readers_numa_node(void **state) {
+    (void)state;
+    assert_int_equal(policy_at(weft_shm_peer(weft_shm_of(right), LEFT)->queue), MPOL_PREFERRED);
+    assert_int_equal(policy_at(weft_shm_peer(weft_shm_of(left), RIGHT)->queue), MPOL_DEFAULT);
 }
 
 static void absurd_sizes_fail_cleanly(void **state) {
@@ -190,7 +187,7 @@ int main(void) {
         PAIR_TEST(a_segment_is_mapped_once_until_its_last_release),
         PAIR_TEST(sealing_frees_the_descriptor_and_ends_the_offer),
         PAIR_TEST(a_peer_needs_the_secret_and_cannot_shrink_a_segment),
-        PAIR_TEST(a_silent_caller_does_not_block_the_others),
+        PAIR_TEST(each_queue_prefers_its_readers_numa_node),
         PAIR_TEST(discarding_zeroes_whole_pages_only),
         PAIR_TEST(placed_pages_prefer_the_numa_node),
         PAIR_TEST(absurd_sizes_fail_cleanly),

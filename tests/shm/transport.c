@@ -49,7 +49,6 @@ static void frames_name_their_source(void **state) {
     (void)state;
     right->deliver = receive;
     assert_int_equal(left->can.max_frame, 65528);
-    assert_null(weft_shm_peer(weft_shm_of(left), RIGHT)->queue);
     assert_true(send_frame(left, RIGHT, left->can.max_frame, false));
     assert_int_equal(right->ops->poll(right), 1);
     assert_true(received.source == LEFT && received.size == 65528 && received.last_byte == 0xa5);
@@ -59,25 +58,25 @@ static void frames_name_their_source(void **state) {
     assert_int_equal(right->ops->poll(right), 0);
 }
 
-static void only_an_urgent_frame_wakes_the_helper(void **state) {
+static void only_an_urgent_frame_wakes_the_progress_thread(void **state) {
     (void)state;
     uint32_t program = arm_right(WEFT_SLEEPER_PROGRAM);
-    uint32_t helper = arm_right(WEFT_SLEEPER_PROGRESS);
+    uint32_t progress = arm_right(WEFT_SLEEPER_PROGRESS);
     send_frame(left, RIGHT, 8, false);
     right->ops->sleep(right, WEFT_SLEEPER_PROGRAM, program, WEFT_FOREVER);
-    assert_false(was_rung(WEFT_SLEEPER_PROGRESS, helper));
+    assert_false(was_rung(WEFT_SLEEPER_PROGRESS, progress));
     send_frame(left, RIGHT, 8, true);
-    right->ops->sleep(right, WEFT_SLEEPER_PROGRESS, helper, WEFT_FOREVER);
+    right->ops->sleep(right, WEFT_SLEEPER_PROGRESS, progress, WEFT_FOREVER);
     /* The first frame disarmed the program, so the second did not ring for it. */
     assert_false(was_rung(WEFT_SLEEPER_PROGRAM, program + 1));
 }
 
-static void a_full_queue_wakes_the_helper(void **state) {
+static void a_full_queue_wakes_the_progress_thread(void **state) {
     (void)state;
-    uint32_t helper = arm_right(WEFT_SLEEPER_PROGRESS);
+    uint32_t progress = arm_right(WEFT_SLEEPER_PROGRESS);
     while (send_frame(left, RIGHT, 4000, false))
-        assert_false(was_rung(WEFT_SLEEPER_PROGRESS, helper));
-    assert_true(was_rung(WEFT_SLEEPER_PROGRESS, helper));
+        assert_false(was_rung(WEFT_SLEEPER_PROGRESS, progress));
+    assert_true(was_rung(WEFT_SLEEPER_PROGRESS, progress));
 }
 
 static void arming_sees_a_frame_that_is_being_written(void **state) {
@@ -98,7 +97,7 @@ static void a_wake_up_before_the_sleep_is_kept(void **state) {
     assert_true(was_rung(WEFT_SLEEPER_PROGRESS, ticket));
 }
 
-static void a_unpark_ends_one_sleep_and_waits_to_be_reported(void **state) {
+static void an_unpark_ends_one_sleep_and_waits_to_be_reported(void **state) {
     (void)state;
     assert_false(right->node_ops->park(right, NAP_NS));
     left->node_ops->unpark(left, RIGHT);
@@ -160,10 +159,32 @@ static void a_rank_that_has_ended_takes_frames_silently(void **state) {
     assert_int_equal(left->node_ops->activity_of(left, RIGHT), WEFT_COMPUTING);
 }
 
+static void count_loss(void *losses, int peer, const char *message) {
+    assert_int_equal(peer, WEFT_EVERY_PEER);
+    assert_contains(message, "corrupt");
+    ++*(int *)losses;
+}
+
+static void a_corrupt_queue_is_reported_once_and_delivers_no_more(void **state) {
+    (void)state;
+    int losses = 0;
+    right->owner = &losses;
+    right->lose = count_loss;
+    right->deliver = receive;
+    send_frame(left, RIGHT, 8, false);
+    _Atomic uint64_t *mark = weft_shm_of(left)->slot.mark;
+    uint64_t sound = atomic_fetch_or(mark, UINT16_MAX);
+    assert_int_equal(right->ops->poll(right), 0);
+    assert_int_equal(losses, 1);
+    *mark = sound;
+    assert_int_equal(right->ops->poll(right), 0);
+    assert_int_equal(losses, 1);
+}
+
 static int transfers_done;
 
 static void count_done(struct weft_direct *direct, weft_status status) {
-    (void)status;
+    assert_int_equal(status, WEFT_OK);
     (void)direct;
     transfers_done++;
 }
@@ -198,6 +219,30 @@ static void single_copy_moves_bytes_or_declines(void **state) {
     weft_settings.single_copy = true;
 }
 
+static void a_flush_completes_at_once_even_without_single_copy(void **state) {
+    (void)state;
+    struct weft_direct flush = {.peer = RIGHT, .kind = WEFT_DIRECT_FLUSH, .done = count_done};
+    transfers_done = 0;
+    assert_true(left->ops->direct(left, &flush));
+    weft_settings.single_copy = false;
+    assert_true(left->ops->direct(left, &flush));
+    weft_settings.single_copy = true;
+    assert_int_equal(transfers_done, 2);
+}
+
+static void an_unknown_kind_of_memory_is_refused(void **state) {
+    (void)state;
+    uint64_t source = 1;
+    uint64_t target = 0;
+    struct weft_direct put = {
+        LEFT, WEFT_DIRECT_PUT, {&source, sizeof source, WEFT_MEMORY_HOST + 1}, .done = count_done};
+    struct weft_registration *registration;
+    assert_false(left->ops->register_memory(left, put.local, &put.remote, &registration));
+    put.remote.address = (uintptr_t)&target;
+    assert_false(left->ops->direct(left, &put));
+    assert_int_equal(target, 0);
+}
+
 static void a_process_without_the_secret_is_not_written_to(void **state) {
     (void)state;
     static uint64_t stranger;
@@ -220,14 +265,17 @@ static void siblings_find_their_parent(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         PAIR_TEST(frames_name_their_source),
-        PAIR_TEST(only_an_urgent_frame_wakes_the_helper),
-        PAIR_TEST(a_full_queue_wakes_the_helper),
+        PAIR_TEST(only_an_urgent_frame_wakes_the_progress_thread),
+        PAIR_TEST(a_full_queue_wakes_the_progress_thread),
         PAIR_TEST(arming_sees_a_frame_that_is_being_written),
         PAIR_TEST(a_wake_up_before_the_sleep_is_kept),
-        PAIR_TEST(a_unpark_ends_one_sleep_and_waits_to_be_reported),
+        PAIR_TEST(an_unpark_ends_one_sleep_and_waits_to_be_reported),
         PAIR_TEST(no_wake_up_is_lost_between_threads),
         PAIR_TEST(peers_see_activity),
         PAIR_TEST(a_rank_that_has_ended_takes_frames_silently),
+        PAIR_TEST(a_corrupt_queue_is_reported_once_and_delivers_no_more),
+        PAIR_TEST(a_flush_completes_at_once_even_without_single_copy),
+        PAIR_TEST(an_unknown_kind_of_memory_is_refused),
         PAIR_TEST(single_copy_moves_bytes_or_declines),
         PAIR_TEST(a_process_without_the_secret_is_not_written_to),
         PAIR_TEST(siblings_find_their_parent),
