@@ -1,4 +1,4 @@
-/* A job of four on one node, whose last rank stops before anyone has sent it anything. */
+/* A job of four on one node, whose last rank stops before the sender has sent it anything. */
 #include "support/ranks.h"
 
 #include <signal.h>
@@ -18,20 +18,20 @@ static bool is_stopped(pid_t pid) {
 }
 
 /* Returns the stopped rank's process id to the sender. */
-static pid_t stop_one_rank(void) {
+static pid_t stop(int rank) {
     pid_t pid = getpid();
-    if (weft_rank() == STOPPED) {
+    if (weft_rank() == rank) {
         OK(weft_send(weft_world(), SENDER, 0, &pid, sizeof pid));
         raise(SIGSTOP);
     } else if (weft_rank() == SENDER) {
-        OK(weft_receive(weft_world(), STOPPED, 0, &pid, sizeof pid, NULL));
+        OK(weft_receive(weft_world(), rank, 0, &pid, sizeof pid, NULL));
         while (!is_stopped(pid)) usleep(1000);
     }
     return pid;
 }
 
 static void test_first_send(void) {
-    pid_t pid = stop_one_rank();
+    pid_t pid = stop(STOPPED);
     int value = 0;
     if (weft_rank() == SENDER) {
         const int sent = 42;
@@ -53,10 +53,11 @@ static void say_so(int status, void *context) {
     if (weft_rank() == RUNNING) printf("a running rank leaves with status %d\n", status);
 }
 
-/* The ranks are told of the exit from the last one down, so the stopped one comes first. */
+/* With rank 0 stopped too, the sender must tell the others itself, from the last one down. */
 static void test_exit(void) {
     weft_set_exit_callback(say_so, NULL);
-    stop_one_rank();
+    stop(STOPPED);
+    stop(0);
     if (weft_rank() == SENDER) weft_exit(7);
     for (;;) pause();
 }
