@@ -40,8 +40,10 @@ weft_status weft_boot_agree(weft_status mine);
 /* The same, and also an allgather. */
 weft_status weft_boot_agree_and_gather(weft_status mine, const void *data, void *all, size_t bytes);
 
-/* Takes leave of the launcher, unless an exchange with it has failed. */
+/* Tells the launcher that this rank has finished, unless an exchange with it has failed. */
 void weft_boot_close(void);
+
+/* In a forked child: forgets the launcher, which belongs to the parent. */
 void weft_boot_disown(void);
 
 /* Each fills weft_boot. */

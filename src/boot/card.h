@@ -1,4 +1,4 @@
-/* What each rank tells all others at start-up, and what follows from it. */
+/* A rank's card is what it tells all others at start-up. The job's nodes follow from the cards. */
 #ifndef WEFT_BOOT_CARD_H
 #define WEFT_BOOT_CARD_H
 

@@ -1,5 +1,4 @@
-/* The hold also runs in a signal handler after a crash, so it neither allocates nor uses streams.
- */
+/* A rank may be held in the signal handler of a crash, so nothing here allocates or uses stdio. */
 #include "boot/debugger.h"
 
 #include "base/clock.h"

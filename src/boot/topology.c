@@ -8,11 +8,26 @@
 
 enum { FARTHEST = 1000 };
 
+/* What discovery has learnt, kept only during start-up. */
 static struct {
     hwloc_topology_t topology;
     hwloc_cpuset_t cpus;
     bool has_devices;
-} found;
+} machine;
+
+int weft_topology_init(hwloc_topology_t *topology) {
+    /* The plug-ins act on the host process: "gl" connects to ports 6000 to 6009 and waits there for
+     * an X server, and others start GPU drivers. "x86" moves the calling thread from core to core.
+     * The "linux" component finds cores, memory and network devices without any of them. */
+    static const char *const unwanted[] = {"gl",   "opencl",    "cuda", "nvml",
+                                           "rsmi", "levelzero", "pci",  "x86"};
+    if (hwloc_topology_init(topology) != 0) return -1;
+    /* This fails for a component that is not installed, which is as good. */
+    for (size_t i = 0; i < sizeof unwanted / sizeof *unwanted; i++)
+        hwloc_topology_set_components(*topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST,
+                                      unwanted[i]);
+    return 0;
+}
 
 int weft_numa_node_in(hwloc_topology_t topology, hwloc_const_cpuset_t cpus) {
     hwloc_obj_t best = NULL;
@@ -57,7 +72,7 @@ static bool is_worth_discovering(void) {
 static void read_binding(hwloc_cpuset_t cpus) {
     cpu_set_t set;
     if (sched_getaffinity(0, sizeof set, &set) != 0) {
-        hwloc_get_cpubind(found.topology, cpus, HWLOC_CPUBIND_THREAD);
+        hwloc_get_cpubind(machine.topology, cpus, HWLOC_CPUBIND_THREAD);
         return;
     }
     /* Asked directly, since hwloc does not ask on behalf of a topology read from a file. */
@@ -66,32 +81,32 @@ static void read_binding(hwloc_cpuset_t cpus) {
 }
 
 static bool discover(bool devices) {
-    if (found.topology && (found.has_devices || !devices)) return true;
+    if (machine.topology && (machine.has_devices || !devices)) return true;
     weft_topology_forget();
-    if (!is_worth_discovering() || hwloc_topology_init(&found.topology) != 0) return false;
-    hwloc_topology_set_cache_types_filter(found.topology, HWLOC_TYPE_FILTER_KEEP_NONE);
+    if (!is_worth_discovering() || weft_topology_init(&machine.topology) != 0) return false;
+    hwloc_topology_set_cache_types_filter(machine.topology, HWLOC_TYPE_FILTER_KEEP_NONE);
     if (devices)
-        hwloc_topology_set_io_types_filter(found.topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
-    found.has_devices = devices;
-    found.cpus = hwloc_bitmap_alloc();
-    if (!found.cpus || hwloc_topology_load(found.topology) != 0) {
+        hwloc_topology_set_io_types_filter(machine.topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    machine.has_devices = devices;
+    machine.cpus = hwloc_bitmap_alloc();
+    if (!machine.cpus || hwloc_topology_load(machine.topology) != 0) {
         weft_topology_forget();
         return false;
     }
-    read_binding(found.cpus);
+    read_binding(machine.cpus);
     return true;
 }
 
 int weft_numa_node(void) {
-    return discover(false) ? weft_numa_node_in(found.topology, found.cpus) : -1;
+    return discover(false) ? weft_numa_node_in(machine.topology, machine.cpus) : -1;
 }
 
 int weft_device_distance(const char *device) {
-    return discover(true) ? weft_device_distance_in(found.topology, found.cpus, device) : 0;
+    return discover(true) ? weft_device_distance_in(machine.topology, machine.cpus, device) : 0;
 }
 
 void weft_topology_forget(void) {
-    if (found.topology) hwloc_topology_destroy(found.topology);
-    hwloc_bitmap_free(found.cpus);
-    memset(&found, 0, sizeof found);
+    if (machine.topology) hwloc_topology_destroy(machine.topology);
+    hwloc_bitmap_free(machine.cpus);
+    memset(&machine, 0, sizeof machine);
 }

@@ -4,6 +4,9 @@
 
 #include <hwloc.h>
 
+/* hwloc_topology_init, without the components that Weft has no use for. Call this instead. */
+int weft_topology_init(hwloc_topology_t *topology);
+
 /* The system's number for the one NUMA node that is local to all of `cpus`, or -1. */
 int weft_numa_node_in(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
 

@@ -2,3 +2,7 @@ weft_unit_test(boot boot.c)
 target_link_libraries(unit_boot PRIVATE PkgConfig::HWLOC)
 target_compile_definitions(unit_boot PRIVATE
   TWO_ADAPTERS="${CMAKE_CURRENT_SOURCE_DIR}/two_adapters.xml")
+
+add_executable(boot_discover discover.c)
+target_link_libraries(boot_discover PRIVATE weft_private weft_static PkgConfig::HWLOC)
+weft_test(boot.plugins COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/test_plugins.py)

@@ -1,4 +1,5 @@
 /* The providers and the topology of this machine. */
+#include "boot/topology.h"
 #include "fabric/fabric.h"
 #include "sections.h"
 
@@ -66,7 +67,7 @@ static void print_binding(hwloc_topology_t topology) {
 void print_topology(void) {
     hwloc_topology_t topology;
     puts("\nTopology");
-    if (hwloc_topology_init(&topology) != 0) {
+    if (weft_topology_init(&topology) != 0) {
         puts("  unknown: hwloc cannot start");
         return;
     }

@@ -1,18 +1,19 @@
 #include "binding.h"
 
+#include "boot/topology.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Plugins, I/O devices, caches and asking each processor for its CPUID would take longer than
- * all the rest of a launch, and binding needs none of them. */
+/* Binding needs no I/O devices and no caches. No plug-in runs in any case; hiding them also saves
+ * loading their libraries, which would take as long as all the rest of a launch. */
 static bool load_topology(hwloc_topology_t *topology) {
     bool hide_plugins = !getenv("HWLOC_PLUGINS_PATH");
     if (hide_plugins) setenv("HWLOC_PLUGINS_PATH", "", 1);
-    int failed = hwloc_topology_init(topology);
+    int failed = weft_topology_init(topology);
     if (hide_plugins) unsetenv("HWLOC_PLUGINS_PATH");
     if (failed) return false;
-    hwloc_topology_set_components(*topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     hwloc_topology_set_all_types_filter(*topology, HWLOC_TYPE_FILTER_KEEP_NONE);
     hwloc_topology_set_type_filter(*topology, HWLOC_OBJ_PACKAGE, HWLOC_TYPE_FILTER_KEEP_ALL);
     hwloc_topology_set_type_filter(*topology, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_ALL);
