@@ -12,12 +12,14 @@
 #include "request.h"
 #include "window.h"
 
-enum phase { NOT_STARTED, RUNNING, FINALIZED };
+enum phase { NOT_STARTED, RUNNING, FINALIZING, FINALIZED };
 
 static _Atomic enum phase phase;
 static bool owns_weft; /* false if the program started Weft itself, and so will end it */
 static pthread_t main_thread;
 static int universe_size;
+
+bool weft_mpi_is_running(void) { return phase == RUNNING; }
 
 int weft_mpi_check_running(void) {
     if (phase == RUNNING) return MPI_SUCCESS;
@@ -67,6 +69,7 @@ int MPI_Finalize(void) {
     if (code) return weft_mpi_raise(NULL, __func__, code);
     weft_mpi_requests_stop();
     weft_mpi_windows_stop();
+    phase = FINALIZING;
     weft_mpi_comms_stop();
     weft_status status = owns_weft ? weft_finalize() : WEFT_OK;
     weft_mpi_types_stop();

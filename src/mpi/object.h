@@ -28,6 +28,9 @@ __attribute__((cold)) int weft_mpi_bad_handle(enum weft_mpi_kind kind, int handl
 __attribute__((cold)) int weft_mpi_raise_bad_handle(const char *function, enum weft_mpi_kind kind,
                                                     int handle);
 
+/* True from MPI_Init until MPI_Finalize begins to free communicators and datatypes. */
+bool weft_mpi_is_running(void);
+
 /* MPI_SUCCESS between MPI_Init and MPI_Finalize, and otherwise a code that says which is amiss. */
 int weft_mpi_check_running(void);
 

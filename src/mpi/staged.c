@@ -41,7 +41,10 @@ static void advance(struct weft_mpi_staged *staged) {
     } while (atomic_fetch_sub(&staged->unfinished, 1) == 1);
 }
 
+/* A collective that the program leaves pending stops at MPI_Finalize, which frees its communicator
+ * and its type. Its memory is not freed, since a transfer may still use it. */
 static void on_finished(const weft_request_info *info, void *context) {
+    if (!weft_mpi_is_running()) return;
     struct weft_mpi_staged *staged = context;
     weft_mpi_staged_note(staged, weft_mpi_code(info->status));
     /* A message has a source, unlike a collective of Weft, which checks its own sizes. */
@@ -81,7 +84,7 @@ static int on_query(void *context, weft_request_info *info) {
 }
 
 static int on_free(void *context) {
-    weft_mpi_staged_free(context);
+    if (weft_mpi_is_running()) weft_mpi_staged_free(context);
     return 0;
 }
 

@@ -17,6 +17,9 @@ weft_rank_test(mpi.threads PROGRAM mpi_threads RANKS 2 IN node fabric LABELS thr
 weft_mpi_program(mpi_lifetime lifetime.c)
 weft_rank_test(mpi.weft_first PROGRAM mpi_lifetime RANKS 2 ARGS weft_first IN node)
 weft_rank_test(mpi.mpi_first PROGRAM mpi_lifetime RANKS 2 ARGS mpi_first IN node fabric)
+# The collective's memory is never freed.
+weft_rank_test(mpi.left_pending PROGRAM mpi_lifetime RANKS 2 ARGS left_pending IN node fabric
+               ENV ASAN_OPTIONS=detect_leaks=0)
 
 weft_mpi_program(mpi_outside outside.c)
 weft_rank_test(mpi.outside PROGRAM mpi_outside RANKS 1 IN node LABELS threads)

@@ -70,6 +70,30 @@ static void mpi_first(void) {
     CHECK(handle);
 }
 
+static int additions;
+
+static void count_addition(void *in, void *inout, int *count, MPI_Datatype *type) {
+    (void)in, (void)inout, (void)count, (void)type;
+    additions++;
+}
+
+/* Rank 1 joins a reduction only once rank 0 has finalized, without having waited for it. */
+static void left_pending(void) {
+    static int value;
+    MPI_Op op;
+    MPI_Request request;
+    CHECK(weft_init(NULL) == WEFT_OK);
+    OK(MPI_Init(NULL, NULL));
+    OK(MPI_Op_create(count_addition, 1, &op));
+    if (weft_rank() == 1) CHECK(weft_barrier(weft_world()) == WEFT_OK);
+    OK(MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_INT, op, MPI_COMM_WORLD, &request));
+    OK(MPI_Finalize());
+    int before = additions;
+    if (weft_rank() == 0) CHECK(weft_barrier(weft_world()) == WEFT_OK);
+    CHECK(weft_finalize() == WEFT_OK);
+    CHECK_EQUAL(additions, before);
+}
+
 /* Rank 1 goes wrong, while rank 0 waits for it. */
 static void go_wrong(const char *how) {
     int rank = 0;
@@ -92,6 +116,8 @@ int main(int argc, char **argv) {
         weft_first();
     else if (strcmp(argv[1], "mpi_first") == 0)
         mpi_first();
+    else if (strcmp(argv[1], "left_pending") == 0)
+        left_pending();
     else
         go_wrong(argv[1]);
     return 0;
