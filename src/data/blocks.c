@@ -15,7 +15,8 @@ static inline __attribute__((always_inline)) void copy_each(char *to, int64_t to
     }
 }
 
-/* Blocks of `half` to twice `half` bytes, as their first and their last `half`. */
+/* For blocks of `half` to twice `half` bytes. Two copies of a constant size, one of the first and
+ * one of the last `half` bytes, cover such a block without a call of memmove. */
 static inline __attribute__((always_inline)) void copy_ends(char *to, int64_t to_stride,
                                                             const char *from, int64_t from_stride,
                                                             size_t block, size_t count,

@@ -1,6 +1,7 @@
 #include "data/bounds.h"
 
-/* Widens `span` to hold `length` bytes from `start`, placed anywhere in `places`. */
+/* Widens `span` to cover an item's `length` bytes from `start`, for every position of the item in
+ * `places`. False on overflow. */
 static bool widen(struct weft_span *span, struct weft_span places, int64_t start, int64_t length) {
     int64_t low;
     int64_t high;

@@ -22,7 +22,7 @@ struct weft_bounds {
     bool overflowed;
 };
 
-/* Takes in `count` copies of `item`, `stride` apart from `offset`. */
+/* Adds `count` copies of `item`, `stride` apart from `offset`. */
 void weft_bounds_add(struct weft_bounds *bounds, int64_t offset, size_t count, int64_t stride,
                      const weft_layout *item);
 

@@ -2,6 +2,7 @@
 
 #include "data/kernels.h"
 
+/* Makes the part the current run, or begins a walk through its nested pattern. */
 static inline void enter_part(struct weft_cursor *cursor, int64_t base,
                               const struct weft_part *part) {
     int64_t offset = weft_offset_after(base, 1, part->offset);
@@ -81,7 +82,8 @@ void weft_cursor_pack(struct weft_cursor *cursor, const void *base, void *packed
                          run.stride, run.block, run.count);
 }
 
-/* Only WEFT_SHORT_INT has a hole inside. */
+/* Unpacks whole elements but leaves the padding between their fields, which may be other data. Only
+ * WEFT_SHORT_INT has such padding. */
 static void unpack_fields(struct weft_cursor *cursor, void *base, const char *packed,
                           size_t bytes) {
     size_t width = weft_types[WEFT_SHORT_INT].width;
@@ -117,7 +119,8 @@ static size_t copy_step(struct weft_cursor *to, void *to_base, struct weft_curso
         pass_blocks(from, run.count);
         return run.count * run.block;
     }
-    /* The longer block serves as consecutive memory for the other side. */
+    /* The longer block is consecutive memory, so the other side can pack into it or unpack from it.
+     */
     size_t bytes = smaller(limit, to_left > from_left ? to_left : from_left);
     if (!take(to_left > from_left ? to : from, bytes, &run)) return 0;
     if (to_left > from_left)

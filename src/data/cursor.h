@@ -27,7 +27,7 @@ struct weft_cursor {
     struct weft_run run; /* the blocks left of the current part */
     size_t taken;        /* bytes already taken from the first of them */
     unsigned depth;
-    bool spans_holes; /* its blocks take in the holes inside elements */
+    bool spans_holes; /* its blocks include the padding between an element's fields */
     struct weft_cursor_level levels[WEFT_PATTERN_DEPTH];
 };
 

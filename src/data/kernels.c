@@ -28,7 +28,7 @@ static void keep(void *target, const void *source, size_t count) {
     (void)count;
 }
 
-/* The branch keeps a single element away from the call. */
+/* A single element is the common case, and its constant size needs no call of memmove. */
 #define REPLACE_KERNEL(width)                                                                      \
     static void replace_##width(void *target, const void *source, size_t count) {                  \
         if (count == 1)                                                                            \

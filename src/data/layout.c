@@ -41,8 +41,8 @@ static weft_status check_handles(const char *call, const weft_layout *item, weft
     return item ? WEFT_OK : fail_null(call, "the item's layout");
 }
 
-static weft_status trace(const struct recipe *recipe, enum weft_grain grain, size_t bytes,
-                         weft_layout *draft) {
+static weft_status make_pattern(const struct recipe *recipe, enum weft_grain grain, size_t bytes,
+                                weft_layout *draft) {
     struct weft_pattern_builder builder = {.bytes = bytes};
     for (size_t i = 0; i < recipe->count; i++)
         weft_pattern_add(&builder, recipe->offsets[i], recipe->lengths[i], stride_of(recipe, i),
@@ -50,14 +50,14 @@ static weft_status trace(const struct recipe *recipe, enum weft_grain grain, siz
     return weft_pattern_finish(&builder, recipe->call, &draft->patterns[grain]);
 }
 
-static weft_status trace_both_grains(const struct recipe *recipe, weft_layout *draft) {
+static weft_status make_patterns(const struct recipe *recipe, weft_layout *draft) {
     const weft_layout_info *info = &draft->info;
-    weft_status status = trace(recipe, WEFT_BY_BYTE, info->size, draft);
+    weft_status status = make_pattern(recipe, WEFT_BY_BYTE, info->size, draft);
     if (status != WEFT_OK) return status;
     const weft_layout *element = weft_layout_of(info->type);
     if (element && element->patterns[WEFT_BY_ELEMENT] != element->patterns[WEFT_BY_BYTE])
-        return trace(recipe, WEFT_BY_ELEMENT,
-                     info->element_count * element->patterns[WEFT_BY_ELEMENT]->bytes, draft);
+        return make_pattern(recipe, WEFT_BY_ELEMENT,
+                            info->element_count * element->patterns[WEFT_BY_ELEMENT]->bytes, draft);
     draft->patterns[WEFT_BY_ELEMENT] = draft->patterns[WEFT_BY_BYTE];
     weft_pattern_retain(draft->patterns[WEFT_BY_ELEMENT]);
     return WEFT_OK;
@@ -85,9 +85,8 @@ static weft_status build(const struct recipe *recipe, weft_layout **layout) {
     weft_layout *draft;
     weft_status status = new_layout(recipe->call, &draft);
     if (status != WEFT_OK) return status;
-    status = weft_bounds_finish(&bounds, recipe->is_struct, draft)
-                 ? trace_both_grains(recipe, draft)
-                 : fail_overflow(recipe->call);
+    status = weft_bounds_finish(&bounds, recipe->is_struct, draft) ? make_patterns(recipe, draft)
+                                                                   : fail_overflow(recipe->call);
     if (status != WEFT_OK) {
         weft_layout_release(draft);
         return status;

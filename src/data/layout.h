@@ -5,6 +5,7 @@
 #include "data/pattern.h"
 #include "weft/layout.h"
 
+/* The unit in which a walk through a layout sees its data. */
 enum weft_grain {
     WEFT_BY_BYTE,   /* the data bytes alone */
     WEFT_BY_ELEMENT /* whole elements of a layout of one type, each `width` bytes */
@@ -16,7 +17,7 @@ struct weft_layout {
     const struct weft_pattern *patterns[2];
     atomic_size_t references;
     uint8_t alignment; /* the strictest of its elements */
-    bool resized;      /* it has bounds that were set, which prevail over those of plain data */
+    bool resized;      /* it or a member was resized; a layout around it takes only such bounds */
 };
 
 #endif

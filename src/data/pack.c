@@ -13,8 +13,8 @@ static weft_status start_packing(const char *call, struct weft_cursor *cursor, c
     return WEFT_OK;
 }
 
-/* Null data is the base of a layout whose offsets are addresses. No address is in the first page.
- */
+/* The data may be null if the layout's offsets are addresses. Offsets within the first page are not
+ * addresses, so there a null pointer is a mistake. */
 static weft_status check_data(const char *call, const void *data, size_t bytes,
                               const weft_layout *layout) {
     if (data || bytes == 0 || (layout && layout->info.data_offset >= 4096)) return WEFT_OK;

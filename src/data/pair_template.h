@@ -1,5 +1,5 @@
 /* The kernels of one pair type. Included with PAIR and NAME(op) defined. They touch only the
- * fields, since a pair's padding may be another's data. */
+ * fields, since a pair's padding may hold other data. */
 static inline void NAME(combine)(char *target, const char *source, size_t count, weft_op op) {
     PAIR a;
     PAIR b;

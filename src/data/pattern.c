@@ -15,6 +15,7 @@ enum { FEW_PARTS = 4 };
  * rest. A longer list becomes a tree, whose inner patterns are called branches. */
 enum { MAX_PARTS = 32 };
 
+/* Extends the block `last` by the block `next`, if that begins where it ends. */
 static bool join_adjacent(struct weft_part *last, const struct weft_part *next) {
     if (last->nested || next->nested || last->count > 1 || next->count > 1) return false;
     if (next->offset != weft_offset_after(last->offset, last->block, 1)) return false;
@@ -22,6 +23,7 @@ static bool join_adjacent(struct weft_part *last, const struct weft_part *next) 
     return true;
 }
 
+/* Adds the copies of `next` to `last`, if they are alike and continue its stride. */
 static bool join_regular(struct weft_part *last, const struct weft_part *next) {
     if (last->nested != next->nested || last->block != next->block) return false;
     int64_t gap = (int64_t)((uint64_t)next->offset - (uint64_t)last->offset);
@@ -33,7 +35,8 @@ static bool join_regular(struct weft_part *last, const struct weft_part *next) {
     return true;
 }
 
-/* The last part is left open to adjacent blocks until another one follows it. */
+/* Tries to join the last part to the one before. This waits until another part follows, since until
+ * then an adjacent block may still extend it. */
 static void close_last_part(struct weft_pattern_builder *builder) {
     if (builder->part_count < 2) return;
     struct weft_part *last = &builder->parts[builder->part_count - 1];

@@ -31,12 +31,13 @@ struct weft_pattern {
     struct weft_part *parts;
 };
 
-/* Sums of offsets may leave the range on their way to an address that lies inside it. */
+/* offset + count * stride. It wraps, since a partial sum may overflow though the address fits. */
 static inline int64_t weft_offset_after(int64_t offset, size_t count, int64_t stride) {
     return (int64_t)((uint64_t)offset + count * (uint64_t)stride);
 }
 
-/* `count` copies of a pattern as one part, without nesting where the steps continue each other. */
+/* `count` copies of a pattern as one part, which is not nested if the copies
+ * continue the stride of the pattern's only part. */
 static inline struct weft_part weft_pattern_repeat(const struct weft_pattern *pattern, size_t count,
                                                    int64_t stride) {
     struct weft_part part = pattern->parts[0];

@@ -15,7 +15,8 @@ static inline void weft_reference_add(const atomic_size_t *references) {
         atomic_fetch_add_explicit((atomic_size_t *)references, 1, memory_order_relaxed);
 }
 
-/* Returns whether that was the last. Each drop's release pairs with the last one's acquire. */
+/* Returns whether that was the last reference. The release of every drop pairs with the acquire of
+ * the last, so that all uses of the object come before it is freed. */
 static inline bool weft_reference_drop(const atomic_size_t *references) {
     return weft_is_counted(references) &&
            atomic_fetch_sub_explicit((atomic_size_t *)references, 1, memory_order_acq_rel) == 1;

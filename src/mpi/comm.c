@@ -68,7 +68,7 @@ void weft_mpi_comm_discard(MPI_Comm *handle) {
     *handle = MPI_COMM_NULL;
 }
 
-/* A duplicate of the team, so that MPI's traffic never meets that of a program's weft.h calls. */
+/* A duplicate of the team, so that MPI's traffic never mixes with a program's weft.h calls. */
 static int predefine(weft_team *original, MPI_Comm handle, const char *name) {
     weft_team *team = NULL;
     int code = weft_mpi_code(weft_team_duplicate(original, &team));

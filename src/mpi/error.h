@@ -1,5 +1,5 @@
-/* Errors. A failure first becomes a code that remembers its cause, which helpers return. The MPI
- * function then raises it, once, through the handler of its communicator or window. */
+/* Errors. A failure first becomes a code that remembers its cause, which inner functions return.
+ * The MPI function then raises it, once, through the handler of its communicator or window. */
 #ifndef WEFT_MPI_ERROR_H
 #define WEFT_MPI_ERROR_H
 

@@ -1,4 +1,4 @@
-/* The reductions other than MPI_Allreduce. Operands always meet in the order of the ranks, so
+/* The reductions other than MPI_Allreduce. Operands always combine in the order of the ranks, so
  * operations need not commute, and the result does not depend on the root. */
 #include "collective.h"
 

@@ -97,12 +97,12 @@ static void a_million_irregular_blocks(void **state) {
 
 static void sizes_and_offsets_pass_four_gibibytes(void **state) {
     (void)state;
-    const int64_t far = (int64_t)5 << 30;
+    const int64_t large = (int64_t)5 << 30;
     weft_layout *layout;
-    assert_ok(weft_layout_strided(3, (size_t)far, 2 * far, BYTE, &layout));
-    assert_int_equal(info_of(layout).size, 3 * far);
-    assert_int_equal(info_of(layout).extent, 5 * far);
-    assert_one_run(layout, 1, (struct weft_run){0, (size_t)far, 3, 2 * far});
+    assert_ok(weft_layout_strided(3, (size_t)large, 2 * large, BYTE, &layout));
+    assert_int_equal(info_of(layout).size, 3 * large);
+    assert_int_equal(info_of(layout).extent, 5 * large);
+    assert_one_run(layout, 1, (struct weft_run){0, (size_t)large, 3, 2 * large});
 }
 
 static void deep_nesting_stays_shallow(void **state) {
