@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "shm/fork.h"
 #include "shm/pages.h"
 #include "shm/shm.h"
 #include "shm/single_copy.h"
@@ -60,6 +61,11 @@ weft_status weft_shm_open(int rank, int size, int numa_node, struct weft_transpo
         free(shm);
         return status;
     }
+    status = weft_fork_watch(shm);
+    if (status != WEFT_OK) {
+        weft_shm_close(&shm->transport);
+        return status;
+    }
     const struct weft_handover_address *handover = &shm->segments.server.address;
     struct weft_shm_contact contact = {*handover, (uintptr_t)&handover->secret, getpid(),
                                        numa_node};
@@ -70,6 +76,7 @@ weft_status weft_shm_open(int rank, int size, int numa_node, struct weft_transpo
 
 void weft_shm_close(struct weft_transport *transport) {
     struct weft_shm *shm = weft_shm_of(transport);
+    weft_fork_unwatch(shm);
     weft_segments_stop(&shm->segments);
     free(shm->peers);
     free(shm->index_of);
@@ -122,6 +129,7 @@ static weft_status map_queues(struct weft_shm *shm, size_t count) {
     shm->ring = shm->peers[shm->index].ring;
     shm->transport.activity = &shm->queue->activity;
     weft_pages_place(shm->queue, bytes, shm->numa_node);
+    weft_segments_mark_own(&shm->segments, shm->queue, bytes);
     /* Writing a core file would otherwise allocate every page of every queue. */
     weft_pages_set_dumped(segment->base, segment->size, false);
     weft_pages_set_dumped(shm->queue, bytes, true);
@@ -143,7 +151,7 @@ weft_status weft_shm_connect(struct weft_transport *transport, const int *ranks,
         memcpy(&shm->peers[i].contact, &addresses[i], sizeof addresses[i]);
         shm->index_of[ranks[i]] = (uint16_t)i;
     }
-    shm->trusted_writers = (unsigned)count;
+    shm->peer_count = shm->trusted_writers = (unsigned)count;
     shm->index = shm->index_of[shm->rank];
     if (count > 1 && weft_settings.single_copy)
         weft_single_copy_admit(shm->peers[shm->index == 0 ? 1 : 0].contact.pid);

@@ -53,12 +53,14 @@ struct weft_shm {
     int rank;
     int size;
     int numa_node;
+    unsigned peer_count;
     unsigned index;           /* of this rank in `peers` */
-    unsigned trusted_writers; /* how many peers there are, or 0 once the queue is corrupt */
+    unsigned trusted_writers; /* `peer_count`, or 0 once the queue is corrupt */
     struct weft_shm_peer *peers;
     uint16_t *index_of; /* by rank; 0 for ranks on other nodes */
 
     struct weft_segments segments;
+    struct weft_link among_watched; /* see shm/fork.h */
 };
 
 extern const struct weft_transport_ops weft_shm_ops;

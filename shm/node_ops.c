@@ -50,7 +50,9 @@ static void release(struct weft_transport *transport, struct weft_segment *segme
 }
 
 static void place(struct weft_transport *transport, void *memory, size_t bytes) {
-    weft_pages_place(memory, bytes, weft_shm_of(transport)->numa_node);
+    struct weft_shm *shm = weft_shm_of(transport);
+    weft_pages_place(memory, bytes, shm->numa_node);
+    weft_segments_mark_own(&shm->segments, memory, bytes);
 }
 
 static void discard(struct weft_transport *transport, void *memory, size_t bytes) {

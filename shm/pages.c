@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <linux/mempolicy.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -62,12 +63,16 @@ uint64_t weft_pages_cgroup_limit(const char *membership, const char *mount) {
     return limit;
 }
 
+static uint64_t own_cgroup_limit(void) {
+    return weft_pages_cgroup_limit("/proc/self/cgroup", "/sys/fs/cgroup");
+}
+
 weft_status weft_pages_check(size_t size) {
     struct sysinfo machine;
     if (size <= SURELY_FITS || sysinfo(&machine) != 0) return WEFT_OK;
     uint64_t memory = (uint64_t)machine.totalram * machine.mem_unit;
     uint64_t swap = (uint64_t)machine.totalswap * machine.mem_unit;
-    uint64_t group = weft_pages_cgroup_limit("/proc/self/cgroup", "/sys/fs/cgroup");
+    uint64_t group = own_cgroup_limit();
     uint64_t limit = weft_min(memory, group) + swap;
     if (size <= limit) return WEFT_OK;
     return weft_fail(WEFT_ERR_NO_MEMORY,
@@ -136,8 +141,45 @@ void weft_pages_set_dumped(void *memory, size_t bytes, bool in_core_files) {
         madvise(memory, bytes, in_core_files ? MADV_DODUMP : MADV_DONTDUMP);
 }
 
+void weft_pages_set_inherited(void *memory, size_t bytes, bool by_children) {
+    if (whole_pages(&memory, &bytes))
+        madvise(memory, bytes, by_children ? MADV_DOFORK : MADV_DONTFORK);
+}
+
 void weft_pages_discard(void *memory, size_t bytes) {
     /* Locked pages cannot be removed. */
     if (whole_pages(&memory, &bytes) && madvise(memory, bytes, MADV_REMOVE) != 0)
         memset(memory, 0, bytes);
+}
+
+size_t weft_pages_copy_used(struct weft_pages pages, char *copy) {
+    /* mincore cannot tell a page that was never used from one that is swapped out. */
+    struct sysinfo machine;
+    bool may_swap = sysinfo(&machine) != 0 || machine.totalswap > 0;
+    size_t page = weft_page_size();
+    size_t used = 0;
+    unsigned char resident[1024];
+    for (size_t done = 0; done < pages.bytes; done += sizeof resident * page) {
+        size_t bytes = weft_min(pages.bytes - done, sizeof resident * page);
+        if (may_swap || mincore(pages.start + done, bytes, resident) != 0)
+            memset(resident, 1, sizeof resident);
+        for (size_t i = 0; i < bytes / page; i++) {
+            if (!(resident[i] & 1)) continue;
+            if (copy) memcpy(copy + done + i * page, pages.start + done + i * page, page);
+            used += page;
+        }
+    }
+    return used;
+}
+
+uint64_t weft_pages_available(void) {
+    static const char label[] = "MemAvailable:";
+    uint64_t available = (uint64_t)sysconf(_SC_AVPHYS_PAGES) * weft_page_size();
+    FILE *file = fopen("/proc/meminfo", "re");
+    for (char line[128]; file && fgets(line, sizeof line, file);)
+        if (strncmp(line, label, strlen(label)) == 0)
+            available = (uint64_t)strtoull(line + strlen(label), NULL, 10) << 10;
+    if (file) fclose(file);
+    /* A control group's own figure of its use includes cached files, so half is taken as used. */
+    return weft_min(available, own_cgroup_limit() / 2);
 }

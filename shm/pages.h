@@ -4,6 +4,12 @@
 
 #include "transport/transport.h"
 
+/* A range of whole pages. */
+struct weft_pages {
+    char *start;
+    size_t bytes;
+};
+
 size_t weft_page_size(void);
 
 /* Fails if the machine, or this process's control group, could never hold so much. The kernel
@@ -24,7 +30,15 @@ weft_status weft_pages_map(int descriptor, struct weft_segment *segment);
 void weft_pages_place(void *memory, size_t bytes, int numa_node);
 void weft_pages_populate(void *memory, size_t bytes);
 void weft_pages_set_dumped(void *memory, size_t bytes, bool in_core_files);
+void weft_pages_set_inherited(void *memory, size_t bytes, bool by_children);
 void weft_pages_discard(void *memory, size_t bytes);
+
+/* How many bytes of these shared pages may hold data. Unless `copy` is null, copies those to the
+ * same offsets in it. The others are left alone, since reading one would allocate it. */
+size_t weft_pages_copy_used(struct weft_pages pages, char *copy);
+
+/* An estimate of how much more memory this process can use without harm. */
+uint64_t weft_pages_available(void);
 
 /* The lowest memory limit of the control groups that `membership` (the form of /proc/self/cgroup)
  * names under `mount`, and of their ancestors; UINT64_MAX for none. */

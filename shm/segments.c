@@ -1,5 +1,6 @@
 #include "shm/segments.h"
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "shm/pages.h"
 
@@ -9,36 +10,30 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-struct mapping {
-    struct weft_segment segment; /* first, so that either pointer converts to the other */
-    uint64_t owner;              /* the number of its hand-over socket */
-    int descriptor;              /* -1 unless peers may attach */
-    size_t users;
-};
-
 static int compare_names(const void *a, const void *b) {
-    const struct mapping *first = a;
-    const struct mapping *second = b;
+    const struct weft_shm_mapping *first = a;
+    const struct weft_shm_mapping *second = b;
     if (first->owner != second->owner) return first->owner < second->owner ? -1 : 1;
     return (first->segment.name > second->segment.name) -
            (first->segment.name < second->segment.name);
 }
 
-static struct mapping *find(struct weft_segments *segments, uint64_t owner, uint64_t name) {
-    struct mapping key = {.segment.name = name, .owner = owner};
-    struct mapping **node = tfind(&key, &segments->by_name, compare_names);
+static struct weft_shm_mapping *find(struct weft_segments *segments, uint64_t owner,
+                                     uint64_t name) {
+    struct weft_shm_mapping key = {.segment.name = name, .owner = owner};
+    struct weft_shm_mapping **node = tfind(&key, &segments->by_name, compare_names);
     return node ? *node : NULL;
 }
 
 static int find_descriptor(void *context, uint64_t name) {
     struct weft_segments *segments = context;
     if (name == WEFT_QUEUE_SEGMENT) return segments->queue_file;
-    struct mapping *mapping = find(segments, segments->server.address.socket, name);
+    struct weft_shm_mapping *mapping = find(segments, segments->server.address.socket, name);
     return mapping ? mapping->descriptor : -1;
 }
 
 static void destroy(void *entry) {
-    struct mapping *mapping = entry;
+    struct weft_shm_mapping *mapping = entry;
     if (mapping->descriptor >= 0) close(mapping->descriptor);
     munmap(mapping->segment.base, mapping->segment.size);
     free(mapping);
@@ -70,9 +65,10 @@ static weft_status fail_for_memory(void) {
 /* With the lock: maps a file, and enters it in the table. */
 static weft_status add(struct weft_segments *segments, uint64_t owner, uint64_t name, int file,
                        struct weft_segment **segment) {
-    struct mapping *mapping = malloc(sizeof *mapping);
+    struct weft_shm_mapping *mapping = malloc(sizeof *mapping);
     if (!mapping) return fail_for_memory();
-    *mapping = (struct mapping){.segment.name = name, .owner = owner, .descriptor = -1, .users = 1};
+    *mapping = (struct weft_shm_mapping){
+        .segment.name = name, .owner = owner, .descriptor = -1, .users = 1};
     weft_status status = weft_pages_map(file, &mapping->segment);
     if (status != WEFT_OK) {
         free(mapping);
@@ -82,6 +78,9 @@ static weft_status add(struct weft_segments *segments, uint64_t owner, uint64_t 
         destroy(mapping);
         return fail_for_memory();
     }
+    weft_list_prepend(&segments->mappings, &mapping->link);
+    /* For children made without fork's handlers, as by a bare clone. */
+    weft_pages_set_inherited(mapping->segment.base, mapping->segment.size, false);
     *segment = &mapping->segment;
     return WEFT_OK;
 }
@@ -97,7 +96,7 @@ static weft_status add_new(struct weft_segments *segments, size_t size,
         status =
             add(segments, segments->server.address.socket, segments->next_name++, file, segment);
     if (status == WEFT_OK) {
-        ((struct mapping *)*segment)->descriptor = file;
+        ((struct weft_shm_mapping *)*segment)->descriptor = file;
     } else {
         close(file);
     }
@@ -134,7 +133,7 @@ static weft_status fetch(const struct weft_segment_owner *owner, uint64_t name, 
 /* With the lock: counts another user of a segment, if it is mapped already. */
 static bool reuse(struct weft_segments *segments, uint64_t owner, uint64_t name,
                   struct weft_segment **segment) {
-    struct mapping *mapping = find(segments, owner, name);
+    struct weft_shm_mapping *mapping = find(segments, owner, name);
     if (!mapping) return false;
     mapping->users++;
     *segment = &mapping->segment;
@@ -180,8 +179,24 @@ weft_status weft_segments_attach_queues(struct weft_segments *segments,
     return status;
 }
 
+void weft_segments_mark_own(struct weft_segments *segments, const void *memory, size_t bytes) {
+    size_t page = weft_page_size();
+    pthread_mutex_lock(&segments->lock);
+    /* Callers mark a segment that they have just got, so the search ends at once. */
+    for (struct weft_link *at = segments->mappings.first; at; at = at->next) {
+        struct weft_shm_mapping *mapping = weft_shm_mapping_at(at);
+        size_t offset = (uintptr_t)memory - (uintptr_t)mapping->segment.base;
+        if (offset >= mapping->segment.size) continue;
+        size_t start = offset / page * page;
+        size_t end = weft_min(weft_round_up(offset + bytes, page), mapping->segment.size);
+        mapping->own = (struct weft_pages){(char *)mapping->segment.base + start, end - start};
+        break;
+    }
+    pthread_mutex_unlock(&segments->lock);
+}
+
 void weft_segments_seal(struct weft_segments *segments, struct weft_segment *segment) {
-    struct mapping *mapping = (struct mapping *)segment;
+    struct weft_shm_mapping *mapping = (struct weft_shm_mapping *)segment;
     pthread_mutex_lock(&segments->lock);
     if (mapping->descriptor >= 0) close(mapping->descriptor);
     mapping->descriptor = -1;
@@ -189,9 +204,10 @@ void weft_segments_seal(struct weft_segments *segments, struct weft_segment *seg
 }
 
 void weft_segments_release(struct weft_segments *segments, struct weft_segment *segment) {
-    struct mapping *mapping = (struct mapping *)segment;
+    struct weft_shm_mapping *mapping = (struct weft_shm_mapping *)segment;
     pthread_mutex_lock(&segments->lock);
     if (--mapping->users == 0) {
+        weft_list_remove(&segments->mappings, &mapping->link);
         tdelete(mapping, &segments->by_name, compare_names);
         destroy(mapping);
     }

@@ -14,3 +14,10 @@ weft_rank_test(shm.stopped_send_unaided PROGRAM shm_stopped ARGS first_send IN n
 weft_rank_test(shm.stopped_exit PROGRAM shm_stopped ARGS exit IN node ENV WEFT_EXIT_TIMEOUT=4s)
 set_tests_properties(shm.stopped_exit.node PROPERTIES
   PASS_REGULAR_EXPRESSION "a running rank leaves with status 7")
+
+# The other cases limit addresses, count page faults or bypass fork, which sanitizers disturb.
+if(WEFT_SANITIZE)
+  set(fork_cases allocated_memory windows nothing_is_shared)
+endif()
+weft_rank_program(shm_fork fork.c)
+weft_rank_test(shm.fork PROGRAM shm_fork RANKS 2 ARGS ${fork_cases} IN node)

@@ -7,12 +7,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/mempolicy.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { MIB = 1 << 20, MAX_DESCRIPTORS = 256 };
@@ -126,6 +128,35 @@ static void each_queue_prefers_its_readers_numa_node(void **state) {
     assert_int_equal(policy_at(weft_shm_peer(weft_shm_of(left), RIGHT)->queue), MPOL_DEFAULT);
 }
 
+static void leave_on_fault(int number) { _exit(number); }
+
+/* Returns the byte as a forked child reads it, or SIGSEGV. */
+static int read_in_child(const char *byte) {
+    int status;
+    pid_t child = fork();
+    if (child == 0) {
+        signal(SIGSEGV, leave_on_fault);
+        _exit(*(const volatile char *)byte);
+    }
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return WEXITSTATUS(status);
+}
+
+static void a_child_gets_the_ranks_own_part_if_the_whole_is_too_much(void **state) {
+    (void)state;
+    enum { WHOLE = 32 * MIB };
+    char *bytes = create(WHOLE)->base;
+    memset(bytes, 1, WHOLE);
+    left->node_ops->place(left, bytes + MIB + 1, 10);
+    assert_int_equal(read_in_child(bytes), 1);
+    assert_int_equal(read_in_child((char *)weft_shm_peer(weft_shm_of(left), RIGHT)->queue),
+                     SIGSEGV);
+    /* So many ranks that each one's share is a quarter of the segment. */
+    weft_shm_of(left)->peer_count = (unsigned)(weft_pages_available() / 2 / (WHOLE / 4));
+    assert_int_equal(read_in_child(bytes + MIB + 1), 1);
+    assert_int_equal(read_in_child(bytes), SIGSEGV);
+}
+
 static void absurd_sizes_fail_cleanly(void **state) {
     (void)state;
     const size_t sizes[] = {1ULL << 46, SIZE_MAX / 2, SIZE_MAX};
@@ -190,6 +221,7 @@ int main(void) {
         PAIR_TEST(each_queue_prefers_its_readers_numa_node),
         PAIR_TEST(discarding_zeroes_whole_pages_only),
         PAIR_TEST(placed_pages_prefer_the_numa_node),
+        PAIR_TEST(a_child_gets_the_ranks_own_part_if_the_whole_is_too_much),
         PAIR_TEST(absurd_sizes_fail_cleanly),
         PAIR_TEST(limits_are_named),
         PAIR_TEST(the_lowest_cgroup_limit_counts),
