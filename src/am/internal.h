@@ -2,8 +2,19 @@
 #ifndef WEFT_AM_INTERNAL_H
 #define WEFT_AM_INTERNAL_H
 
-#include "dispatch/frame.h"
+#include "am/am.h"
+#include "dispatch/dispatch.h"
 #include "weft/active.h"
+
+#include <setjmp.h>
+
+/* Each kind is followed by its urgent form, for handlers that may run on a progress thread. */
+enum {
+    WEFT_KIND_REQUEST = WEFT_KINDS_AM,
+    WEFT_KIND_URGENT_REQUEST,
+    WEFT_KIND_REPLY,
+    WEFT_KIND_URGENT_REPLY
+};
 
 /* Starts every record. The first of a message goes on with the arguments; then comes payload. */
 struct weft_am_header {
@@ -21,10 +32,15 @@ struct weft_am_entry {
     bool any_thread;
 };
 
-extern struct weft_am_entry weft_am_entries[WEFT_AM_HANDLERS] __attribute__((visibility("hidden")));
+struct weft_am_state {
+    struct weft_am_entry entries[WEFT_AM_HANDLERS];
+    uint64_t sent;
+    bool closed;
 
-/* Fails unless `request` is what the running handler was given, and is still unanswered. */
-weft_status weft_am_check_unanswered(const weft_am *request);
-void weft_am_mark_answered(void);
+    /* The message whose handler is running, or null. */
+    const weft_am *running;
+    bool running_is_answered;
+    sigjmp_buf after_handler;
+};
 
 #endif

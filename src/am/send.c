@@ -1,31 +1,31 @@
 /* Active messages: sending requests and replies, in as many records as they need. */
 #include "am/internal.h"
+#include "base/allocate.h"
+#include "base/bytes.h"
 #include "base/error.h"
-#include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
-#include "dispatch/internal.h"
-#include "dispatch/progress.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 struct outgoing {
     struct weft_sender sender;
-    int target;
+    struct weft_endpoint *target;
     unsigned kind;
+    bool is_over; /* sent, or its target is lost */
     struct weft_am_header header;
     const void *arguments;
     const char *payload; /* what is left of it */
     size_t left;
-    bool finished;
 };
 
-static uint64_t messages_sent;
+uint64_t weft_am_sent(const struct weft_worker *worker) { return worker->am->sent; }
 
-uint64_t weft_active_sent(void) { return messages_sent; }
+static struct outgoing *outgoing_of(struct weft_sender *sender) {
+    return WEFT_CONTAINER(sender, struct outgoing, sender);
+}
 
 static bool send_records(struct weft_sender *sender) {
-    struct outgoing *out = WEFT_CONTAINER(sender, struct outgoing, sender);
+    struct outgoing *out = outgoing_of(sender);
     size_t limit = weft_record_limit(out->target) - sizeof out->header;
     do {
         size_t arguments =
@@ -37,18 +37,18 @@ static bool send_records(struct weft_sender *sender) {
         memcpy(record, &out->header, sizeof out->header);
         weft_copy(record + sizeof out->header, out->arguments, arguments);
         weft_copy(record + sizeof out->header + arguments, out->payload, piece);
-        weft_record_commit();
+        weft_record_commit(out->target);
         out->header.continues = 1;
         out->left -= piece;
         if (out->left > 0) out->payload += piece;
     } while (out->left > 0);
-    out->finished = true;
+    out->is_over = true;
     return true;
 }
 
-static weft_status prepare(const char *call, struct outgoing *out, unsigned id,
-                           size_t argument_count) {
-    if (id >= WEFT_AM_HANDLERS || !weft_am_entries[id].handler)
+static weft_status prepare(const char *call, const struct weft_am_state *am, struct outgoing *out,
+                           unsigned id, size_t argument_count) {
+    if (id >= WEFT_AM_HANDLERS || !am->entries[id].handler)
         return weft_fail(WEFT_ERR_HANDLER, "%s: handler %u is not registered", call, id);
     if (argument_count > WEFT_AM_MAX_ARGUMENTS)
         return weft_fail(WEFT_ERR_ARGUMENT, "%s: %zu arguments, but at most %d are allowed", call,
@@ -67,49 +67,62 @@ static weft_status prepare(const char *call, struct outgoing *out, unsigned id,
         .payload_size = out->left & WEFT_AM_LARGEST_PAYLOAD,
     };
     memcpy(&out->header, &header, sizeof header);
-    out->kind += weft_am_entries[id].any_thread; /* each kind is followed by its urgent form */
-    out->sender.resume = send_records;
+    out->kind += am->entries[id].any_thread; /* the urgent form */
     return WEFT_OK;
 }
 
-static bool is_sent(void *context) { return ((const struct outgoing *)context)->finished; }
+static void give_up(struct weft_sender *sender) { outgoing_of(sender)->is_over = true; }
+
+static bool is_over(void *context) { return ((const struct outgoing *)context)->is_over; }
 
 static void describe(void *context, char *text, size_t size) {
     const struct outgoing *out = context;
     snprintf(text, size, "rank %d to run earlier active messages, so that one for handler %u fits",
-             out->target, (unsigned)out->header.handler);
+             out->target->peer, (unsigned)out->header.handler);
+}
+
+static weft_status send_rest_and_wait(struct outgoing *out) {
+    struct weft_endpoint *target = out->target;
+    out->sender = (struct weft_sender){.resume = send_records, .fail = give_up};
+    weft_sender_start(target, WEFT_LANE_REQUEST, &out->sender);
+    struct weft_waiter waiter = {is_over, describe, out, &target->peer, .fails_by_itself = true};
+    weft_await(target->worker, &waiter);
+    return target->loss ? weft_endpoint_failure(target) : WEFT_OK;
 }
 
 weft_status weft_am_send(int target, unsigned id, const uint64_t *arguments, size_t argument_count,
                          const void *payload, size_t payload_size) {
-    weft_status status = weft_call_begin("weft_am_send");
+    weft_status status = weft_call_begin(__func__);
     if (status != WEFT_OK) return status;
-    if (target < 0 || target >= weft_job.size)
+    struct weft_worker *worker = weft_call_worker();
+    if (target < 0 || target >= worker->job.size)
         return weft_call_end(weft_fail(WEFT_ERR_RANK, "weft_am_send: no rank %d in a job of %d",
-                                       target, weft_job.size));
-    struct outgoing out = {.target = target,
+                                       target, worker->job.size));
+    struct outgoing out = {.target = weft_endpoint_to(worker, target),
                            .kind = WEFT_KIND_REQUEST,
                            .arguments = arguments,
                            .payload = payload,
                            .left = payload_size};
-    status = prepare("weft_am_send", &out, id, argument_count);
+    status = prepare(__func__, worker->am, &out, id, argument_count);
     if (status != WEFT_OK) return weft_call_end(status);
-    messages_sent++;
-    if (!send_records(&out.sender)) {
-        weft_sender_start(target, WEFT_LANE_REQUEST, &out.sender);
-        weft_await(&(struct weft_waiter){is_sent, describe, &out, &out.target});
-    }
-    return weft_call_end(WEFT_OK);
+    worker->am->sent++;
+    if (!send_records(&out.sender)) status = send_rest_and_wait(&out);
+    if (out.target->holds_sends && status == WEFT_OK)
+        status = weft_endpoint_await_departure(out.target);
+    return weft_call_end(status);
 }
 
-static bool send_copied_records(struct weft_sender *sender) {
+static void free_copy(struct weft_sender *sender) { free(outgoing_of(sender)); }
+
+static bool send_copy(struct weft_sender *sender) {
     if (!send_records(sender)) return false;
-    free(WEFT_CONTAINER(sender, struct outgoing, sender));
+    free_copy(sender);
     return true;
 }
 
-/* A handler cannot wait, so the rest of its reply leaves from progress. */
-static void send_rest_later(const struct outgoing *out) {
+/* A handler cannot wait, so the rest of its reply is copied and leaves from progress. */
+static weft_status send_rest_later(const struct outgoing *out) {
+    if (out->target->loss) return weft_endpoint_failure(out->target);
     size_t arguments = out->header.argument_count * sizeof(uint64_t);
     struct outgoing *copy =
         weft_allocate_or_die(sizeof *copy + arguments + out->left, "an active message's reply");
@@ -119,25 +132,38 @@ static void send_rest_later(const struct outgoing *out) {
     *copy = *out;
     copy->arguments = body;
     copy->payload = body + arguments;
-    copy->sender.resume = send_copied_records;
+    copy->sender = (struct weft_sender){.resume = send_copy, .fail = free_copy};
     weft_sender_start(copy->target, WEFT_LANE_REPLY, &copy->sender);
+    return WEFT_OK;
+}
+
+/* A handler has the lock already, so a thread without it cannot be the request's handler. */
+static weft_status check_unanswered(const struct weft_worker *worker, const weft_am *request) {
+    if (!weft_worker_is_running(worker)) return weft_call_refuse("weft_am_reply");
+    if (!request || !weft_worker_is_held(worker) || request != worker->am->running)
+        return weft_fail(WEFT_ERR_STATE, "weft_am_reply: only the request's handler may reply");
+    if (request->is_reply)
+        return weft_fail(WEFT_ERR_STATE, "weft_am_reply: a reply cannot be answered");
+    if (worker->am->running_is_answered)
+        return weft_fail(WEFT_ERR_STATE,
+                         "weft_am_reply: the request from rank %d has had its reply",
+                         request->source);
+    return WEFT_OK;
 }
 
 weft_status weft_am_reply(const weft_am *request, unsigned id, const uint64_t *arguments,
                           size_t argument_count, const void *payload, size_t payload_size) {
-    if (!weft_engine_running()) return weft_engine_refuse("weft_am_reply");
-    weft_engine_enter();
-    weft_status status = weft_am_check_unanswered(request);
-    if (status != WEFT_OK) return weft_call_end(status);
-    struct outgoing out = {.target = request->source,
+    struct weft_worker *worker = weft_call_worker();
+    weft_status status = check_unanswered(worker, request);
+    if (status != WEFT_OK) return status;
+    struct outgoing out = {.target = weft_endpoint_to(worker, request->source),
                            .kind = WEFT_KIND_REPLY,
                            .arguments = arguments,
                            .payload = payload,
                            .left = payload_size};
-    status = prepare("weft_am_reply", &out, id, argument_count);
-    if (status != WEFT_OK) return weft_call_end(status);
-    weft_am_mark_answered();
-    messages_sent++;
-    if (!send_records(&out.sender)) send_rest_later(&out);
-    return weft_call_end(WEFT_OK);
+    status = prepare(__func__, worker->am, &out, id, argument_count);
+    if (status != WEFT_OK) return status;
+    worker->am->running_is_answered = true;
+    worker->am->sent++;
+    return send_records(&out.sender) ? WEFT_OK : send_rest_later(&out);
 }

@@ -33,6 +33,16 @@ static inline void weft_list_prepend(struct weft_list *list, struct weft_link *l
     list->first = link;
 }
 
+/* With a null `earlier`, it becomes the first. */
+static inline void weft_list_insert_after(struct weft_list *list, struct weft_link *earlier,
+                                          struct weft_link *link) {
+    struct weft_link **place = earlier ? &earlier->next : &list->first;
+    link->previous = earlier;
+    link->next = *place;
+    *(link->next ? &link->next->previous : &list->last) = link;
+    *place = link;
+}
+
 static inline void weft_list_remove(struct weft_list *list, struct weft_link *link) {
     *(link->previous ? &link->previous->next : &list->first) = link->next;
     *(link->next ? &link->next->previous : &list->last) = link->previous;

@@ -75,6 +75,15 @@ struct weft_entry *weft_queues_front(struct weft_queues *queues, const struct we
     return queues->keys > 0 ? *find(queues, key) : NULL;
 }
 
+struct weft_entry *weft_queues_scan(struct weft_queues *queues, size_t *bucket,
+                                    bool (*wanted)(struct weft_entry *entry, const void *context),
+                                    const void *context) {
+    for (; *bucket < bucket_count(queues); ++*bucket)
+        for (struct weft_entry *entry = buckets(queues)[*bucket]; entry; entry = entry->chain)
+            if (wanted(entry, context)) return entry;
+    return NULL;
+}
+
 void weft_queues_clear(struct weft_queues *queues) {
     free(queues->grown);
     memset(queues, 0, sizeof *queues);

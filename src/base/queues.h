@@ -40,6 +40,12 @@ void weft_queues_remove(struct weft_queues *queues, struct weft_entry *entry);
 /* The oldest entry with this key, or null. */
 struct weft_entry *weft_queues_front(struct weft_queues *queues, const struct weft_key *key);
 
+/* The oldest entry of some key for which `wanted` holds, or null. `bucket` starts at 0 and keeps
+ * the place, so a loop that removes each entry found goes through the table once. */
+struct weft_entry *weft_queues_scan(struct weft_queues *queues, size_t *bucket,
+                                    bool (*wanted)(struct weft_entry *entry, const void *context),
+                                    const void *context);
+
 /* Forgets the entries, which are the caller's to free. */
 void weft_queues_clear(struct weft_queues *queues);
 

@@ -3,9 +3,10 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "collective/collective.h"
 #include "collective/plan.h"
 #include "data/kernels.h"
-#include "dispatch/engine.h"
+#include "dispatch/dispatch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,7 +48,7 @@ static weft_status check_buffers(const struct invocation *invocation) {
 
 static weft_status check(const struct invocation *invocation) {
     const struct weft_collective_call *call = &invocation->call;
-    weft_status status = weft_team_expect(invocation->name, invocation->team);
+    weft_status status = weft_team_check(invocation->name, invocation->team);
     if (status != WEFT_OK || call->kind == WEFT_BARRIER) return status;
     if (call->root < 0 || call->root >= invocation->team->rank_map->size)
         return weft_fail_rank(invocation->name, "root", invocation->team, call->root);
@@ -109,8 +110,8 @@ weft_status weft_barrier(weft_team *team) {
     flush_if_asked();
     weft_status status = weft_call_begin(__func__);
     if (status != WEFT_OK) return status;
-    status = weft_team_expect(__func__, team);
-    return weft_call_end(status == WEFT_OK ? weft_run_barrier(team) : status);
+    status = weft_team_check(__func__, team);
+    return weft_call_end(status == WEFT_OK ? weft_team_barrier(team) : status);
 }
 
 weft_status weft_barrier_start(weft_team *team, weft_request **request) {

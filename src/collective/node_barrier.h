@@ -1,16 +1,21 @@
-/* Boards: where the members of a team on one node meet for a barrier, in shared memory. */
+/* The barrier that a team's members on one node share in memory. The first of them, the leader,
+ * owns its cell. With the worker's lock held. */
 #ifndef WEFT_COLLECTIVE_NODE_BARRIER_H
 #define WEFT_COLLECTIVE_NODE_BARRIER_H
 
-#include "group/rank_map.h"
+#include "group/team.h"
 
-struct weft_node_barrier_cell;
-
-/* One member's view. All zero is a team without a barrier. */
-struct weft_node_barrier {
-    struct weft_node_barrier_cell *cell;
-    uint64_t barriers; /* that this rank has arrived at */
+/* Where a worker's cells come from. */
+struct weft_node_barriers {
+    struct weft_list mappings;    /* segments of cells, this rank's and its neighbours' */
+    struct weft_segment *filling; /* from which new cells are cut */
+    size_t filled;
+    size_t cell_bytes;        /* the same for all on a node, so that any can serve any team */
+    struct weft_list retired; /* cells that this rank has led and left */
 };
+
+void weft_node_barriers_start(struct weft_worker *worker, struct weft_node_barriers *barriers);
+void weft_node_barriers_stop(struct weft_worker *worker, struct weft_node_barriers *barriers);
 
 /* By which the other members find their leader's cell. All zero is none. */
 struct weft_node_barrier_address {
@@ -18,30 +23,29 @@ struct weft_node_barrier_address {
     uint64_t offset_plus_one;
 };
 
-/* For the first member on the node, and for the others. Without the memory or the descriptors for
- * it they leave the board empty, and the team uses messages. */
-void weft_node_barrier_create(struct weft_node_barrier *barrier,
-                              const struct weft_rank_map *rank_map,
-                              struct weft_node_barrier_address *address);
-void weft_node_barrier_join(struct weft_node_barrier *barrier, const struct weft_rank_map *rank_map,
-                            const struct weft_node_barrier_address *address);
-void weft_node_barrier_leave(struct weft_node_barrier *barrier,
-                             const struct weft_rank_map *rank_map);
+/* For the leader, and for the others. Without the memory or the descriptors for it they leave the
+ * team without a cell, and its barriers use messages. */
+void weft_node_barrier_create(weft_team *team, struct weft_node_barrier_address *address);
+void weft_node_barrier_join(weft_team *team, const struct weft_node_barrier_address *address);
+void weft_node_barrier_leave(weft_team *team);
+
+/* The leader's rank in the job. */
+static inline int weft_node_barrier_leader(const weft_team *team) {
+    return weft_rank_map_job_rank_at(team->rank_map,
+                                     weft_rank_map_neighbours(team->rank_map).first);
+}
 
 /* Counts this rank in. The last to arrive wakes the leader, or all if the team has one node. */
-void weft_node_barrier_arrive(struct weft_node_barrier *barrier,
-                              const struct weft_rank_map *rank_map);
-bool weft_node_barrier_is_full(const struct weft_node_barrier *barrier,
-                               const struct weft_rank_map *rank_map);
+void weft_node_barrier_arrive(weft_team *team);
+bool weft_node_barrier_is_full(const weft_team *team);
 
-/* The leader of a team on several nodes lets its node go once it has heard from the others. */
-void weft_node_barrier_release(const struct weft_node_barrier *barrier,
-                               const struct weft_rank_map *rank_map);
-bool weft_node_barrier_is_released(const struct weft_node_barrier *barrier);
+/* In a team on several nodes, the leader releases its node once it has heard from the other nodes,
+ * or has failed to. */
+void weft_node_barrier_release(const weft_team *team, bool failed);
+bool weft_node_barrier_is_released(const weft_team *team);
+bool weft_node_barrier_has_failed(const weft_team *team);
 
-/* For reports only. `neighbour` counts from the first member on the node. */
-bool weft_node_barrier_has_arrived(const struct weft_node_barrier *barrier, int neighbour);
-
-void weft_node_barriers_stop(void);
+/* For reports only. `neighbour` counts from the leader. */
+bool weft_node_barrier_has_arrived(const weft_team *team, int neighbour);
 
 #endif

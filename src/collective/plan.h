@@ -10,9 +10,6 @@ void weft_plan_broadcast(struct weft_collective *collective, void *data);
 void weft_plan_allgather(struct weft_collective *collective, const void *mine, void *all);
 void weft_plan_allreduce(struct weft_collective *collective, const void *source, void *result);
 
-/* Plans and runs a barrier. */
-weft_status weft_run_barrier(weft_team *team);
-
 /* A place in a tree over 0 to count - 1 whose root is 0 and whose subtrees are spans. */
 struct weft_tree {
     int parent; /* -1 at the root */

@@ -12,8 +12,7 @@ const char *weft_collective_name(const struct weft_collective *collective) {
     return names[collective->call.kind];
 }
 
-void weft_collective_explain_mismatch(const struct weft_collective *collective, char *text,
-                                      size_t size) {
+static void explain_mismatch(const struct weft_collective *collective, char *text, size_t size) {
     const struct weft_collective_call *call = &collective->call;
     char arguments[96] = "";
     if (call->kind == WEFT_BROADCAST) {
@@ -29,6 +28,19 @@ void weft_collective_explain_mismatch(const struct weft_collective *collective, 
              "the ranks disagree on a collective: here it is %s%s, but rank %d of the job made or "
              "heard of another call",
              weft_collective_name(collective), arguments, collective->culprit);
+}
+
+void weft_collective_explain_failure(const struct weft_collective *collective, char *text,
+                                     size_t size) {
+    const struct weft_endpoint *culprit = collective->team->worker->endpoints[collective->culprit];
+    if (collective->status == WEFT_ERR_MISMATCH) {
+        explain_mismatch(collective, text, size);
+    } else if (culprit && culprit->loss) {
+        snprintf(text, size, "%s failed: %s", weft_collective_name(collective), culprit->loss);
+    } else {
+        snprintf(text, size, "%s failed: rank %d of the job has word that a rank is lost",
+                 weft_collective_name(collective), collective->culprit);
+    }
 }
 
 /* Ranks as "1, 4-7, 9", cut short with "..." if there are many runs. */
@@ -88,9 +100,9 @@ void weft_node_barrier_describe(void *context, char *text, size_t size) {
     const struct weft_rank_map *rank_map = team->rank_map;
     struct weft_positions node = weft_rank_map_neighbours(rank_map);
     struct rank_list late = {0};
-    bool node_is_late = !weft_node_barrier_is_full(&team->barrier, rank_map);
+    bool node_is_late = !weft_node_barrier_is_full(team);
     for (int i = 0; node_is_late && i < node.count; i++)
-        if (!weft_node_barrier_has_arrived(&team->barrier, i))
+        if (!weft_node_barrier_has_arrived(team, i))
             add_rank(&late, weft_rank_map_job_rank_at(rank_map, node.first + i));
     if (!node_is_late) add_span(&late, rank_map, weft_positions_outside(rank_map, node));
     say_who_is_late(team, "a barrier", &late, node_is_late, text, size);

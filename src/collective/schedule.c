@@ -1,18 +1,18 @@
 #include "collective/schedule.h"
 
+#include "base/allocate.h"
 #include "base/error.h"
+#include "collective/collective.h"
 #include "data/kernels.h"
 #include "dispatch/dispatch.h"
-#include "message/unexpected.h"
+#include "message/message.h"
 #include "request/request.h"
 
 #include <stdlib.h>
 
-/* Sent in place of a signature by a rank that has seen a disagreement. */
-enum { DISAGREED = 0 };
-
-/* Those that have a request. */
-static struct weft_list pending;
+/* A collective that has failed takes its remaining steps without data, and sends one of these in
+ * place of its signature, which is odd. So the failure reaches the ranks that wait for this one. */
+enum { DISAGREED = 0, LOST_A_PEER = 2 };
 
 void weft_collective_init(struct weft_collective *collective, weft_team *team,
                           const struct weft_collective_call *call) {
@@ -62,22 +62,30 @@ static uint32_t signature_of(const struct weft_collective_call *call) {
 }
 
 static bool has_failed(const struct weft_collective *collective) {
-    return collective->culprit >= 0;
+    return collective->status != WEFT_OK;
+}
+
+static void fail(struct weft_collective *collective, weft_status status, int culprit) {
+    if (has_failed(collective)) return;
+    collective->status = status;
+    collective->culprit = culprit;
+    collective->signature = status == WEFT_ERR_NETWORK ? LOST_A_PEER : DISAGREED;
 }
 
 static void transfer_finished(struct weft_transfer *transfer) {
     struct weft_collective_transfer *own =
         WEFT_CONTAINER(transfer, struct weft_collective_transfer, transfer);
     struct weft_collective *collective = own->collective;
-    bool agrees = transfer->stage == WEFT_TRANSFER_DONE &&
-                  transfer->signature == collective->signature &&
-                  transfer->message_bytes == own->step->bytes;
-    if (!agrees && !has_failed(collective)) collective->culprit = transfer->entry.key.peer;
+    if (transfer->stage != WEFT_TRANSFER_DONE || transfer->signature != collective->signature ||
+        transfer->message_bytes != own->step->bytes) {
+        bool is_loss =
+            transfer->stage == WEFT_TRANSFER_FAILED || transfer->signature == LOST_A_PEER;
+        fail(collective, is_loss ? WEFT_ERR_NETWORK : WEFT_ERR_MISMATCH, transfer->entry.key.peer);
+    }
     if (--collective->unfinished == 0 && collective->request && !collective->advancing)
-        weft_task_add(&collective->task);
+        weft_task_add(collective->team->worker, &collective->task);
 }
 
-/* After a disagreement the steps go on without data, so that the other ranks learn of it. */
 static void begin_transfer(struct weft_collective *collective, const struct weft_step *step) {
     const weft_team *team = collective->team;
     struct weft_collective_transfer *own = &collective->transfers[collective->begun++];
@@ -87,7 +95,8 @@ static void begin_transfer(struct weft_collective *collective, const struct weft
     transfer->entry.key =
         (struct weft_key){team->collective_context, collective->number,
                           weft_rank_map_job_rank_at(team->rank_map, step->position)};
-    transfer->signature = has_failed(collective) ? DISAGREED : collective->signature;
+    transfer->signature = collective->signature;
+    transfer->team = team->carrier;
     transfer->pattern = 0;
     transfer->synchronous = false;
     transfer->urgent = collective->request != NULL;
@@ -119,6 +128,14 @@ static void compute(const struct weft_collective *collective, const struct weft_
     }
 }
 
+static bool pass_if_released(struct weft_collective *collective) {
+    const weft_team *team = collective->team;
+    if (!weft_node_barrier_is_released(team)) return false;
+    if (weft_node_barrier_has_failed(team))
+        fail(collective, WEFT_ERR_NETWORK, weft_node_barrier_leader(team));
+    return true;
+}
+
 /* Returns false if the step must wait at the barrier. */
 static bool take_local_step(struct weft_collective *collective, const struct weft_step *step) {
     weft_team *team = collective->team;
@@ -132,15 +149,15 @@ static bool take_local_step(struct weft_collective *collective, const struct wef
         compute(collective, step);
         return true;
     case WEFT_STEP_ARRIVE:
-        weft_node_barrier_arrive(&team->barrier, team->rank_map);
+        weft_node_barrier_arrive(team);
         return true;
     case WEFT_STEP_AWAIT_FULL:
-        return weft_node_barrier_is_full(&team->barrier, team->rank_map);
+        return weft_node_barrier_is_full(team);
     case WEFT_STEP_RELEASE:
-        weft_node_barrier_release(&team->barrier, team->rank_map);
+        weft_node_barrier_release(team, has_failed(collective));
         return true;
     case WEFT_STEP_AWAIT_RELEASE:
-        return weft_node_barrier_is_released(&team->barrier);
+        return pass_if_released(collective);
     default:
         return true;
     }
@@ -162,8 +179,9 @@ static bool take_steps(struct weft_collective *collective) {
 }
 
 static void destroy(struct weft_collective *collective) {
-    weft_task_remove(&collective->task);
-    weft_list_remove(&pending, &collective->pending_link);
+    struct weft_worker *worker = collective->team->worker;
+    weft_task_remove(worker, &collective->task);
+    weft_list_remove(&worker->collectives->pending, &collective->pending_link);
     free_plan(collective);
     free(collective);
 }
@@ -173,13 +191,13 @@ static void finish(struct weft_collective *collective) {
     weft_list_remove(&team->collectives, &collective->link);
     team->finished_collectives++;
     collective->over = true;
-    if (has_failed(collective)) weft_unexpected_sweep();
+    if (has_failed(collective)) weft_messages_refuse_late(team->carrier);
     if (!collective->request) return;
     char detail[WEFT_DETAIL_SIZE] = "";
     weft_request_info info = {.source = -1, .tag = -1};
     if (has_failed(collective)) {
-        info.status = WEFT_ERR_MISMATCH;
-        weft_collective_explain_mismatch(collective, detail, sizeof detail);
+        info.status = collective->status;
+        weft_collective_explain_failure(collective, detail, sizeof detail);
     }
     weft_request_finish(collective->request, &info, detail);
     destroy(collective);
@@ -198,8 +216,9 @@ static bool advance(weft_team *team) {
         first->advancing = false;
         if (!complete) {
             /* The end of a transfer brings the task back, but nothing announces a full barrier. */
-            if (first->request && first->unfinished == 0) weft_task_add(&first->task);
-            if (first->request && first->unfinished > 0) weft_task_remove(&first->task);
+            if (first->request && first->unfinished == 0) weft_task_add(team->worker, &first->task);
+            if (first->request && first->unfinished > 0)
+                weft_task_remove(team->worker, &first->task);
             return worked || first->next_step != before;
         }
         finish(first);
@@ -224,10 +243,10 @@ static void enqueue(struct weft_collective *collective, weft_request *request) {
     weft_team *team = collective->team;
     collective->request = request;
     collective->number = team->next_collective;
-    /* All collectives that found a team have the founder's tag, and match by their order. */
+    /* All collectives that make a team have the caller's tag, and match by their order. */
     if (team->id != 0) team->next_collective++;
     collective->signature = signature_of(&collective->call);
-    collective->culprit = -1;
+    collective->status = WEFT_OK;
     collective->next_step = collective->begun = collective->unfinished = 0;
     collective->advancing = collective->over = false;
     weft_team_retain(team);
@@ -250,16 +269,17 @@ weft_status weft_collective_run(struct weft_collective *collective) {
         return fail_memory(collective);
     }
     enqueue(collective, NULL);
-    struct weft_waiter waiter = {is_over, weft_collective_describe, collective, NULL};
-    weft_await(&waiter);
-    /* A wait begins by sending records that were held back, as the last steps' may have been. */
-    if (weft_job.far) weft_await(&waiter);
+    struct weft_worker *worker = collective->team->worker;
+    weft_await(worker, &(struct weft_waiter){is_over, weft_collective_describe, collective,
+                                             .fails_by_itself = true});
+    /* The last steps' records may lie in a batch, and other ranks are waiting for them. */
+    weft_poll_deferred(worker);
     free_plan(collective);
     weft_status status = WEFT_OK;
     if (has_failed(collective)) {
         char detail[WEFT_DETAIL_SIZE];
-        weft_collective_explain_mismatch(collective, detail, sizeof detail);
-        status = weft_fail(WEFT_ERR_MISMATCH, "%s", detail);
+        weft_collective_explain_failure(collective, detail, sizeof detail);
+        status = weft_fail(collective->status, "%s", detail);
     }
     weft_team_drop(collective->team);
     return status;
@@ -267,21 +287,32 @@ weft_status weft_collective_run(struct weft_collective *collective) {
 
 weft_status weft_collective_start(struct weft_collective *collective, weft_request **request) {
     static const struct weft_request_ops ops = {.describe = weft_collective_describe};
-    weft_status status = collective->out_of_memory ? fail_memory(collective)
-                                                   : weft_request_new(&ops, collective, request);
+    struct weft_worker *worker = collective->team->worker;
+    weft_status status = collective->out_of_memory
+                             ? fail_memory(collective)
+                             : weft_request_new(worker, &ops, collective, request);
     if (status != WEFT_OK) {
         free_plan(collective);
         free(collective);
         return status;
     }
     collective->task = (struct weft_task){.run = resume};
-    weft_list_append(&pending, &collective->pending_link);
+    weft_list_append(&worker->collectives->pending, &collective->pending_link);
     enqueue(collective, *request);
     advance_from_task(collective);
     return WEFT_OK;
 }
 
-void weft_collectives_stop(void) {
-    while (pending.first)
-        destroy(WEFT_CONTAINER(pending.first, struct weft_collective, pending_link));
+void weft_collectives_start(struct weft_worker *worker) {
+    worker->collectives = weft_allocate_or_die(sizeof *worker->collectives, "collectives");
+    weft_node_barriers_start(worker, &worker->collectives->node_barriers);
+}
+
+void weft_collectives_stop(struct weft_worker *worker) {
+    struct weft_list *pending = &worker->collectives->pending;
+    while (pending->first)
+        destroy(WEFT_CONTAINER(pending->first, struct weft_collective, pending_link));
+    weft_node_barriers_stop(worker, &worker->collectives->node_barriers);
+    free(worker->collectives);
+    worker->collectives = NULL;
 }

@@ -1,10 +1,10 @@
-/* A collective is a list of steps that this rank takes. The plan_*.c files write the list, and
- * schedule.c runs it. All with the engine held. */
+/* A collective is a list of steps that this rank takes. The files in algorithms/ write the
+ * list, and schedule.c runs it. With the worker's lock held. */
 #ifndef WEFT_COLLECTIVE_SCHEDULE_H
 #define WEFT_COLLECTIVE_SCHEDULE_H
 
-#include "dispatch/progress.h"
-#include "group/team.h"
+#include "collective/node_barrier.h"
+#include "dispatch/dispatch.h"
 #include "message/transfer.h"
 #include "weft/request.h"
 
@@ -25,7 +25,7 @@ enum weft_step_kind {
     WEFT_STEP_SEND,
     WEFT_STEP_RECEIVE,
     WEFT_STEP_WAIT,
-    WEFT_STEP_CHECK, /* ends the collective here if the ranks disagree */
+    WEFT_STEP_CHECK, /* ends the collective here if it has failed */
     WEFT_STEP_COPY,
     WEFT_STEP_REDUCE,
     WEFT_STEP_SORT, /* copies blocks from the order of the row into that of the ranks */
@@ -72,7 +72,8 @@ struct weft_collective {
     weft_request *request; /* null if a thread waits in the call */
     int64_t number;
     uint32_t signature;
-    int culprit; /* the job rank that showed a disagreement, or -1 */
+    weft_status status; /* WEFT_ERR_MISMATCH or WEFT_ERR_NETWORK once it has failed */
+    int culprit;        /* the rank of the job from which the failure came */
     size_t next_step;
     unsigned begun; /* transfers in use */
     unsigned unfinished;
@@ -100,19 +101,22 @@ weft_status weft_collective_start(struct weft_collective *collective, weft_reque
  * begin the next collective, which must stay behind it. */
 static inline bool weft_plain_barrier_is_over(weft_team *team) {
     if (team->plain_barrier != WEFT_PLAIN_WAITING) return true;
-    if (!weft_node_barrier_is_full(&team->barrier, team->rank_map)) return false;
+    if (!weft_node_barrier_is_full(team)) return false;
     team->plain_barrier = WEFT_PLAIN_PASSED;
     team->finished_collectives++;
     return true;
 }
 
-void weft_collectives_stop(void);
+struct weft_collectives {
+    struct weft_list pending; /* those that have a request */
+    struct weft_node_barriers node_barriers;
+};
 
 /* report.c */
 const char *weft_collective_name(const struct weft_collective *collective);
 void weft_collective_describe(void *context, char *text, size_t size);
 void weft_node_barrier_describe(void *context, char *text, size_t size); /* of a team */
-void weft_collective_explain_mismatch(const struct weft_collective *collective, char *text,
-                                      size_t size);
+void weft_collective_explain_failure(const struct weft_collective *collective, char *text,
+                                     size_t size);
 
 #endif

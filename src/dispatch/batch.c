@@ -1,8 +1,8 @@
-/* Between nodes a frame costs a system call, so a stream of small records shares frames. The first
+/* Where a frame costs a system call, a stream of small records shares frames. The first
  * few of a stream leave at once: a program that sends and then computes loses no time. */
+#include "base/allocate.h"
 #include "base/clock.h"
 #include "dispatch/internal.h"
-#include "dispatch/progress.h"
 
 #include <stdlib.h>
 
@@ -10,78 +10,78 @@ enum { CAPACITY = 8000, LARGEST_RECORD = 1024, STREAK = 4, STREAK_GAP_NS = 5000 
 
 struct weft_batch {
     struct weft_task departure;
-    struct weft_peer *peer;
+    struct weft_endpoint *endpoint;
     enum weft_lane lane;
     bool urgent;
     size_t used;
     uint64_t records[CAPACITY / 8];
 };
 
-static uint64_t polls(void) { return atomic_load_explicit(&weft_polls, memory_order_relaxed); }
-
-static bool is_streaming(struct weft_peer *peer) {
-    bool follows =
-        peer->last_send_poll == polls() && weft_clock_ns() - peer->last_send < STREAK_GAP_NS;
-    peer->streak = follows ? peer->streak + 1 : 0;
-    return peer->streak >= STREAK;
+static bool is_streaming(struct weft_endpoint *endpoint) {
+    bool follows = endpoint->last_send_poll == weft_poll_count(endpoint->worker) &&
+                   weft_clock_ns() - endpoint->last_send < STREAK_GAP_NS;
+    endpoint->streak = follows ? endpoint->streak + 1 : 0;
+    return endpoint->streak >= STREAK;
 }
 
-void weft_batch_note_send(struct weft_peer *peer) {
-    peer->last_send = weft_clock_ns();
-    peer->last_send_poll = polls();
+void weft_batch_note_send(struct weft_endpoint *endpoint) {
+    endpoint->last_send = weft_clock_ns();
+    endpoint->last_send_poll = weft_poll_count(endpoint->worker);
 }
 
-bool weft_batch_wanted(struct weft_peer *peer, enum weft_lane lane, size_t space) {
+bool weft_batch_wanted(struct weft_endpoint *endpoint, enum weft_lane lane, size_t space) {
     /* Windows pack their own fragments, and control records must not wait. */
     if (lane > WEFT_LANE_MESSAGE || space > LARGEST_RECORD) return false;
-    return peer->batch ? peer->batch->lane == lane : is_streaming(peer);
+    return endpoint->batch ? endpoint->batch->lane == lane : is_streaming(endpoint);
 }
 
-void weft_batch_discard(struct weft_peer *peer) {
-    if (!peer->batch) return;
-    weft_task_cancel(&peer->batch->departure);
-    free(peer->batch);
-    peer->batch = NULL;
+void weft_batch_discard(struct weft_endpoint *endpoint) {
+    if (!endpoint->batch) return;
+    weft_task_cancel(endpoint->worker, &endpoint->batch->departure);
+    free(endpoint->batch);
+    endpoint->batch = NULL;
 }
 
-bool weft_batch_send(struct weft_peer *peer) {
-    struct weft_batch *batch = peer->batch;
+bool weft_batch_send(struct weft_endpoint *endpoint) {
+    struct weft_batch *batch = endpoint->batch;
     if (!batch) return true;
-    void *frame = weft_frame_reserve(peer, batch->lane, batch->used);
+    void *frame = weft_frame_reserve(endpoint, batch->lane, batch->used);
     if (!frame) {
-        weft_outbox_stall(peer);
+        weft_outbox_stall(endpoint);
         return false;
     }
     memcpy(frame, batch->records, batch->used);
-    weft_frame_commit(peer, batch->used, batch->urgent);
-    weft_batch_discard(peer);
+    weft_frame_commit(endpoint, batch->lane, batch->used, batch->urgent);
+    weft_batch_discard(endpoint);
     return true;
 }
 
-bool weft_batch_clear_lane(struct weft_peer *peer, enum weft_lane lane) {
-    return !peer->batch || peer->batch->lane != lane || weft_batch_send(peer);
+bool weft_batch_clear_lane(struct weft_endpoint *endpoint, enum weft_lane lane) {
+    return endpoint->batch->lane != lane || weft_batch_send(endpoint);
 }
 
 static bool depart(struct weft_task *task) {
-    return weft_batch_send(WEFT_CONTAINER(task, struct weft_batch, departure)->peer);
+    return weft_batch_send(WEFT_CONTAINER(task, struct weft_batch, departure)->endpoint);
 }
 
-static bool open_batch(struct weft_peer *peer, enum weft_lane lane) {
+static bool open_batch(struct weft_endpoint *endpoint, enum weft_lane lane) {
     /* Nothing else of this lane leaves before the batch, so the credit stays its own. */
-    if (!weft_frame_has_credit(peer, lane)) return false;
-    peer->batch = weft_allocate_or_die(sizeof *peer->batch, "a batch of messages");
-    peer->batch->departure.run = depart;
-    peer->batch->peer = peer;
-    peer->batch->lane = lane;
-    weft_task_defer(&peer->batch->departure);
+    if (endpoint->credits[lane] == 0) return false;
+    endpoint->batch = weft_allocate_or_die(sizeof *endpoint->batch, "a batch of messages");
+    endpoint->batch->departure.run = depart;
+    endpoint->batch->endpoint = endpoint;
+    endpoint->batch->lane = lane;
+    weft_task_defer(endpoint->worker, &endpoint->batch->departure);
     return true;
 }
 
-void *weft_batch_reserve(struct weft_peer *peer, enum weft_lane lane, size_t space, bool urgent) {
-    if (peer->batch && peer->batch->used + space > CAPACITY && !weft_batch_send(peer)) return NULL;
-    if (!peer->batch && !open_batch(peer, lane)) return NULL;
-    char *record = (char *)peer->batch->records + peer->batch->used;
-    peer->batch->used += space;
-    peer->batch->urgent |= urgent;
+void *weft_batch_reserve(struct weft_endpoint *endpoint, enum weft_lane lane, size_t space,
+                         bool urgent) {
+    if (endpoint->batch && endpoint->batch->used + space > CAPACITY && !weft_batch_send(endpoint))
+        return NULL;
+    if (!endpoint->batch && !open_batch(endpoint, lane)) return NULL;
+    char *record = (char *)endpoint->batch->records + endpoint->batch->used;
+    endpoint->batch->used += space;
+    endpoint->batch->urgent |= urgent;
     return record;
 }

@@ -1,60 +1,63 @@
 /* Finding out that everything sent has been handled: a marker follows it down each lane used. */
-#include "dispatch/dispatch.h"
+#include "base/allocate.h"
 #include "dispatch/internal.h"
-#include "dispatch/progress.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 struct marker {
     struct weft_sender sender;
-    struct weft_peer *peer;
+    struct weft_endpoint *endpoint;
     enum weft_lane lane;
 };
 
-static size_t markers_out;
+static void free_marker(struct weft_sender *sender) {
+    free(WEFT_CONTAINER(sender, struct marker, sender));
+}
 
 static bool send_marker(struct weft_sender *sender) {
     struct marker *marker = WEFT_CONTAINER(sender, struct marker, sender);
-    if (!weft_record_reserve_in(marker->peer, marker->lane, WEFT_KIND_MARKER, 0)) return false;
-    weft_record_commit();
-    marker->peer->used_lanes &= (uint8_t) ~(1U << marker->lane);
-    free(marker);
+    if (!weft_record_reserve_in(marker->endpoint, marker->lane, WEFT_KIND_MARKER, 0)) return false;
+    weft_record_commit(marker->endpoint);
+    marker->endpoint->used_lanes &= (uint8_t) ~(1U << marker->lane);
+    free_marker(sender);
     return true;
 }
 
-enum weft_verdict weft_marker_reached(int source) {
-    weft_record_send(source, WEFT_KIND_MARKER_REACHED, NULL, 0, NULL, 0);
+enum weft_verdict weft_marker_reached(struct weft_endpoint *source) {
+    weft_record_send(source, WEFT_KIND_MARKER_REACHED, NULL, 0);
     return WEFT_HANDLED;
 }
 
-static enum weft_verdict count_answer(int source, const void *data, size_t size) {
-    (void)source, (void)data, (void)size;
-    if (markers_out == 0) return WEFT_MALFORMED;
-    markers_out--;
+static enum weft_verdict count_answer(struct weft_endpoint *source, const void *data, size_t size) {
+    (void)data, (void)size;
+    struct weft_outbox *outbox = &source->worker->outbox;
+    if (outbox->unanswered_markers == 0) return WEFT_MALFORMED;
+    outbox->unanswered_markers--;
     return WEFT_HANDLED;
 }
 
-void weft_drain_start(void) {
-    weft_record_kinds[WEFT_KIND_MARKER].urgent = true;
-    weft_record_register(WEFT_KIND_MARKER_REACHED,
-                         &(struct weft_record_kind){WEFT_LANE_CONTROL, false, count_answer});
+void weft_drain_start(struct weft_worker *worker) {
+    worker->kinds[WEFT_KIND_MARKER].urgent = true;
+    weft_record_register(worker, WEFT_KIND_MARKER_REACHED,
+                         (struct weft_record_kind){WEFT_LANE_CONTROL, false, count_answer});
 }
 
-static void mark_lanes(struct weft_peer *peer) {
+static void mark_lanes(struct weft_endpoint *endpoint) {
     /* The control lane is left out: it carries the answers, so it would never fall quiet. */
     for (int lane = 0; lane < WEFT_CREDITED_LANES; lane++) {
-        if (!(peer->used_lanes & 1U << lane) && !peer->senders[lane].first) continue;
+        if (!(endpoint->used_lanes & 1U << lane) && !endpoint->senders[lane].first) continue;
         struct marker *marker = weft_allocate_or_die(sizeof *marker, "finalize");
-        *marker = (struct marker){{.resume = send_marker}, peer, (enum weft_lane)lane};
-        markers_out++;
-        weft_sender_start(peer->rank, marker->lane, &marker->sender);
+        *marker = (struct marker){
+            {.resume = send_marker, .fail = free_marker}, endpoint, (enum weft_lane)lane};
+        endpoint->worker->outbox.unanswered_markers++;
+        weft_sender_start(endpoint, marker->lane, &marker->sender);
     }
 }
 
 static bool is_drained(void *context) {
-    (void)context;
-    return markers_out == 0 && !weft_outbox_is_stalled();
+    const struct weft_outbox *outbox = context;
+    return outbox->unanswered_markers == 0 && !outbox->stalled.first;
 }
 
 static void describe(void *context, char *text, size_t size) {
@@ -62,12 +65,9 @@ static void describe(void *context, char *text, size_t size) {
     snprintf(text, size, "other ranks to handle what this rank sent before finalize");
 }
 
-uint64_t weft_dispatch_drain(void) {
-    weft_active_close();
-    /* Counted first: what handlers send during the wait is not behind these markers. */
-    uint64_t sent = weft_active_sent();
-    for (int rank = 0; rank < weft_job.size; rank++)
-        if (weft_peers[rank]) mark_lanes(weft_peers[rank]);
-    weft_await(&(struct weft_waiter){.done = is_drained, .describe = describe});
-    return sent;
+weft_status weft_records_drain(struct weft_worker *worker) {
+    for (int peer = 0; peer < worker->peer_count; peer++)
+        if (worker->endpoints[peer]) mark_lanes(worker->endpoints[peer]);
+    struct weft_waiter waiter = {is_drained, describe, .context = &worker->outbox};
+    return weft_await(worker, &waiter);
 }

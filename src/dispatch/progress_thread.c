@@ -1,108 +1,101 @@
-/* The threads that serve other ranks while the program computes.
+/* The threads that serve other ranks while the program computes. No thread can sleep on both a
+ * futex and the network's descriptor, so there is one for each transport.
  *
- * The watchman sleeps on the node's queue and owns the only timer. While the program polls for
- * itself the watchman is parked: it parks, unarmed, and looks now and then whether that is still
- * so. The fabric's helper sleeps on the fabric when the watchman or a sleeping program asks it to,
- * and parks, telling the watchman, when it finds the program active. */
+ * The node's thread sleeps on the node's queue, and is the one that wakes for timed work. While the
+ * program polls for itself, that thread parks, so that the program's traffic does not wake it, and
+ * looks now and then whether the program still polls. The network's thread sleeps on the network
+ * when the node's thread or a sleeping program asks it to. When it finds the program active it
+ * parks too, and tells the node's thread. tests/spin/cover.pml and unpark.pml are models. */
 #include "base/clock.h"
 #include "base/counters.h"
 #include "base/error.h"
 #include "base/settings.h"
-#include "base/thread.h"
-#include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
 #include "dispatch/internal.h"
-#include "dispatch/progress.h"
 
-#include <pthread.h>
-#include <semaphore.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum { POLLS_PER_TURN = 64, LONGEST_PARK_IN_DELAYS = 4, SLICE_NS = 100000 };
 
-/* After it was last needed, the watchman keeps its timer for this many sleeps. A program that
- * communicates now and then does not have to wake it each time. */
+/* After it was last needed, the node's thread keeps waking by itself for this many sleeps. A
+ * program that communicates now and then does not have to wake it each time. */
 enum { LINGERING_SLEEPS = 64 };
 
-struct helper {
-    pthread_t thread;
-    bool started;
-};
+static uint64_t longest_park(void) { return LONGEST_PARK_IN_DELAYS * weft_settings.helper_delay; }
 
-static struct helper watchman;
-static struct helper fabric_helper;
-static atomic_bool stopping;
-
-/* The watchman sleeps with no timer. Guarded by the engine. */
-static bool watchman_is_idle;
-static unsigned sleeps_to_linger;
-
-/* A request to the fabric's helper: the flag keeps the semaphore from counting past one. */
-static atomic_bool cover_asked;
-static sem_t cover_request;
-
-static void rouse_watchman(void) { weft_job.near->node_ops->unpark(weft_job.near, weft_job.rank); }
-
-void weft_helper_watch(void) {
-    if (!weft_thread.is_helper) sleeps_to_linger = LINGERING_SLEEPS;
-    if (!watchman_is_idle) return;
-    watchman_is_idle = false;
-    if (!weft_thread.is_helper) weft_note_activity();
-    rouse_watchman();
+static void unpark_node_thread(const struct weft_worker *worker) {
+    worker->node->node_ops->unpark(worker->node, worker->job.rank);
 }
 
-bool weft_helper_cover_fabric(void) {
-    if (!fabric_helper.started) return false;
-    if (!atomic_exchange(&cover_asked, true)) sem_post(&cover_request);
+void weft_ensure_progress(struct weft_worker *worker) {
+    struct weft_progress_threads *threads = &worker->progress_threads;
+    bool by_program = !worker->lock.in_background;
+    if (by_program) threads->sleeps_to_linger = LINGERING_SLEEPS;
+    if (!threads->node_sleeps_long) return;
+    threads->node_sleeps_long = false;
+    if (by_program) weft_count_poll(worker);
+    unpark_node_thread(worker);
+}
+
+bool weft_hand_over_network(struct weft_worker *worker) {
+    struct weft_progress_threads *threads = &worker->progress_threads;
+    if (!threads->network.started) return false;
+    if (!atomic_exchange(&threads->network_is_asked, true)) sem_post(&threads->network_request);
     return true;
 }
 
+static bool is_stopping(const struct weft_worker *worker) {
+    return atomic_load(&worker->progress_threads.stopping);
+}
+
 /* Whether the program has polled since the last call with this `seen`. */
-static bool program_polled(uint64_t *seen) {
+static bool program_polled(const struct weft_worker *worker, uint64_t *seen) {
     uint64_t before = *seen;
-    *seen = atomic_load_explicit(&weft_polls, memory_order_relaxed); /* a hint */
+    *seen = weft_poll_count(worker);
     return *seen != before;
 }
 
 /* Returns whether it ran out of things to do. */
-static bool serve(void) {
+static bool serve(struct weft_worker *worker) {
     weft_count(WEFT_COUNT_HELPER_TURNS, 1);
     for (int round = 0; round < POLLS_PER_TURN; round++) {
-        if (!weft_poll_as_helper()) return true;
-        if (weft_engine_wanted()) break;
+        if (!weft_poll_in_background(worker)) return true;
+        if (weft_worker_is_wanted(worker)) break;
     }
     return false;
 }
 
-static uint64_t watchman_timeout(void) {
-    if (weft_has_timed_work()) return weft_settings.helper_delay;
-    if (sleeps_to_linger == 0) return WEFT_FOREVER;
-    sleeps_to_linger--;
-    return LONGEST_PARK_IN_DELAYS * weft_settings.helper_delay;
+/* How long the node's thread may sleep, timers aside. */
+static uint64_t node_timeout(struct weft_worker *worker) {
+    struct weft_progress_threads *threads = &worker->progress_threads;
+    if (weft_needs_polling(worker)) return weft_settings.helper_delay;
+    if (threads->sleeps_to_linger == 0) return WEFT_FOREVER;
+    threads->sleeps_to_linger--;
+    return longest_park();
 }
 
-/* Takes a turn with the engine and sleeps on the queue. False if it should park instead. */
-static bool watch_queue(bool program_active) {
-    if (!weft_engine_try_claim()) return false;
-    watchman_is_idle = false;
-    bool finished = serve();
-    if (program_active && weft_sleepers == 0) {
-        weft_engine_unclaim();
+/* Serves, and then sleeps on the node's queue. False if the thread should park instead. */
+static bool watch_node(struct weft_worker *worker, bool program_active) {
+    if (!weft_worker_try_claim(worker)) return false;
+    worker->progress_threads.node_sleeps_long = false;
+    bool finished = serve(worker);
+    if (program_active && worker->waits.sleepers == 0) {
+        weft_worker_unclaim(worker);
         return false;
     }
-    struct weft_transport *near = weft_job.near;
+    struct weft_transport *node = worker->node;
     uint32_t ticket;
-    bool armed = finished && near->ops->arm(near, WEFT_SLEEPER_PROGRESS, &ticket);
-    uint64_t timeout = watchman_timeout();
-    watchman_is_idle = armed && timeout == WEFT_FOREVER;
-    weft_engine_unclaim();
-    weft_helper_cover_fabric();
+    bool armed = finished && node->ops->arm(node, WEFT_SLEEPER_PROGRESS, &ticket);
+    uint64_t timeout = node_timeout(worker);
+    worker->progress_threads.node_sleeps_long = armed && timeout == WEFT_FOREVER;
+    timeout = weft_min(timeout, weft_time_to_next_timer(worker));
+    weft_worker_unclaim(worker);
+    weft_hand_over_network(worker);
     /* An unpark since the arm ends the sleep; this catches one from before it. */
-    if (near->node_ops->park(near, 0)) return true;
+    if (node->node_ops->park(node, 0)) return true;
     if (armed) {
-        near->ops->sleep(near, WEFT_SLEEPER_PROGRESS, ticket, timeout);
-        near->node_ops->park(near, 0); /* the turn that follows answers any unpark so far */
+        node->ops->sleep(node, WEFT_SLEEPER_PROGRESS, ticket, timeout);
+        node->node_ops->park(node, 0); /* the turn that follows answers any unpark so far */
     } else {
         weft_yield();
     }
@@ -111,8 +104,7 @@ static bool watch_queue(bool program_active) {
 
 /* Since Linux 6.12, a thread that asks for short time slices takes the core from a computing one
  * as soon as it wakes. Earlier kernels ignore the request. */
-static void become_helper(void) {
-    weft_thread.is_helper = true;
+static void ask_for_short_slices(void) {
     struct {
         uint32_t size, policy;
         uint64_t flags;
@@ -127,85 +119,95 @@ static void become_helper(void) {
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-static void *run_watchman(void *unused) {
-    become_helper();
+static void *run_node_thread(void *argument) {
+    struct weft_worker *worker = argument;
+    struct weft_transport *node = worker->node;
+    ask_for_short_slices();
     uint64_t seen = 0;
     uint64_t park = weft_settings.helper_delay;
-    bool was_inside = false;
-    while (!atomic_load(&stopping)) {
-        bool inside = atomic_load_explicit(weft_job.near->activity, memory_order_relaxed) !=
-                      WEFT_COMPUTING; /* a hint */
+    bool was_waiting = false;
+    while (!is_stopping(worker)) {
+        /* Relaxed: a hint. */
+        bool waiting = atomic_load_explicit(node->activity, memory_order_relaxed) != WEFT_COMPUTING;
         /* A program that has just left a wait may be about to compute for long. */
-        if (was_inside && !inside) park = weft_settings.helper_delay;
-        was_inside = inside;
-        if (watch_queue(program_polled(&seen))) {
+        if (was_waiting && !waiting) park = weft_settings.helper_delay;
+        was_waiting = waiting;
+        if (watch_node(worker, program_polled(worker, &seen))) {
             park = weft_settings.helper_delay;
-        } else if (!weft_job.near->node_ops->park(weft_job.near, park)) {
+        } else if (!node->node_ops->park(node, park)) {
             /* Each look takes the core from the program, so they grow rarer. */
-            park = weft_min(2 * park, LONGEST_PARK_IN_DELAYS * weft_settings.helper_delay);
+            park = weft_min(2 * park, longest_park());
         }
     }
-    return unused;
+    return NULL;
 }
 
-/* Takes a turn with the engine and sleeps on the fabric. False if it should park instead. */
-static bool watch_fabric(bool program_active) {
-    if (!weft_engine_try_claim()) return false;
-    bool finished = serve();
-    if (weft_has_timed_work()) weft_helper_watch();
-    bool park = program_active && weft_sleepers == 0;
-    struct weft_transport *far = weft_job.far;
+/* Serves, and then sleeps on the network. False if the thread should park instead. */
+static bool watch_network(struct weft_worker *worker, bool program_active) {
+    if (!weft_worker_try_claim(worker)) return false;
+    bool finished = serve(worker);
+    if (weft_needs_polling(worker)) weft_ensure_progress(worker);
+    bool park = program_active && worker->waits.sleepers == 0;
+    struct weft_transport *network = worker->network;
     uint32_t ticket;
-    bool armed = !park && finished && far->ops->arm(far, WEFT_SLEEPER_PROGRESS, &ticket);
-    weft_engine_unclaim();
-    /* Read after the arm, so that weft_helpers_stop either is seen here or wakes the sleep. */
-    if (armed && !atomic_load(&stopping))
-        far->ops->sleep(far, WEFT_SLEEPER_PROGRESS, ticket, WEFT_FOREVER);
+    bool armed = !park && finished && network->ops->arm(network, WEFT_SLEEPER_PROGRESS, &ticket);
+    weft_worker_unclaim(worker);
+    /* Read after the arm, so that a stop either is seen here or wakes the sleep. */
+    if (armed && !is_stopping(worker))
+        network->ops->sleep(network, WEFT_SLEEPER_PROGRESS, ticket, WEFT_FOREVER);
     return !park;
 }
 
-static void *run_fabric_helper(void *unused) {
-    become_helper();
+static void *run_network_thread(void *argument) {
+    struct weft_worker *worker = argument;
+    struct weft_progress_threads *threads = &worker->progress_threads;
+    ask_for_short_slices();
     uint64_t seen = 0;
-    while (!atomic_load(&stopping)) {
-        if (sem_wait(&cover_request) != 0) continue;
+    while (!is_stopping(worker)) {
+        if (sem_wait(&threads->network_request) != 0) continue;
         /* Cleared before the claim, so that a request made after a failed claim is not lost. */
-        atomic_store(&cover_asked, false);
-        program_polled(&seen);
-        while (!atomic_load(&stopping) && watch_fabric(program_polled(&seen))) continue;
-        rouse_watchman();
+        atomic_store(&threads->network_is_asked, false);
+        program_polled(worker, &seen);
+        while (!is_stopping(worker) && watch_network(worker, program_polled(worker, &seen)))
+            continue;
+        unpark_node_thread(worker);
     }
-    return unused;
+    return NULL;
 }
 
-static weft_status start_helper(struct helper *helper, void *(*run)(void *), const char *name) {
-    int error = weft_thread_create(&helper->thread, run, NULL);
-    if (error) return weft_fail_errno(error, "cannot start a helper thread (see ulimit -u)");
-    pthread_setname_np(helper->thread, name);
-    helper->started = true;
+static weft_status start_thread(struct weft_worker *worker, struct weft_progress_thread *thread,
+                                void *(*run)(void *), const char *name) {
+    int error = weft_thread_create(&thread->id, run, worker);
+    if (error) return weft_fail_errno(error, "cannot start a progress thread (see ulimit -u)");
+    pthread_setname_np(thread->id, name);
+    thread->started = true;
     return WEFT_OK;
 }
 
-weft_status weft_helpers_start(void) {
+weft_status weft_progress_threads_start(struct weft_worker *worker) {
     if (!weft_settings.helper) return WEFT_OK;
-    sem_init(&cover_request, 0, 0);
+    struct weft_progress_threads *threads = &worker->progress_threads;
+    sem_init(&threads->network_request, 0, 0);
     weft_status status = WEFT_OK;
-    if (weft_job.far) status = start_helper(&fabric_helper, run_fabric_helper, "weft-fabric");
-    if (status == WEFT_OK) status = start_helper(&watchman, run_watchman, "weft-watchman");
-    if (status != WEFT_OK) weft_helpers_stop();
+    if (worker->network)
+        status = start_thread(worker, &threads->network, run_network_thread, "weft-network");
+    if (status == WEFT_OK)
+        status = start_thread(worker, &threads->node, run_node_thread, "weft-node");
+    if (status != WEFT_OK) weft_progress_threads_stop(worker);
     return status;
 }
 
-void weft_helpers_stop(void) {
-    atomic_store(&stopping, true);
-    if (watchman.started) {
-        rouse_watchman();
-        pthread_join(watchman.thread, NULL);
+void weft_progress_threads_stop(struct weft_worker *worker) {
+    struct weft_progress_threads *threads = &worker->progress_threads;
+    atomic_store(&threads->stopping, true);
+    if (threads->node.started) {
+        unpark_node_thread(worker);
+        pthread_join(threads->node.id, NULL);
     }
-    if (fabric_helper.started) {
-        sem_post(&cover_request);
-        weft_job.far->ops->wake(weft_job.far, WEFT_SLEEPER_PROGRESS);
-        pthread_join(fabric_helper.thread, NULL);
+    if (threads->network.started) {
+        sem_post(&threads->network_request);
+        worker->network->ops->wake(worker->network, WEFT_SLEEPER_PROGRESS);
+        pthread_join(threads->network.id, NULL);
     }
-    watchman.started = fabric_helper.started = watchman_is_idle = false;
+    threads->node.started = threads->network.started = threads->node_sleeps_long = false;
 }

@@ -1,16 +1,10 @@
-/* Waiting: spin, then sleep, and say what for if it takes long. */
+/* A wait spins, then sleeps, and says what it is for if it takes long. */
 #include "base/clock.h"
 #include "base/counters.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/settings.h"
-#include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
 #include "dispatch/internal.h"
-#include "dispatch/progress.h"
-#include "weft/job.h"
-
-#include <stdio.h>
 
 enum {
     EAGER_ROUNDS = 64,    /* without a pause or a look at the clock */
@@ -18,21 +12,16 @@ enum {
     UNPARK_AFTER_NS = 10000,
     YIELD_AFTER_NS = 50000, /* in case a thread that we wait for shares this core after all */
     SHORTEST_NAP_NS = 50000,
-    LONGEST_NAP_NS = 1000000
+    LONGEST_NAP_NS = 1000000,
+    LONGEST_WINDOW_NAP_NS = 10000000
 };
 
 /* Where waking a core takes longer than a spin, two ranks that have slept once would sleep before
  * every message from then on. So after a short sleep, waits spin this many times longer. */
 enum { LONGER_SPIN = 5 };
-static bool slept_briefly;
-
-unsigned weft_sleepers;
-static unsigned waiters;
-
-/* Relaxed: the wake-up that follows each change orders it. */
-static atomic_uint reports_asked;
 
 struct wait {
+    struct weft_worker *worker;
     const struct weft_waiter *waiter;
     unsigned idle_rounds;
     unsigned reports_given;
@@ -43,24 +32,23 @@ struct wait {
     uint64_t nap;
 };
 
-void weft_notify(void) { weft_job.near->ops->wake(weft_job.near, WEFT_SLEEPER_PROGRAM); }
-
-void weft_wake_peer(int peer) {
-    weft_job.near->node_ops->wake_peer(weft_job.near, peer, WEFT_SLEEPER_PROGRAM);
+void weft_report_waits(struct weft_worker *worker) {
+    /* Relaxed, as are the loads: the wake-up that follows orders it. */
+    atomic_fetch_add_explicit(&worker->waits.reports_asked, 1, memory_order_relaxed);
+    if (weft_worker_is_running(worker)) weft_notify(worker);
 }
 
-void weft_request_wait_report(void) {
-    atomic_fetch_add_explicit(&reports_asked, 1, memory_order_relaxed);
-    if (weft_engine_running()) weft_notify();
+static unsigned reports_asked(const struct weft_worker *worker) {
+    return atomic_load_explicit(&worker->waits.reports_asked, memory_order_relaxed);
 }
 
-static void publish(enum weft_activity activity) {
+static void publish(const struct weft_worker *worker, enum weft_activity activity) {
     /* Relaxed: peers take it as a hint. */
-    atomic_store_explicit(weft_job.near->activity, activity, memory_order_relaxed);
+    atomic_store_explicit(worker->node->activity, activity, memory_order_relaxed);
 }
 
 static void report_if_due(struct wait *wait, uint64_t now) {
-    unsigned asked = atomic_load_explicit(&reports_asked, memory_order_relaxed);
+    unsigned asked = reports_asked(wait->worker);
     bool overdue = !wait->reported && weft_settings.report_wait > 0 &&
                    now - wait->began >= weft_settings.report_wait;
     if (!overdue && asked == wait->reports_given) return;
@@ -71,14 +59,28 @@ static void report_if_due(struct wait *wait, uint64_t now) {
     weft_report("has been waiting %.1f s for %s", 1e-9 * (double)(now - wait->began), text);
 }
 
-/* A peer's helper parks while its program is active, and stays so for a while afterwards. */
-static void unpark_if_away(struct wait *wait) {
-    const int *peer = wait->waiter->peer;
-    if (wait->unparked || !peer || *peer < 0 || *peer == weft_job.rank || !weft_is_near(*peer))
+static int needed_peer(const struct wait *wait) {
+    return wait->waiter->peer ? *wait->waiter->peer : -1;
+}
+
+/* The lost endpoint that ends this wait, or null. */
+static const struct weft_endpoint *fatal_loss(const struct wait *wait) {
+    const struct weft_worker *worker = wait->worker;
+    if (!worker->first_lost || wait->waiter->fails_by_itself) return NULL;
+    if (needed_peer(wait) < 0) return worker->first_lost;
+    const struct weft_endpoint *endpoint = worker->endpoints[needed_peer(wait)];
+    return endpoint && endpoint->loss ? endpoint : NULL;
+}
+
+/* A peer's progress thread parks while its program is active, and stays so for a while after. */
+static void unpark_if_computing(struct wait *wait) {
+    const struct weft_worker *worker = wait->worker;
+    int peer = needed_peer(wait);
+    if (wait->unparked || peer < 0 || peer == worker->job.rank ||
+        !weft_capabilities_to(worker, peer)->maps_memory ||
+        weft_activity_of(worker, peer) != WEFT_COMPUTING)
         return;
-    const struct weft_node_ops *node = weft_job.near->node_ops;
-    if (node->activity_of(weft_job.near, *peer) != WEFT_COMPUTING) return;
-    node->unpark(weft_job.near, *peer);
+    worker->node->node_ops->unpark(worker->node, peer);
     wait->unparked = true;
 }
 
@@ -87,41 +89,52 @@ static uint64_t next_nap(struct wait *wait) {
     return wait->nap;
 }
 
-static uint64_t time_to_report(const struct wait *wait, uint64_t now) {
-    if (wait->reported || weft_settings.report_wait == 0) return WEFT_FOREVER;
-    return weft_settings.report_wait - weft_min(now - wait->began, weft_settings.report_wait);
+/* How long the wait may sleep if nothing needs polling. */
+static uint64_t longest_sleep(const struct wait *wait, uint64_t now) {
+    uint64_t waited = now - wait->began, report = weft_settings.report_wait;
+    uint64_t timeout = weft_time_to_next_timer(wait->worker);
+    if (!wait->reported && report > 0)
+        timeout = weft_min(timeout, report - weft_min(waited, report));
+    if (wait->waiter->watches_windows && wait->worker->open_windows > 0)
+        timeout = weft_min(timeout,
+                           weft_min(weft_max(waited / 8, SHORTEST_NAP_NS), LONGEST_WINDOW_NAP_NS));
+    return timeout;
 }
 
 static void sleep_armed(struct wait *wait, uint32_t ticket, uint64_t now) {
-    uint64_t timeout = time_to_report(wait, now);
-    bool must_poll = weft_has_timed_work();
-    if (++weft_sleepers == waiters) publish(WEFT_ASLEEP);
-    weft_engine_leave();
-    if (weft_job.far && !weft_helper_cover_fabric()) must_poll = true;
+    struct weft_worker *worker = wait->worker;
+    struct weft_waits *waits = &worker->waits;
+    uint64_t timeout = longest_sleep(wait, now);
+    bool must_poll = weft_needs_polling(worker);
+    if (++waits->sleepers == waits->waiters) publish(worker, WEFT_ASLEEP);
+    weft_worker_leave(worker);
+    if (worker->network && !weft_hand_over_network(worker)) must_poll = true;
     if (must_poll) timeout = weft_min(timeout, next_nap(wait));
-    weft_job.near->ops->sleep(weft_job.near, WEFT_SLEEPER_PROGRAM, ticket, timeout);
-    weft_engine_enter();
-    weft_sleepers--;
-    publish(WEFT_POLLING);
-    weft_count(WEFT_COUNT_SLEEPS, 1);
+    worker->node->ops->sleep(worker->node, WEFT_SLEEPER_PROGRAM, ticket, timeout);
+    weft_worker_enter(worker);
+    waits->sleepers--;
+    publish(worker, WEFT_POLLING);
     uint64_t slept = weft_clock_ns() - now;
+    weft_count(WEFT_COUNT_SLEEPS, 1);
     weft_count(WEFT_COUNT_SLEEP_NS, slept);
-    slept_briefly =
-        !weft_job.oversubscribed && !must_poll && slept < LONGER_SPIN * weft_settings.spin_time;
+    bool was_woken = !must_poll && slept < timeout;
+    waits->slept_briefly =
+        was_woken && !worker->oversubscribed && slept < LONGER_SPIN * weft_settings.spin_time;
     /* Whoever woke us has more to say soon, or it is worth a spin to find out. */
-    if (!must_poll) wait->idle_since = 0;
+    if (was_woken) wait->idle_since = 0;
 }
 
 /* Arm, then look once more, then sleep: whatever changes after the look finds us armed. Returns
  * whether that look found the wait over. */
 static bool try_to_sleep(struct wait *wait, uint64_t now) {
+    struct weft_worker *worker = wait->worker;
     uint32_t ticket;
-    if (!weft_job.near->ops->arm(weft_job.near, WEFT_SLEEPER_PROGRAM, &ticket)) {
+    if (!worker->node->ops->arm(worker->node, WEFT_SLEEPER_PROGRAM, &ticket)) {
         weft_yield(); /* a sender is in the middle of a frame, and may need this core */
         return false;
     }
-    weft_expect_fabric();
-    bool worked = weft_poll();
+    weft_expect_network(worker);
+    bool worked = weft_poll(worker);
     if (wait->waiter->done(wait->waiter->context)) return true;
     report_if_due(wait, now);
     if (worked) {
@@ -134,8 +147,9 @@ static bool try_to_sleep(struct wait *wait, uint64_t now) {
 
 /* One round in which nothing happened. Returns whether the wait turned out to be over. */
 static bool idle(struct wait *wait) {
+    const struct weft_worker *worker = wait->worker;
     wait->idle_rounds++;
-    if (weft_job.oversubscribed) {
+    if (worker->oversubscribed) {
         weft_yield();
     } else if (wait->idle_rounds < EAGER_ROUNDS) {
         return false;
@@ -147,12 +161,12 @@ static bool idle(struct wait *wait) {
     if (wait->began == 0) wait->began = now;
     if (wait->idle_since == 0) wait->idle_since = now;
     uint64_t idle_time = now - wait->idle_since;
-    if (idle_time >= weft_min(UNPARK_AFTER_NS, weft_settings.spin_time)) unpark_if_away(wait);
-    if (idle_time >= weft_settings.spin_time * (slept_briefly ? LONGER_SPIN : 1)) {
+    if (idle_time >= weft_min(UNPARK_AFTER_NS, weft_settings.spin_time)) unpark_if_computing(wait);
+    if (idle_time >= weft_settings.spin_time * (worker->waits.slept_briefly ? LONGER_SPIN : 1)) {
         wait->idle_rounds--; /* so that the next idle round comes straight back here */
         return try_to_sleep(wait, now);
     }
-    if (idle_time >= YIELD_AFTER_NS && !weft_job.oversubscribed) weft_yield();
+    if (idle_time >= YIELD_AFTER_NS && !worker->oversubscribed) weft_yield();
     return false;
 }
 
@@ -165,47 +179,33 @@ static void note_work(struct wait *wait) {
         report_if_due(wait, weft_clock_ns());
 }
 
-void weft_await(const struct weft_waiter *waiter) {
-    if (weft_run_deferred() && weft_sleepers > 0) weft_notify();
-    if (waiter->done(waiter->context)) return;
-    struct wait wait = {
-        .waiter = waiter,
-        .reports_given = atomic_load_explicit(&reports_asked, memory_order_relaxed),
-    };
-    waiters++;
-    publish(WEFT_POLLING);
+static weft_status keep_polling(struct wait *wait) {
+    struct weft_worker *worker = wait->worker;
     for (;;) {
-        bool worked = weft_poll();
-        if (waiter->done(waiter->context)) break;
+        bool worked = weft_poll(worker);
+        if (wait->waiter->done(wait->waiter->context)) return WEFT_OK;
+        const struct weft_endpoint *lost = fatal_loss(wait);
+        if (lost) return weft_endpoint_failure(lost);
         if (worked) {
-            note_work(&wait);
-        } else if (idle(&wait)) {
-            break;
+            note_work(wait);
+        } else if (idle(wait)) {
+            return WEFT_OK;
         }
-        if (weft_job.threads) weft_engine_share();
+        if (worker->threads && weft_worker_is_wanted(worker)) weft_worker_yield(worker);
     }
-    if (--waiters == weft_sleepers) publish(waiters > 0 ? WEFT_ASLEEP : WEFT_COMPUTING);
 }
 
-weft_status weft_progress(void) {
-    weft_status status = weft_call_begin("weft_progress");
-    if (status != WEFT_OK) return status;
-    bool worked = weft_poll();
-    weft_engine_leave();
-    if (!worked && weft_job.oversubscribed) weft_yield();
-    return WEFT_OK;
-}
-
-static void describe_condition(void *context, char *text, size_t size) {
-    (void)context;
-    snprintf(text, size, "the condition of weft_progress_until");
-}
-
-weft_status weft_progress_until(bool (*done)(void *context), void *context) {
-    weft_status status = weft_call_begin("weft_progress_until");
-    if (status != WEFT_OK) return status;
-    if (!done)
-        return weft_call_end(weft_fail(WEFT_ERR_ARGUMENT, "weft_progress_until: done is null"));
-    weft_await(&(struct weft_waiter){done, describe_condition, context, NULL});
-    return weft_call_end(WEFT_OK);
+weft_status weft_await(struct weft_worker *worker, const struct weft_waiter *waiter) {
+    assert(weft_worker_is_held(worker) && !worker->lock.in_background);
+    assert(!worker->polling.in_progress);
+    if (worker->tasks.deferred.first) weft_poll_deferred(worker);
+    if (waiter->done(waiter->context)) return WEFT_OK;
+    struct wait wait = {worker, waiter, .reports_given = reports_asked(worker)};
+    struct weft_waits *waits = &worker->waits;
+    waits->waiters++;
+    publish(worker, WEFT_POLLING);
+    weft_status status = keep_polling(&wait);
+    if (--waits->waiters == waits->sleepers)
+        publish(worker, waits->waiters > 0 ? WEFT_ASLEEP : WEFT_COMPUTING);
+    return status;
 }

@@ -1,12 +1,12 @@
-/* What a team is made of, and the register of this rank's teams. All with the engine held. */
+/* What a team is made of, and the table of a worker's teams. Messages and collectives need both;
+ * src/team makes and frees teams. With the worker's lock held. */
 #ifndef WEFT_GROUP_TEAM_H
 #define WEFT_GROUP_TEAM_H
 
-#include "base/list.h"
 #include "base/queues.h"
-#include "collective/node_barrier.h"
+#include "dispatch/worker.h"
 #include "group/rank_map.h"
-#include "team/team.h"
+#include "weft/team.h"
 
 /* A message's context is its team's id plus one of these. */
 enum weft_space {
@@ -18,67 +18,94 @@ enum weft_space {
 
 enum { WEFT_TEAM_LIVE = 0x7465616d };
 
-/* A barrier on one node runs without a schedule, and so is not among the team's collectives. */
+/* Messages that came before their receive, oldest first; see src/message/unexpected.c. */
+struct weft_unexpected_list {
+    struct weft_list messages;
+    unsigned indexed; /* one bit for each index that they are in */
+};
+
+/* One member's view of the barrier in its node's shared memory; see src/collective/node_barrier.h.
+ * All zero if the team has none. */
+struct weft_node_barrier {
+    struct weft_node_barrier_cell *cell;
+    uint64_t barriers; /* that this rank has arrived at */
+};
+
+/* A blocking barrier on one node runs without a schedule, so it is not among the collectives. */
 enum weft_plain_barrier { WEFT_PLAIN_NONE, WEFT_PLAIN_WAITING, WEFT_PLAIN_PASSED };
 
 struct weft_team {
     uint32_t life; /* WEFT_TEAM_LIVE until the handle is freed */
+    struct weft_worker *worker;
     struct weft_rank_map *rank_map;
-    uint64_t id; /* a multiple of WEFT_SPACES that no member has used before */
+    uint64_t id; /* a multiple of WEFT_SPACES that no member has used before; 0 until registered */
     size_t references;
+    struct weft_unexpected_list unexpected;
 
-    /* Collectives run one at a time, in the order of their calls. */
+    /* Collectives run one at a time, in the order of their calls. Until the team has an id, their
+     * messages use a context of another team, the carrier. */
     struct weft_list collectives;
+    weft_team *carrier;
     uint64_t collective_context;
     int64_t next_collective;
     int64_t finished_collectives;
     struct weft_node_barrier barrier;
     enum weft_plain_barrier plain_barrier;
 
-    struct weft_entry entry; /* in the register */
-    struct weft_link link;   /* among the teams in use, or the spare ones */
+    struct weft_entry entry; /* in `by_id` */
+    struct weft_link link;   /* in `used` or `spare` */
 };
 
+struct weft_teams {
+    weft_team *world;
+    weft_team *self;
+    struct weft_queues by_id;
+    struct weft_list used;
+    struct weft_list spare;
+    size_t spare_count;
+    uint64_t proposals;
+    /* While a team is being made, a message for an unknown team may be early rather than late. */
+    unsigned open_creations;
+    /* Has the layers above let go of what they keep in a team whose last reference has gone. */
+    void (*dismantle)(weft_team *team);
+};
+
+/* Makes the table, with the world and this rank's own team in it. Sends nothing. */
+weft_status weft_team_table_start(struct weft_worker *worker, void (*dismantle)(weft_team *team));
+void weft_team_table_stop(struct weft_worker *worker);
+
 /* Takes over the reference to `rank_map`. Returns null if that is null, or without memory. */
-weft_team *weft_team_new(struct weft_rank_map *rank_map);
+weft_team *weft_team_new(struct weft_worker *worker, struct weft_rank_map *rank_map);
+
+/* An id that no rank has used or proposed before. */
+uint64_t weft_team_propose_id(struct weft_worker *worker);
 
 /* Gives the team its id, by which messages find it. */
 void weft_team_register(weft_team *team, uint64_t id);
 
 /* Null for a team that is gone or not yet registered. */
-weft_team *weft_team_of_context(uint64_t context);
-
-/* An id that no rank has used or proposed before. */
-uint64_t weft_team_propose_id(void);
-
-/* While any creation is open, a message for an unknown team may be early rather than late. */
-void weft_creation_begin(void);
-void weft_creation_end(void);
-bool weft_creation_is_open(void);
-
-static inline void weft_team_retain(weft_team *team) { team->references++; }
+weft_team *weft_team_of_context(const struct weft_worker *worker, uint64_t context);
 
 void weft_team_destroy(weft_team *team);
+
+static inline void weft_team_retain(weft_team *team) { team->references++; }
 
 static inline void weft_team_drop(weft_team *team) {
     if (--team->references == 0) weft_team_destroy(team);
 }
 
-/* -1 for a rank of the job that is not a member. */
-int weft_team_rank_of(const weft_team *team, int job_rank);
-
+/* -1 for a peer that is not a member. */
+int weft_team_rank_of(const weft_team *team, int peer);
 int weft_team_position_of(const weft_team *team, int rank);
 
-/* weft_team_check, without a call for a live team. */
-static inline weft_status weft_team_expect(const char *call, const weft_team *team) {
-    return team && team->life == WEFT_TEAM_LIVE ? WEFT_OK : weft_team_check(call, team);
+/* The errors for a handle that is no live team, and for a rank that is not in the team. */
+__attribute__((cold)) weft_status weft_fail_team(const char *call, const weft_team *team);
+__attribute__((cold)) weft_status weft_fail_rank(const char *call, const char *role,
+                                                 const weft_team *team, int rank);
+__attribute__((cold)) weft_status weft_fail_team_memory(int size);
+
+static inline weft_status weft_team_check(const char *call, const weft_team *team) {
+    return team && team->life == WEFT_TEAM_LIVE ? WEFT_OK : weft_fail_team(call, team);
 }
-
-weft_status weft_fail_rank(const char *call, const char *role, const weft_team *team, int rank);
-
-/* Makes the world and this rank's own team, without a message. */
-weft_status weft_registry_start(void);
-weft_team *weft_registry_world(void);
-void weft_registry_stop(void);
 
 #endif

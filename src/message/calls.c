@@ -2,14 +2,12 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
-#include "dispatch/progress.h"
 #include "message/operation.h"
 #include "message/unexpected.h"
 
 static inline weft_status check_target(const char *call, const weft_team *team, int target,
                                        int tag) {
-    weft_status status = weft_team_expect(call, team);
+    weft_status status = weft_team_check(call, team);
     if (status != WEFT_OK) return status;
     if (target < 0 || target >= team->rank_map->size)
         return weft_fail_rank(call, "target", team, target);
@@ -20,7 +18,7 @@ static inline weft_status check_target(const char *call, const weft_team *team, 
 }
 
 static inline weft_status check_source(const char *call, const weft_team *team, int source) {
-    weft_status status = weft_team_expect(call, team);
+    weft_status status = weft_team_check(call, team);
     if (status == WEFT_OK && (source < WEFT_ANY_SOURCE || source >= team->rank_map->size))
         return weft_fail_rank(call, "source", team, source);
     return status;
@@ -39,8 +37,10 @@ weft_status weft_send(weft_team *team, int target, int tag, const void *data, si
     status = check_target(__func__, team, target, tag);
     if (status == WEFT_OK) status = check_block(__func__, data, bytes);
     if (status != WEFT_OK) return weft_call_end(status);
-    struct weft_key key = {team->id + WEFT_SPACE_PROGRAM, tag, team->rank_map->job_ranks[target]};
-    if (weft_send_at_once(&key, data, bytes)) return weft_call_end(WEFT_OK);
+    struct weft_endpoint *endpoint =
+        weft_endpoint_to(team->worker, team->rank_map->job_ranks[target]);
+    if (weft_send_at_once(endpoint, team->id + WEFT_SPACE_PROGRAM, tag, data, bytes))
+        return weft_call_end(WEFT_OK);
     struct weft_message_op send;
     weft_message_op_address(&send, team, target, tag, true);
     return weft_call_end(weft_message_op_run(&send, data, bytes, NULL));
@@ -89,17 +89,15 @@ weft_status weft_receive_start(weft_team *team, int source, int tag, void *data,
     return weft_call_end(WEFT_OK);
 }
 
-static weft_message *look_for(const struct weft_message_op *wanted) {
-    return weft_unexpected_find(&wanted->transfer.entry.key, wanted->transfer.pattern);
+static bool has_come(void *wanted) {
+    return weft_unexpected_find(&((const struct weft_message_op *)wanted)->transfer) != NULL;
 }
-
-static bool has_come(void *wanted) { return look_for(wanted) != NULL; }
 
 static void report_probed(weft_team *team, weft_message *seen, weft_message **message,
                           weft_request_info *info) {
     const struct weft_incoming *incoming = &seen->incoming;
     if (info)
-        *info = (weft_request_info){.source = weft_team_rank_of(team, incoming->peer),
+        *info = (weft_request_info){.source = weft_team_rank_of(team, incoming->source->peer),
                                     .tag = (int)incoming->rts.envelope.tag,
                                     .bytes = incoming->rts.bytes};
     if (!message) return;
@@ -119,18 +117,19 @@ weft_status weft_probe(weft_team *team, int source, int tag, bool *found, weft_m
     weft_message_op_address(&wanted, team, source, tag, false);
     wanted.transfer.stage = WEFT_RECEIVE_POSTED;
     weft_team_retain(team);
-    if (!found)
-        weft_await(&(struct weft_waiter){has_come, weft_message_op_describe, &wanted, NULL});
-    bool idle = !has_come(&wanted) && !weft_poll();
-    weft_message *seen = look_for(&wanted);
+    struct weft_worker *worker = team->worker;
+    struct weft_waiter waiter = {has_come, weft_message_op_describe, .context = &wanted};
+    if (!found) status = weft_await(worker, &waiter);
+    bool idle = status == WEFT_OK && !has_come(&wanted) && !weft_poll(worker);
+    weft_message *seen = weft_unexpected_find(&wanted.transfer);
     if (found) *found = seen != NULL;
     if (message) *message = NULL;
     if (seen) report_probed(team, seen, message, info);
     weft_team_drop(team);
-    weft_engine_leave();
+    weft_worker_leave(worker);
     /* Programs probe in loops, and the sender may need this core. */
-    if (idle && weft_job.oversubscribed) weft_yield();
-    return WEFT_OK;
+    if (idle && worker->oversubscribed) weft_yield();
+    return status;
 }
 
 weft_status weft_message_receive_start(weft_message **message, void *data, size_t count,
@@ -147,6 +146,7 @@ weft_status weft_message_receive_start(weft_message **message, void *data, size_
     if (status != WEFT_OK) return weft_call_end(status);
     *message = NULL;
     weft_message_op_address(receive, team, WEFT_ANY_SOURCE, WEFT_ANY_TAG, false);
+    receive->transfer.stage = WEFT_RECEIVE_POSTED;
     weft_receive_accept(&receive->transfer, &taken->incoming);
     weft_unexpected_free(taken);
     weft_team_drop(team);

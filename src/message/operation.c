@@ -1,7 +1,8 @@
 #include "message/operation.h"
 
 #include "base/error.h"
-#include "dispatch/progress.h"
+#include "dispatch/dispatch.h"
+#include "message/state.h"
 #include "request/request.h"
 
 #include <stdio.h>
@@ -14,8 +15,6 @@ struct pending {
     const weft_layout *layout; /* retained; null if the data are one block */
     struct weft_cursor cursor[];
 };
-
-static struct weft_list pendings;
 
 void weft_message_op_describe(void *context, char *text, size_t size) {
     const struct weft_message_op *operation = context;
@@ -41,33 +40,42 @@ static inline weft_request_info outcome_of(const struct weft_message_op *operati
     if (transfer->stage == WEFT_TRANSFER_CANCELLED)
         return (weft_request_info){.source = -1, .tag = -1, .cancelled = true};
     weft_request_info info = {.source = operation->rank, .tag = (int)key->tag};
-    if (operation->is_send) {
-        info.source = operation->team->rank_map->rank;
+    if (transfer->stage == WEFT_TRANSFER_FAILED) {
+        info.status = WEFT_ERR_NETWORK;
+    } else if (operation->is_send) {
+        info.source = operation->transfer.team->rank_map->rank;
         info.bytes = transfer->message_bytes;
         if (transfer->stage == WEFT_TRANSFER_REFUSED) info.status = WEFT_ERR_STATE;
     } else {
-        if (info.source < 0) info.source = weft_team_rank_of(operation->team, key->peer);
+        if (info.source < 0) info.source = weft_team_rank_of(operation->transfer.team, key->peer);
         info.bytes = transfer->moved;
         if (info.bytes < transfer->message_bytes) info.status = WEFT_ERR_TRUNCATED;
     }
     return info;
 }
 
-/* Why the operation failed. The text lasts until the next call. */
-__attribute__((cold)) static const char *explain(const struct weft_message_op *operation) {
-    static char text[WEFT_DETAIL_SIZE];
+/* Says why the operation failed. */
+static void explain(const struct weft_message_op *operation, char text[WEFT_DETAIL_SIZE]) {
     weft_request_info info = outcome_of(operation);
-    if (operation->is_send) {
-        snprintf(text, sizeof text,
+    if (info.status == WEFT_ERR_NETWORK) {
+        snprintf(text, WEFT_DETAIL_SIZE, "%s", weft_transfer_loss(&operation->transfer));
+    } else if (operation->is_send) {
+        snprintf(text, WEFT_DETAIL_SIZE,
                  "rank %d of the team freed it without receiving the message with tag %d",
                  operation->rank, info.tag);
     } else {
-        snprintf(text, sizeof text,
+        snprintf(text, WEFT_DETAIL_SIZE,
                  "the message from rank %d with tag %d has %zu bytes, but the buffer holds %zu",
                  info.source, info.tag, operation->transfer.message_bytes,
                  operation->transfer.bytes);
     }
-    return text;
+}
+
+__attribute__((cold)) static void fail_call(const struct weft_message_op *operation,
+                                            weft_status status) {
+    char text[WEFT_DETAIL_SIZE];
+    explain(operation, text);
+    weft_fail(status, "%s", text);
 }
 
 struct blocked {
@@ -94,23 +102,25 @@ weft_status weft_message_op_run(struct weft_message_op *operation, const void *d
     transfer->bytes = bytes;
     transfer->cursor = NULL;
     transfer->finished = NULL;
-    weft_team_retain(operation->team); /* another thread may free it meanwhile */
+    weft_team_retain(operation->transfer.team); /* another thread may free it meanwhile */
     if (operation->is_send) {
         weft_send_begin(transfer);
     } else {
         weft_receive_begin(transfer);
     }
     struct blocked blocked = {operation, -1};
-    weft_await(&(struct weft_waiter){is_over, describe_blocked, &blocked, &blocked.needed_peer});
+    weft_await(transfer->team->worker,
+               &(struct weft_waiter){is_over, describe_blocked, &blocked, &blocked.needed_peer,
+                                     .fails_by_itself = true});
     weft_request_info outcome = outcome_of(operation);
-    if (outcome.status != WEFT_OK) weft_fail(outcome.status, "%s", explain(operation));
-    weft_team_drop(operation->team);
+    if (outcome.status != WEFT_OK) fail_call(operation, outcome.status);
+    weft_team_drop(operation->transfer.team);
     if (info) *info = outcome;
     return outcome.status;
 }
 
-static void destroy(struct pending *pending) {
-    weft_list_remove(&pendings, &pending->link);
+static void destroy(struct weft_messages *messages, struct pending *pending) {
+    weft_list_remove(&messages->operations, &pending->link);
     if (pending->layout) weft_layout_release(pending->layout);
     free(pending);
 }
@@ -118,10 +128,12 @@ static void destroy(struct pending *pending) {
 static void finish(struct weft_transfer *transfer) {
     struct pending *pending = WEFT_CONTAINER(transfer, struct pending, operation.transfer);
     weft_request_info outcome = outcome_of(&pending->operation);
-    weft_request_finish(pending->request, &outcome,
-                        outcome.status == WEFT_OK ? NULL : explain(&pending->operation));
-    weft_team_drop(pending->operation.team);
-    destroy(pending);
+    weft_team *team = transfer->team;
+    char text[WEFT_DETAIL_SIZE];
+    if (outcome.status != WEFT_OK) explain(&pending->operation, text);
+    weft_request_finish(pending->request, &outcome, outcome.status == WEFT_OK ? NULL : text);
+    destroy(team->worker->messages, pending);
+    weft_team_drop(team);
 }
 
 static void cancel(void *context) {
@@ -157,7 +169,7 @@ weft_status weft_message_op_new(const char *call, weft_team *team, const struct 
     struct pending *pending =
         malloc(sizeof *pending + (scattered ? sizeof(struct weft_cursor) : 0));
     if (!pending) return weft_fail(WEFT_ERR_NO_MEMORY, "%s: no memory for the operation", call);
-    status = weft_request_new(&ops, &pending->operation, request);
+    status = weft_request_new(team->worker, &ops, &pending->operation, request);
     if (status != WEFT_OK) {
         free(pending);
         return status;
@@ -174,11 +186,12 @@ weft_status weft_message_op_new(const char *call, weft_team *team, const struct 
         weft_cursor_start(pending->cursor, buffer->layout, buffer->count, WEFT_BY_BYTE);
     }
     weft_team_retain(team);
-    weft_list_append(&pendings, &pending->link);
+    weft_list_append(&team->worker->messages->operations, &pending->link);
     *operation = &pending->operation;
     return WEFT_OK;
 }
 
-void weft_message_ops_stop(void) {
-    while (pendings.first) destroy(WEFT_CONTAINER(pendings.first, struct pending, link));
+void weft_message_ops_stop(struct weft_messages *messages) {
+    while (messages->operations.first)
+        destroy(messages, WEFT_CONTAINER(messages->operations.first, struct pending, link));
 }

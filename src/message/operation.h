@@ -1,5 +1,5 @@
-/* The program's sends and receives: their outcomes, and those that outlast their call. All with
- * the engine held. */
+/* The program's sends and receives: their outcomes, and those that outlast their call. With
+ * the worker's lock held. */
 #ifndef WEFT_MESSAGE_OPERATION_H
 #define WEFT_MESSAGE_OPERATION_H
 
@@ -9,7 +9,6 @@
 
 struct weft_message_op {
     struct weft_transfer transfer;
-    weft_team *team;
     int rank; /* of the peer in the team, or WEFT_ANY_SOURCE */
     bool is_send;
 };
@@ -25,7 +24,7 @@ struct weft_buffer {
 static inline void weft_message_op_address(struct weft_message_op *operation, weft_team *team,
                                            int rank, int tag, bool is_send) {
     struct weft_transfer *transfer = &operation->transfer;
-    operation->team = team;
+    transfer->team = team;
     operation->rank = rank;
     operation->is_send = is_send;
     transfer->entry.key = (struct weft_key){team->id + WEFT_SPACE_PROGRAM, tag,
@@ -46,7 +45,5 @@ weft_status weft_message_op_new(const char *call, weft_team *team, const struct 
 
 /* "a message from rank 2 with tag 7", and so on. */
 void weft_message_op_describe(void *context, char *text, size_t size);
-
-void weft_message_ops_stop(void);
 
 #endif

@@ -1,33 +1,36 @@
 /* The sender's side of a message. */
-#include "base/error.h"
 #include "base/settings.h"
-#include "dispatch/dispatch.h"
-#include "message/handles.h"
-
-#include <stdlib.h>
+#include "message/state.h"
 
 /* Fits a record to any peer. */
 enum { ALWAYS_FITS = 7900 };
 
-/* Adds too little to what an envelope costs its receiver to be worth a second exchange. */
-enum { RIDES_ALONG = 64 };
+/* Data up to this size add so little to an RTS that they go with it even to a peer that throttles.
+ */
+enum { ALWAYS_INLINE = 64 };
 
-/* By rank in the job: whether it holds too many unmatched messages to be sent data unasked. */
-static bool *throttled;
-
-static bool may_send_data(int peer, size_t bytes) {
-    return bytes <= weft_settings.eager_threshold && !throttled[peer] &&
-           (bytes <= ALWAYS_FITS || bytes <= weft_record_limit(peer) - sizeof(struct weft_rts));
+static struct weft_transfer *send_of(struct weft_sender *sender) {
+    return WEFT_CONTAINER(sender, struct weft_transfer, send.sender);
 }
 
-bool weft_send_at_once(const struct weft_key *key, const void *data, size_t bytes) {
-    if (!may_send_data(key->peer, bytes)) return false;
+static struct weft_handles *handles_of(const struct weft_endpoint *endpoint) {
+    return &endpoint->worker->messages->handles;
+}
+
+static bool may_send_data(const struct weft_endpoint *target, size_t bytes) {
+    return bytes <= weft_settings.eager_threshold && !target->flow.is_throttled &&
+           (bytes <= ALWAYS_FITS || bytes <= weft_record_limit(target) - sizeof(struct weft_rts));
+}
+
+bool weft_send_at_once(struct weft_endpoint *target, uint64_t context, int64_t tag,
+                       const void *data, size_t bytes) {
+    if (!may_send_data(target, bytes) || target->holds_sends) return false;
     struct weft_envelope *record =
-        weft_record_reserve(key->peer, WEFT_KIND_EAGER, sizeof *record + bytes);
+        weft_record_reserve(target, WEFT_KIND_EAGER, sizeof *record + bytes);
     if (!record) return false;
-    *record = (struct weft_envelope){key->context, key->tag, 0, WEFT_MESSAGE_INLINE};
+    *record = (struct weft_envelope){context, tag, 0, WEFT_MESSAGE_INLINE};
     weft_copy(record + 1, data, bytes);
-    weft_record_commit();
+    weft_record_commit(target);
     return true;
 }
 
@@ -45,74 +48,95 @@ static void pack(struct weft_transfer *send, void *packed, size_t bytes) {
     send->moved += bytes;
 }
 
-static bool send_eagerly(struct weft_transfer *send) {
-    struct weft_envelope *record = weft_record_reserve(
-        send->entry.key.peer, send->urgent ? WEFT_KIND_EAGER_URGENT : WEFT_KIND_EAGER,
-        sizeof *record + send->bytes);
-    if (!record) return false;
-    *record = envelope_of(send, WEFT_MESSAGE_INLINE);
-    pack(send, record + 1, send->bytes);
-    weft_record_commit();
-    weft_transfer_end(send, WEFT_TRANSFER_DONE);
+static void end(struct weft_transfer *send, enum weft_stage stage) {
+    weft_deregister(&send->send.registered);
+    weft_transfer_end(send, stage);
+}
+
+static void fail(struct weft_sender *sender) { end(send_of(sender), WEFT_TRANSFER_FAILED); }
+
+static bool end_departed(struct weft_sender *sender) {
+    end(send_of(sender), WEFT_TRANSFER_DONE);
     return true;
 }
 
-static void expose(struct weft_transfer *send, struct weft_remote_memory *memory) {
-    int peer = send->entry.key.peer;
-    uint64_t threshold =
-        weft_is_near(peer) ? weft_settings.single_copy_threshold : weft_settings.direct_threshold;
-    if (send->cursor || send->bytes == 0 || send->bytes < threshold) return;
-    struct weft_transport *route = weft_route(peer);
-    send->send.exposed = route->ops->register_memory(
-        route, (struct weft_memory){.base = send->data, .bytes = send->bytes}, memory,
-        &send->send.registration);
+/* For a send whose last record has been committed. */
+static void end_once_departed(struct weft_transfer *send) {
+    if (!weft_endpoint_has_unsent(send->endpoint)) {
+        end(send, WEFT_TRANSFER_DONE);
+        return;
+    }
+    send->stage = WEFT_SEND_DEPARTING;
+    send->send.sender = (struct weft_sender){.resume = end_departed, .fail = fail};
+    weft_sender_await_departure(send->endpoint, &send->send.sender);
 }
 
-static void conceal(struct weft_transfer *send) {
-    struct weft_transport *route = weft_route(send->entry.key.peer);
-    if (send->send.exposed) route->ops->deregister_memory(route, send->send.registration);
-    send->send.exposed = false;
+static bool send_eagerly(struct weft_transfer *send) {
+    struct weft_envelope *record =
+        weft_record_reserve(send->endpoint, send->urgent ? WEFT_KIND_EAGER_URGENT : WEFT_KIND_EAGER,
+                            sizeof *record + send->bytes);
+    if (!record) return false;
+    *record = envelope_of(send, WEFT_MESSAGE_INLINE);
+    pack(send, record + 1, send->bytes);
+    weft_record_commit(send->endpoint);
+    end_once_departed(send);
+    return true;
+}
+
+/* Returns whether the receiver can get the data directly. The outcome is kept, because a send that
+ * has no credit comes here at every poll. */
+static bool register_once(struct weft_transfer *send) {
+    struct weft_endpoint *target = send->endpoint;
+    if (!send->send.tried_to_register && !send->cursor &&
+        send->bytes >= weft_endpoint_can(target)->direct_threshold)
+        weft_register(target->worker, target->peer,
+                      (struct weft_memory){send->data, send->bytes, WEFT_MEMORY_HOST},
+                      &send->send.registered);
+    send->send.tried_to_register = true;
+    return send->send.registered.transport != NULL;
 }
 
 static bool send_rts(struct weft_transfer *send, bool with_data) {
-    struct weft_remote_memory memory = {0};
-    if (!with_data) expose(send, &memory);
-    struct weft_rts *record = weft_record_reserve(send->entry.key.peer, WEFT_KIND_RTS,
-                                                  sizeof *record + (with_data ? send->bytes : 0));
-    if (!record) {
-        conceal(send);
-        return false;
-    }
-    uint32_t flags = send->send.exposed ? WEFT_MESSAGE_REGISTERED : 0;
-    weft_handle_open(send);
-    *record = (struct weft_rts){envelope_of(send, with_data ? WEFT_MESSAGE_INLINE : flags),
-                                send->bytes, send->handle, memory};
-    if (with_data) pack(send, record + 1, send->bytes);
+    uint32_t flags = WEFT_MESSAGE_INLINE;
+    if (!with_data) flags = register_once(send) ? WEFT_MESSAGE_REGISTERED : 0;
+    struct weft_rts rts = {envelope_of(send, flags), send->bytes, 0};
+    struct weft_rts *record =
+        weft_record_reserve(send->endpoint, WEFT_KIND_RTS, sizeof rts + weft_rts_body_size(&rts));
+    if (!record) return false;
+    weft_handle_open(handles_of(send->endpoint), send);
+    rts.send = send->handle;
+    *record = rts;
+    if (flags == WEFT_MESSAGE_INLINE) pack(send, record + 1, send->bytes);
+    if (flags == WEFT_MESSAGE_REGISTERED)
+        memcpy(record + 1, &send->send.registered.remote, sizeof(struct weft_remote_memory));
     send->stage = WEFT_SEND_ANNOUNCED;
-    weft_record_commit();
+    weft_record_commit(send->endpoint);
     return true;
 }
 
 /* Sends the message's first record, if there is room. */
 static bool announce(struct weft_sender *sender) {
-    struct weft_transfer *send = WEFT_CONTAINER(sender, struct weft_transfer, send.sender);
+    struct weft_transfer *send = send_of(sender);
+    assert(send->stage == WEFT_SEND_QUEUED);
     if (send->send.cancelling) {
-        weft_transfer_end(send, WEFT_TRANSFER_CANCELLED);
+        end(send, WEFT_TRANSFER_CANCELLED);
         return true;
     }
-    bool with_data = may_send_data(send->entry.key.peer, send->bytes);
+    bool with_data = may_send_data(send->endpoint, send->bytes);
     if (with_data && !send->synchronous) return send_eagerly(send);
-    return send_rts(send, with_data || send->bytes <= RIDES_ALONG);
+    return send_rts(send, with_data || send->bytes <= ALWAYS_INLINE);
 }
 
 void weft_send_begin(struct weft_transfer *send) {
     send->stage = WEFT_SEND_QUEUED;
+    send->endpoint = weft_endpoint_to(send->team->worker, send->entry.key.peer);
     send->message_bytes = send->bytes;
     send->moved = 0;
-    send->send.exposed = send->send.cancelling = false;
-    send->send.sender = (struct weft_sender){.resume = announce};
-    if (!announce(&send->send.sender))
-        weft_sender_start(send->entry.key.peer, WEFT_LANE_MESSAGE, &send->send.sender);
+    send->send.registered.transport = NULL;
+    send->send.tried_to_register = send->send.cancelling = false;
+    if (announce(&send->send.sender)) return;
+    send->send.sender = (struct weft_sender){.resume = announce, .fail = fail};
+    weft_sender_start(send->endpoint, WEFT_LANE_MESSAGE, &send->send.sender);
 }
 
 void weft_send_cancel(struct weft_transfer *send) {
@@ -120,79 +144,76 @@ void weft_send_cancel(struct weft_transfer *send) {
     send->send.cancelling = true;
     if (send->stage != WEFT_SEND_ANNOUNCED) return;
     struct weft_rts record = {.envelope = envelope_of(send, 0), .send = send->handle};
-    weft_record_send(send->entry.key.peer, WEFT_KIND_CANCEL, &record, sizeof record, NULL, 0);
+    weft_record_send(send->endpoint, WEFT_KIND_CANCEL, &record, sizeof record);
 }
 
-void weft_send_abandon(struct weft_transfer *send) {
-    conceal(send);
-    weft_handle_close(send);
+void weft_send_end_announced(struct weft_transfer *send, enum weft_stage stage) {
+    assert(send->stage == WEFT_SEND_ANNOUNCED);
+    weft_handle_close(handles_of(send->endpoint), send);
+    end(send, stage);
 }
 
 static bool stream(struct weft_sender *sender) {
-    struct weft_transfer *send = WEFT_CONTAINER(sender, struct weft_transfer, send.sender);
-    int peer = send->entry.key.peer;
-    size_t most = weft_record_limit(peer) - sizeof(struct weft_chunk);
+    struct weft_transfer *send = send_of(sender);
+    size_t most = weft_record_limit(send->endpoint) - sizeof(struct weft_chunk);
     while (send->moved < send->bytes) {
         size_t bytes = weft_min(send->bytes - send->moved, most);
         struct weft_chunk *record =
-            weft_record_reserve(peer, WEFT_KIND_CHUNK, sizeof *record + bytes);
+            weft_record_reserve(send->endpoint, WEFT_KIND_CHUNK, sizeof *record + bytes);
         if (!record) return false;
         *record = (struct weft_chunk){send->peer_handle, send->moved};
         pack(send, record + 1, bytes);
-        weft_record_commit();
+        weft_record_commit(send->endpoint);
     }
-    weft_transfer_end(send, WEFT_TRANSFER_DONE);
+    end_once_departed(send);
     return true;
 }
 
-static enum weft_verdict handle_cts(int source, const void *data, size_t size) {
+static struct weft_transfer *announced_to(const struct weft_endpoint *source, uint64_t handle) {
+    return weft_handle_find(handles_of(source), handle, source->peer, WEFT_SEND_ANNOUNCED);
+}
+
+static enum weft_verdict handle_cts(struct weft_endpoint *source, const void *data, size_t size) {
     const struct weft_cts *cts = data;
     if (size != sizeof *cts) return WEFT_MALFORMED;
-    struct weft_transfer *send = weft_handle_find(cts->send, source, WEFT_SEND_ANNOUNCED);
+    struct weft_transfer *send = announced_to(source, cts->send);
     if (!send || send->moved > 0 || cts->bytes > send->bytes) return WEFT_MALFORMED;
-    weft_send_abandon(send);
+    weft_handle_close(handles_of(source), send);
+    weft_deregister(&send->send.registered);
     send->stage = WEFT_SEND_STREAMING;
     send->bytes = cts->bytes;
     send->peer_handle = cts->receive;
-    send->send.sender = (struct weft_sender){.resume = stream};
+    send->send.sender = (struct weft_sender){.resume = stream, .fail = fail};
     weft_sender_start(source, WEFT_LANE_MESSAGE, &send->send.sender);
     return WEFT_HANDLED;
 }
 
-static enum weft_verdict handle_fin(int source, const void *data, size_t size) {
+static enum weft_verdict handle_fin(struct weft_endpoint *source, const void *data, size_t size) {
     static const enum weft_stage ends[] = {[WEFT_FIN_RECEIVED] = WEFT_TRANSFER_DONE,
                                            [WEFT_FIN_CANCELLED] = WEFT_TRANSFER_CANCELLED,
                                            [WEFT_FIN_REFUSED] = WEFT_TRANSFER_REFUSED};
     const struct weft_fin *fin = data;
     if (size != sizeof *fin || fin->outcome > WEFT_FIN_REFUSED) return WEFT_MALFORMED;
-    struct weft_transfer *send = weft_handle_find(fin->send, source, WEFT_SEND_ANNOUNCED);
+    struct weft_transfer *send = announced_to(source, fin->send);
     if (!send) return WEFT_MALFORMED;
-    weft_send_abandon(send);
-    bool never_received = fin->outcome != WEFT_FIN_RECEIVED;
-    weft_transfer_end(send, never_received && send->send.cancelling ? WEFT_TRANSFER_CANCELLED
-                                                                    : ends[fin->outcome]);
+    bool is_cancelled = send->send.cancelling && fin->outcome != WEFT_FIN_RECEIVED;
+    weft_send_end_announced(send, is_cancelled ? WEFT_TRANSFER_CANCELLED : ends[fin->outcome]);
     return WEFT_HANDLED;
 }
 
-static enum weft_verdict handle_throttle(int source, const void *data, size_t size) {
+static enum weft_verdict handle_throttle(struct weft_endpoint *source, const void *data,
+                                         size_t size) {
     const struct weft_throttle *throttle = data;
     if (size != sizeof *throttle) return WEFT_MALFORMED;
-    throttled[source] = throttle->envelopes_only != 0;
+    source->flow.is_throttled = throttle->envelopes_only != 0;
     return WEFT_HANDLED;
 }
 
-weft_status weft_sends_start(void) {
-    static const struct weft_record_kind cts = {WEFT_LANE_CONTROL, true, handle_cts};
-    static const struct weft_record_kind fin = {WEFT_LANE_CONTROL, true, handle_fin};
-    static const struct weft_record_kind throttle = {WEFT_LANE_CONTROL, false, handle_throttle};
-    weft_record_register(WEFT_KIND_CTS, &cts);
-    weft_record_register(WEFT_KIND_FIN, &fin);
-    weft_record_register(WEFT_KIND_THROTTLE, &throttle);
-    throttled = calloc((size_t)weft_job.size, sizeof *throttled);
-    return throttled ? WEFT_OK : weft_fail(WEFT_ERR_NO_MEMORY, "no memory for the message tables");
-}
-
-void weft_sends_stop(void) {
-    free(throttled);
-    throttled = NULL;
+void weft_sends_start(struct weft_worker *worker) {
+    weft_record_register(worker, WEFT_KIND_CTS,
+                         (struct weft_record_kind){WEFT_LANE_CONTROL, true, handle_cts});
+    weft_record_register(worker, WEFT_KIND_FIN,
+                         (struct weft_record_kind){WEFT_LANE_CONTROL, true, handle_fin});
+    weft_record_register(worker, WEFT_KIND_THROTTLE,
+                         (struct weft_record_kind){WEFT_LANE_CONTROL, false, handle_throttle});
 }

@@ -1,8 +1,9 @@
 /* The records of tagged messages.
  *
- * A small message is one EAGER record. Any other starts with an OFFER, which matches like a
- * message. The receiver then takes the data from the rts itself or straight from the sender's
- * memory, and sends an ANSWER; or it sends a PULL, to which the sender replies with PIECEs. */
+ * A small message is one EAGER record. Any other is a rendezvous. It starts with an RTS (ready to
+ * send), which matches like a message. The receiver then takes the data from the RTS itself or
+ * straight from the sender's memory, and sends a FIN; or it sends a CTS (clear to send), to which
+ * the sender replies with CHUNKs. */
 #ifndef WEFT_MESSAGE_WIRE_H
 #define WEFT_MESSAGE_WIRE_H
 
@@ -16,13 +17,15 @@ enum weft_message_kind {
     WEFT_KIND_FIN,
     WEFT_KIND_CTS,
     WEFT_KIND_CHUNK,
-    WEFT_KIND_CANCEL, /* an rts's envelope and handle again, to cancel it */
+    WEFT_KIND_CANCEL, /* an earlier RTS again, to take it back */
     WEFT_KIND_THROTTLE
 };
 
+/* An envelope's flags say what follows its record's head: the data, a weft_remote_memory by which
+ * to get them, or, with neither flag, nothing. */
 enum { WEFT_MESSAGE_INLINE = 1, WEFT_MESSAGE_REGISTERED = 2 };
 
-/* The head of an EAGER record; the data follow. */
+/* The head of an EAGER record. */
 struct weft_envelope {
     uint64_t context;
     int64_t tag;
@@ -34,7 +37,6 @@ struct weft_rts {
     struct weft_envelope envelope;
     uint64_t bytes;
     uint64_t send; /* the sender's handle; never 0 */
-    struct weft_remote_memory memory;
 };
 
 enum weft_outcome { WEFT_FIN_RECEIVED, WEFT_FIN_CANCELLED, WEFT_FIN_REFUSED };
@@ -60,31 +62,34 @@ struct weft_throttle {
     uint64_t envelopes_only;
 };
 
-/* A message as its receiver sees it. An eager one is an rts with data and without a handle. */
+/* A message as its receiver sees it. An eager one is an RTS with data and without a handle. */
 struct weft_incoming {
-    int peer;
+    struct weft_endpoint *source;
     struct weft_rts rts;
-    const void *data;
+    const void *body; /* what followed the head */
 };
 
-static inline bool weft_decode_eager(int peer, const void *record, size_t size,
+static inline size_t weft_rts_body_size(const struct weft_rts *rts) {
+    if (rts->envelope.flags == WEFT_MESSAGE_INLINE) return rts->bytes;
+    return rts->envelope.flags == WEFT_MESSAGE_REGISTERED ? sizeof(struct weft_remote_memory) : 0;
+}
+
+static inline bool weft_decode_eager(struct weft_endpoint *source, const void *record, size_t size,
                                      struct weft_incoming *incoming) {
     const struct weft_envelope *envelope = record;
     if (size < sizeof *envelope || envelope->flags != WEFT_MESSAGE_INLINE) return false;
     *incoming =
-        (struct weft_incoming){peer, {*envelope, size - sizeof *envelope, 0, {0}}, envelope + 1};
+        (struct weft_incoming){source, {*envelope, size - sizeof *envelope, 0}, envelope + 1};
     return true;
 }
 
-static inline bool weft_decode_rts(int peer, const void *record, size_t size,
+static inline bool weft_decode_rts(struct weft_endpoint *source, const void *record, size_t size,
                                    struct weft_incoming *incoming) {
     const struct weft_rts *rts = record;
-    if (size < sizeof *rts || rts->send == 0) return false;
-    uint32_t flags = rts->envelope.flags;
-    if (flags != 0 && flags != WEFT_MESSAGE_INLINE && flags != WEFT_MESSAGE_REGISTERED)
+    if (size < sizeof *rts || rts->send == 0 || rts->envelope.flags > WEFT_MESSAGE_REGISTERED)
         return false;
-    *incoming = (struct weft_incoming){peer, *rts, rts + 1};
-    return size - sizeof *rts == (flags == WEFT_MESSAGE_INLINE ? rts->bytes : 0);
+    *incoming = (struct weft_incoming){source, *rts, rts + 1};
+    return size - sizeof *rts == weft_rts_body_size(rts);
 }
 
 #endif

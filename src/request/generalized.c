@@ -1,8 +1,8 @@
-/* Generalized requests. Any thread may complete one, even where the engine admits a single thread,
- * so completion only pushes it on a stack, and a holder of the engine collects it from there. */
+/* Generalized requests. Any thread may complete one, whatever the thread level, so completion only
+ * pushes it on a stack, and a thread that has the worker's lock collects it from there. */
 #include "base/clock.h"
 #include "base/error.h"
-#include "dispatch/progress.h"
+#include "dispatch/dispatch.h"
 #include "request/state.h"
 
 enum {
@@ -10,14 +10,6 @@ enum {
     FREE_ON_COMPLETION = 2, /* the handle is gone, and no other callback can be running */
     FREE_CALLED = 4
 };
-
-static _Atomic(weft_request *) completed;
-
-/* Threads inside weft_request_complete, which finalize must let out before it frees anything. */
-static atomic_uint completing;
-
-static struct weft_list watched;
-static size_t watched_count;
 
 /* Returns the marks as they were. Sequentially consistent, so that whoever sets the second of
  * two marks sees all that the other side did before it set the first. */
@@ -41,17 +33,18 @@ static void finish(weft_request *request) {
     own->finish_when_idle = own->busy > 0;
     if (own->finish_when_idle) return;
     if (own->watched) {
-        weft_list_remove(&watched, &request->link);
-        watched_count--;
+        weft_list_remove(&request->owner->watched, &request->link);
+        request->owner->watched_count--;
         own->watched = false;
     }
     weft_request_finish(request, NULL, NULL);
 }
 
-bool weft_generalized_collect(void) {
+bool weft_generalized_collect(struct weft_requests *requests) {
     /* Relaxed: a miss is followed by weft_notify. The exchange pairs with the push's release. */
-    if (!atomic_load_explicit(&completed, memory_order_relaxed)) return false;
-    weft_request *newest = atomic_exchange_explicit(&completed, NULL, memory_order_acquire);
+    if (!atomic_load_explicit(&requests->completed, memory_order_relaxed)) return false;
+    weft_request *newest =
+        atomic_exchange_explicit(&requests->completed, NULL, memory_order_acquire);
     weft_request *oldest = NULL;
     while (newest) {
         weft_request *request = newest;
@@ -70,17 +63,16 @@ bool weft_generalized_collect(void) {
 void weft_generalized_watch(weft_request *request) {
     if (request->generalized.watched || request->stage != WEFT_REQUEST_PENDING) return;
     request->generalized.watched = true;
-    weft_list_append(&watched, &request->link);
-    watched_count++;
-    weft_request_task_add();
+    struct weft_requests *requests = request->owner;
+    weft_list_append(&requests->watched, &request->link);
+    requests->watched_count++;
+    weft_task_add(requests->worker, &requests->callback_task);
 }
-
-bool weft_generalized_any_watched(void) { return watched_count > 0; }
 
 static void begin_callback(weft_request *request) {
     request->generalized.busy++;
     request->holds++;
-    weft_engine_leave();
+    weft_worker_leave(request->owner->worker);
 }
 
 static void end_callback(weft_request *request) {
@@ -94,7 +86,7 @@ static bool poll_one(weft_request *request) {
         return false;
     begin_callback(request);
     int error = own->callbacks.poll(own->context, request);
-    weft_engine_enter();
+    weft_worker_enter(request->owner->worker);
     if (error) {
         record_error(&request->info, error);
         if (!(mark(request, COMPLETED) & COMPLETED)) own->finish_when_idle = true;
@@ -104,15 +96,15 @@ static bool poll_one(weft_request *request) {
     return finished;
 }
 
-bool weft_generalized_poll(void) {
+bool weft_generalized_poll(struct weft_requests *requests) {
     bool worked = false;
     /* The list may change during each callback, so it is rotated instead of walked. */
-    for (size_t turns = watched_count; turns > 0 && watched.first; turns--) {
-        struct weft_link *link = weft_list_pop(&watched);
-        weft_list_append(&watched, link);
+    for (size_t turns = requests->watched_count; turns > 0 && requests->watched.first; turns--) {
+        struct weft_link *link = weft_list_pop(&requests->watched);
+        weft_list_append(&requests->watched, link);
         worked |= poll_one(WEFT_CONTAINER(link, weft_request, link));
     }
-    return weft_generalized_collect() || worked;
+    return weft_generalized_collect(requests) || worked;
 }
 
 void weft_generalized_query(weft_request *request, weft_request_info *info) {
@@ -122,9 +114,9 @@ void weft_generalized_query(weft_request *request, weft_request_info *info) {
         return;
     }
     if (!own->callbacks.query) return;
-    weft_engine_leave();
+    weft_worker_leave(request->owner->worker);
     int error = own->callbacks.query(own->context, info);
-    weft_engine_enter();
+    weft_worker_enter(request->owner->worker);
     if (error) {
         record_error(info, error);
         fail_callback("query", error);
@@ -134,7 +126,7 @@ void weft_generalized_query(weft_request *request, weft_request_info *info) {
     }
 }
 
-/* Without the engine. */
+/* Without the lock. */
 static int call_free_once(weft_request *request) {
     const struct weft_generalized *own = &request->generalized;
     if (!own->callbacks.free || (mark(request, FREE_CALLED) & FREE_CALLED)) return 0;
@@ -142,9 +134,9 @@ static int call_free_once(weft_request *request) {
 }
 
 void weft_generalized_free(weft_request *request, weft_request_info *info) {
-    weft_engine_leave();
+    weft_worker_leave(request->owner->worker);
     int error = call_free_once(request);
-    weft_engine_enter();
+    weft_worker_enter(request->owner->worker);
     if (!error || info->status != WEFT_OK) return;
     record_error(info, error);
     fail_callback("free", error);
@@ -167,16 +159,13 @@ weft_status weft_generalized_cancel(weft_request *request) {
     struct weft_generalized *own = &request->generalized;
     begin_callback(request);
     int error = own->callbacks.cancel(own->context, atomic_load(&own->marks) & COMPLETED);
-    weft_engine_enter();
+    weft_worker_enter(request->owner->worker);
     end_callback(request);
     return error ? fail_callback("cancel", error) : WEFT_OK;
 }
 
-void weft_generalized_stop(void) {
-    while (atomic_load(&completing) > 0) weft_yield();
-    atomic_store(&completed, NULL);
-    watched = (struct weft_list){0};
-    watched_count = 0;
+void weft_generalized_stop(struct weft_requests *requests) {
+    while (atomic_load(&requests->completing) > 0) weft_yield();
 }
 
 weft_status weft_request_start(const weft_request_callbacks *callbacks, void *context,
@@ -187,7 +176,7 @@ weft_status weft_request_start(const weft_request_callbacks *callbacks, void *co
     weft_status status = weft_copy_options(&copy, sizeof copy, callbacks, "weft_request_callbacks");
     if (status == WEFT_OK) status = weft_call_begin(__func__);
     if (status != WEFT_OK) return status;
-    status = weft_request_new(NULL, NULL, request);
+    status = weft_request_new(weft_call_worker(), NULL, NULL, request);
     if (status != WEFT_OK) return weft_call_end(status);
     (*request)->is_generalized = true;
     (*request)->generalized = (struct weft_generalized){.callbacks = copy, .context = context};
@@ -196,33 +185,36 @@ weft_status weft_request_start(const weft_request_callbacks *callbacks, void *co
 }
 
 static void push_completed(weft_request *request) {
-    weft_request *top = atomic_load_explicit(&completed, memory_order_relaxed);
+    struct weft_requests *requests = request->owner;
+    weft_request *top = atomic_load_explicit(&requests->completed, memory_order_relaxed);
     /* The release pairs with the exchange in weft_generalized_collect. */
     do request->generalized.next_completed = top;
-    while (!atomic_compare_exchange_weak_explicit(&completed, &top, request, memory_order_release,
-                                                  memory_order_relaxed));
+    while (!atomic_compare_exchange_weak_explicit(&requests->completed, &top, request,
+                                                  memory_order_release, memory_order_relaxed));
 }
 
-static weft_status complete(weft_request *request) {
+static weft_status complete(struct weft_worker *worker, weft_request *request) {
     const char *call = "weft_request_complete";
-    if (!weft_engine_running()) return weft_engine_refuse(call);
     if (!request || !request->is_generalized)
         return weft_fail(WEFT_ERR_ARGUMENT, "%s: the request is %s", call,
                          request ? "not a generalized one" : "null");
     unsigned marks = mark(request, COMPLETED);
     if (marks & COMPLETED)
         return weft_fail(WEFT_ERR_ARGUMENT, "%s: the request is complete already", call);
-    bool in_handler = weft_thread.depth > 0;
+    bool in_handler = weft_worker_is_held(worker);
     int error = (marks & FREE_ON_COMPLETION) && !in_handler ? call_free_once(request) : 0;
     push_completed(request);
-    weft_notify();
+    weft_notify(worker);
     return error ? fail_callback("free", error) : WEFT_OK;
 }
 
 weft_status weft_request_complete(weft_request *request) {
+    struct weft_worker *worker = weft_call_worker();
+    if (!weft_worker_is_running(worker)) return weft_call_refuse(__func__);
+    struct weft_requests *requests = worker->requests;
     /* Both pair with the load in weft_generalized_stop. */
-    atomic_fetch_add(&completing, 1);
-    weft_status status = complete(request);
-    atomic_fetch_sub(&completing, 1);
+    atomic_fetch_add(&requests->completing, 1);
+    weft_status status = complete(worker, request);
+    atomic_fetch_sub(&requests->completing, 1);
     return status;
 }

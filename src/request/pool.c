@@ -6,33 +6,35 @@
 
 enum { SLAB_REQUESTS = 128 };
 
-struct slab {
-    struct slab *next;
+struct weft_request_slab {
+    struct weft_request_slab *next;
     weft_request requests[SLAB_REQUESTS];
 };
 
-static struct slab *slabs;
-static struct weft_link *unused;
-
 static void put_back(weft_request *request) {
-    request->link.next = unused;
-    unused = &request->link;
+    request->link.next = request->owner->unused;
+    request->owner->unused = &request->link;
 }
 
-static bool grow(void) {
-    struct slab *slab = calloc(1, sizeof *slab);
+static bool grow(struct weft_requests *requests) {
+    struct weft_request_slab *slab = calloc(1, sizeof *slab);
     if (!slab) return false;
-    slab->next = slabs;
-    slabs = slab;
-    for (size_t i = SLAB_REQUESTS; i > 0; i--) put_back(&slab->requests[i - 1]);
+    slab->next = requests->slabs;
+    requests->slabs = slab;
+    for (size_t i = SLAB_REQUESTS; i > 0; i--) {
+        slab->requests[i - 1].owner = requests;
+        put_back(&slab->requests[i - 1]);
+    }
     return true;
 }
 
-weft_status weft_request_new(const struct weft_request_ops *ops, void *operation,
-                             weft_request **request) {
-    if (!unused && !grow()) return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for another request");
-    weft_request *made = WEFT_CONTAINER(unused, weft_request, link);
-    unused = unused->next;
+weft_status weft_request_new(struct weft_worker *worker, const struct weft_request_ops *ops,
+                             void *operation, weft_request **request) {
+    struct weft_requests *requests = worker->requests;
+    if (!requests->unused && !grow(requests))
+        return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for another request");
+    weft_request *made = WEFT_CONTAINER(requests->unused, weft_request, link);
+    requests->unused = requests->unused->next;
     made->stage = WEFT_REQUEST_PENDING;
     made->holds = 2;
     made->has_handle = true;
@@ -47,6 +49,7 @@ weft_status weft_request_new(const struct weft_request_ops *ops, void *operation
 }
 
 void weft_request_release(weft_request *request) {
+    assert(request->holds > 0);
     if (--request->holds > 0) return;
     if (request->detail) {
         free(request->detail);
@@ -55,12 +58,11 @@ void weft_request_release(weft_request *request) {
     put_back(request);
 }
 
-void weft_request_pool_stop(void) {
-    while (slabs) {
-        struct slab *slab = slabs;
-        slabs = slab->next;
+void weft_request_pool_stop(struct weft_requests *requests) {
+    while (requests->slabs) {
+        struct weft_request_slab *slab = requests->slabs;
+        requests->slabs = slab->next;
         for (size_t i = 0; i < SLAB_REQUESTS; i++) free(slab->requests[i].detail);
         free(slab);
     }
-    unused = NULL;
 }

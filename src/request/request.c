@@ -1,44 +1,42 @@
 /* The life of a request: finishing, callbacks, cancelling and freeing. */
+#include "base/allocate.h"
 #include "base/error.h"
-#include "dispatch/progress.h"
+#include "dispatch/dispatch.h"
 #include "request/state.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-static struct weft_list due;
-static size_t due_count;
-
 static bool serve(struct weft_task *task) {
-    bool worked = weft_generalized_collect();
-    worked |= weft_generalized_poll();
-    worked |= weft_request_run_callbacks();
-    if (!due.first && !weft_generalized_any_watched()) weft_task_remove(task);
+    struct weft_requests *requests = WEFT_CONTAINER(task, struct weft_requests, callback_task);
+    bool worked = weft_generalized_collect(requests);
+    worked |= weft_generalized_poll(requests);
+    worked |= weft_request_run_callbacks(requests);
+    if (!requests->due.first && !requests->watched.first) weft_task_remove(requests->worker, task);
     return worked;
 }
-
-static struct weft_task callback_task = {.run = serve, .calls_program = true};
-
-void weft_request_task_add(void) { weft_task_add(&callback_task); }
 
 /* Makes the request one that a wait reports, and drops the maker's hold. */
 static void settle(weft_request *request) {
     request->stage = WEFT_REQUEST_DONE;
     if (request->claim) {
         request->claim->done++;
-        if (request->claim->thread != &weft_thread) weft_notify();
+        if (request->claim->thread != weft_thread_id()) weft_notify(request->owner->worker);
     }
     weft_request_release(request);
 }
 
 static void make_due(weft_request *request) {
+    struct weft_requests *requests = request->owner;
     request->stage = WEFT_REQUEST_DUE;
-    weft_list_append(&due, &request->link);
-    due_count++;
-    weft_request_task_add();
-    weft_notify();
+    weft_list_append(&requests->due, &request->link);
+    requests->due_count++;
+    weft_task_add(requests->worker, &requests->callback_task);
+    weft_notify(requests->worker);
 }
 
 void weft_request_finish(weft_request *request, const weft_request_info *info, const char *detail) {
+    assert(request->stage == WEFT_REQUEST_PENDING && weft_worker_is_held(request->owner->worker));
     if (info) request->info = *info;
     if (info && info->status != WEFT_OK && detail) request->detail = strdup(detail);
     if (request->has_callback || (request->is_generalized && !request->has_handle))
@@ -67,34 +65,47 @@ weft_status weft_request_retire(weft_request *request, weft_request_info *info) 
 static void call_back(weft_request *request) {
     weft_request_info info = WEFT_EMPTY_INFO;
     request->stage = WEFT_REQUEST_CALLING;
-    request->caller = &weft_thread;
+    request->caller = weft_thread_id();
     if (request->has_callback) {
         weft_request_outcome(request, &info);
-        weft_engine_leave();
+        weft_worker_leave(request->owner->worker);
         request->callback(&info, request->callback_context);
-        weft_engine_enter();
+        weft_worker_enter(request->owner->worker);
     }
     if (request->is_generalized && !request->has_handle) weft_generalized_free(request, &info);
     settle(request);
 }
 
-bool weft_request_callbacks_due(void) { return due.first != NULL; }
-
-bool weft_request_run_callbacks(void) {
-    bool worked = due.first != NULL;
+bool weft_request_run_callbacks(struct weft_requests *requests) {
+    bool worked = requests->due.first != NULL;
     /* Only those due now, or a chain of callbacks could keep the caller here for ever. */
-    for (size_t turns = due_count; turns > 0 && due.first; turns--) {
-        due_count--;
-        call_back(WEFT_CONTAINER(weft_list_pop(&due), weft_request, link));
+    for (size_t turns = requests->due_count; turns > 0 && requests->due.first; turns--) {
+        requests->due_count--;
+        call_back(WEFT_CONTAINER(weft_list_pop(&requests->due), weft_request, link));
     }
     return worked;
 }
 
-void weft_requests_stop(void) {
-    while (weft_generalized_collect() || due.first) weft_request_run_callbacks();
-    weft_generalized_stop();
-    weft_task_remove(&callback_task);
-    weft_request_pool_stop();
+void weft_requests_start(struct weft_worker *worker) {
+    struct weft_requests *requests = weft_allocate_or_die(sizeof *requests, "requests");
+    requests->worker = worker;
+    requests->callback_task = (struct weft_task){.run = serve, .calls_program = true};
+    worker->requests = requests;
+}
+
+void weft_requests_run_last_callbacks(struct weft_worker *worker) {
+    struct weft_requests *requests = worker->requests;
+    while (weft_generalized_collect(requests) || requests->due.first)
+        weft_request_run_callbacks(requests);
+}
+
+void weft_requests_stop(struct weft_worker *worker) {
+    struct weft_requests *requests = worker->requests;
+    weft_generalized_stop(requests);
+    weft_task_remove(worker, &requests->callback_task);
+    weft_request_pool_stop(requests);
+    worker->requests = NULL;
+    free(requests);
 }
 
 weft_status weft_request_check(const char *call, const weft_request *request) {
@@ -126,7 +137,7 @@ weft_status weft_request_free(weft_request **request) {
 static weft_status cancel(weft_request *request) {
     if (request->is_generalized && request->generalized.callbacks.cancel)
         return weft_generalized_cancel(request);
-    weft_generalized_collect();
+    weft_generalized_collect(request->owner);
     if (request->stage != WEFT_REQUEST_PENDING) return WEFT_OK;
     if (!request->ops || !request->ops->cancel)
         return weft_fail(

@@ -1,7 +1,8 @@
-/* Requests, as the layers that make them see them. All with the engine held. */
+/* Requests, as the layers that make them see them. With the worker's lock held. */
 #ifndef WEFT_REQUEST_REQUEST_H
 #define WEFT_REQUEST_REQUEST_H
 
+#include "dispatch/worker.h"
 #include "weft/request.h"
 
 /* What the maker of a request can do for it. Each may be null. */
@@ -13,14 +14,18 @@ struct weft_request_ops {
 };
 
 /* `ops` may be null, and is not used after weft_request_finish. */
-weft_status weft_request_new(const struct weft_request_ops *ops, void *operation,
-                             weft_request **request);
+weft_status weft_request_new(struct weft_worker *worker, const struct weft_request_ops *ops,
+                             void *operation, weft_request **request);
 
 /* Ends the maker's part, from any polling thread. `info` is null for plain success; if its status
  * is a failure, `detail` says why. */
 void weft_request_finish(weft_request *request, const weft_request_info *info, const char *detail);
 
-/* Runs the completion callbacks that are due, then frees every request without calling back. */
-void weft_requests_stop(void);
+void weft_requests_start(struct weft_worker *worker);
+
+/* The first runs the completion callbacks that are due. The second frees every request, without
+ * calling back. */
+void weft_requests_run_last_callbacks(struct weft_worker *worker);
+void weft_requests_stop(struct weft_worker *worker);
 
 #endif

@@ -1,9 +1,9 @@
-/* The inside of a request. Everything here needs the engine, unless noted. */
+/* The inside of a request. Everything here needs the worker's lock, unless noted. */
 #ifndef WEFT_REQUEST_STATE_H
 #define WEFT_REQUEST_STATE_H
 
 #include "base/list.h"
-#include "dispatch/engine.h"
+#include "dispatch/dispatch.h"
 #include "request/request.h"
 
 enum weft_request_stage {
@@ -16,15 +16,15 @@ enum weft_request_stage {
 /* A wait or test that has claimed some requests. */
 struct weft_request_claim {
     size_t done;
-    const struct weft_thread *thread;
+    const void *thread; /* its weft_thread_id */
 };
 
 /* What only a generalized request has. */
 struct weft_generalized {
     weft_request_callbacks callbacks;
     void *context;
-    atomic_uint marks;            /* the one field that is written without the engine... */
-    weft_request *next_completed; /* ...but for this, by the thread that completes it */
+    atomic_uint marks;            /* written without the lock */
+    weft_request *next_completed; /* so is this, by the thread that completes the request */
     unsigned busy;                /* its poll and cancel callbacks that are running */
     bool finish_when_idle;
     bool watched; /* progress looks after it */
@@ -32,8 +32,9 @@ struct weft_generalized {
 
 struct weft_request {
     struct weft_link link; /* in the pool, the watched list or the due list */
+    struct weft_requests *owner;
     enum weft_request_stage stage;
-    unsigned holds; /* the handle, the maker, and calls that have left the engine */
+    unsigned holds; /* the handle, the maker, and calls that have let go of the lock */
     bool has_handle;
     bool is_generalized;
     bool has_callback;
@@ -46,8 +47,26 @@ struct weft_request {
     /* Set only where the flags above say so. */
     void (*callback)(const weft_request_info *info, void *context);
     void *callback_context;
-    const struct weft_thread *caller; /* while the stage is CALLING */
+    const void *caller; /* the weft_thread_id, while the stage is CALLING */
     struct weft_generalized generalized;
+};
+
+/* A worker's requests. */
+struct weft_requests {
+    struct weft_worker *worker;
+    struct weft_request_slab *slabs;
+    struct weft_link *unused;
+
+    struct weft_task callback_task; /* added while any request is due or watched */
+    struct weft_list due;
+    size_t due_count;
+    struct weft_list watched;
+    size_t watched_count;
+
+    /* Without the lock: a stack of completed generalized requests, and the threads that are inside
+     * weft_request_complete, which must be out before anything is freed. */
+    _Atomic(weft_request *) completed;
+    atomic_uint completing;
 };
 
 /* What null requests and plain successes report. */
@@ -55,30 +74,27 @@ struct weft_request {
 
 /* pool.c */
 void weft_request_release(weft_request *request);
-void weft_request_pool_stop(void);
+void weft_request_pool_stop(struct weft_requests *requests);
 
 /* request.c */
 weft_status weft_request_check(const char *call, const weft_request *request);
-void weft_request_task_add(void);
-bool weft_request_callbacks_due(void);
-bool weft_request_run_callbacks(void);
+bool weft_request_run_callbacks(struct weft_requests *requests);
 
-/* The outcome of a finished request, with this thread's detail set if it failed. Leaves the engine
- * to query a generalized request. */
+/* The outcome of a finished request, with this thread's detail set if it failed. Lets go of the
+ * lock to query a generalized request. */
 weft_status weft_request_outcome(weft_request *request, weft_request_info *info);
 
 /* The same, and then frees the request. */
 weft_status weft_request_retire(weft_request *request, weft_request_info *info);
 
-/* generalized.c; all but the first three may leave the engine for a callback. */
-bool weft_generalized_collect(void);
+/* generalized.c; all but the first two may let go of the lock for a callback. */
+bool weft_generalized_collect(struct weft_requests *requests);
 void weft_generalized_watch(weft_request *request);
-bool weft_generalized_any_watched(void);
-bool weft_generalized_poll(void);
+bool weft_generalized_poll(struct weft_requests *requests);
 void weft_generalized_query(weft_request *request, weft_request_info *info);
 void weft_generalized_free(weft_request *request, weft_request_info *info);
 weft_status weft_generalized_abandon(weft_request *request);
 weft_status weft_generalized_cancel(weft_request *request);
-void weft_generalized_stop(void);
+void weft_generalized_stop(struct weft_requests *requests);
 
 #endif

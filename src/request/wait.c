@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "dispatch/dispatch.h"
-#include "dispatch/progress.h"
 #include "request/state.h"
 
 #include <stdio.h>
@@ -18,12 +17,13 @@ struct call {
     weft_request **requests;
     size_t active; /* those that are not null */
     struct weft_request_claim claim;
+    struct weft_requests *owner;
 };
 
 /* A completion callback may wait for its own request. */
 static bool is_done(const weft_request *request) {
     return request->stage == WEFT_REQUEST_DONE ||
-           (request->stage == WEFT_REQUEST_CALLING && request->caller == &weft_thread);
+           (request->stage == WEFT_REQUEST_CALLING && request->caller == weft_thread_id());
 }
 
 static void unclaim(struct call *call, size_t count) {
@@ -32,7 +32,7 @@ static void unclaim(struct call *call, size_t count) {
 }
 
 static weft_status claim(struct call *call) {
-    call->claim.thread = &weft_thread;
+    call->claim.thread = weft_thread_id();
     for (size_t i = 0; i < call->count; i++) {
         weft_request *request = call->requests[i];
         if (!request) continue;
@@ -55,8 +55,9 @@ static bool is_satisfied(const struct call *call) {
 }
 
 static bool can_go_on(void *context) {
-    weft_generalized_collect();
-    return is_satisfied(context) || weft_request_callbacks_due();
+    const struct call *call = context;
+    weft_generalized_collect(call->owner);
+    return is_satisfied(call) || call->owner->due.first;
 }
 
 static void describe(void *context, char *text, size_t size) {
@@ -78,29 +79,27 @@ static void describe(void *context, char *text, size_t size) {
         snprintf(text, size, "%s", what);
 }
 
-static bool poll_once(void) {
-    bool worked = weft_poll();
-    worked |= weft_generalized_collect();
-    return weft_request_run_callbacks() || worked;
+static bool poll_once(struct weft_requests *requests) {
+    bool worked = weft_poll(requests->worker);
+    worked |= weft_generalized_collect(requests);
+    return weft_request_run_callbacks(requests) || worked;
 }
 
 /* Programs test in loops, and the rank that they wait for may need this core. */
-static void give_way(void) {
-    if (!weft_job.oversubscribed) return;
-    weft_engine_leave();
-    weft_yield();
-    weft_engine_enter();
+static void give_way(struct weft_worker *worker) {
+    if (worker->oversubscribed) weft_worker_yield(worker);
 }
 
 static void make_progress(struct call *call) {
+    struct weft_requests *requests = call->owner;
     if (!call->blocks) {
-        if (!poll_once() && !is_satisfied(call)) give_way();
+        if (!poll_once(requests) && !is_satisfied(call)) give_way(requests->worker);
         return;
     }
-    struct weft_waiter waiter = {.done = can_go_on, .describe = describe, .context = call};
+    struct weft_waiter waiter = {can_go_on, describe, call, .fails_by_itself = true};
     do {
-        weft_await(&waiter);
-        weft_request_run_callbacks();
+        weft_await(requests->worker, &waiter);
+        weft_request_run_callbacks(requests);
     } while (!is_satisfied(call));
 }
 
@@ -147,6 +146,7 @@ static weft_status run(struct call *call, size_t *reported, size_t *indices,
     if (call->count > 0 && !call->requests) return fail_null(call->name, "the requests");
     weft_status status = weft_call_begin(call->name);
     if (status != WEFT_OK) return status;
+    call->owner = weft_call_worker()->requests;
     status = claim(call);
     if (status != WEFT_OK) return weft_call_end(status);
     make_progress(call);
@@ -226,7 +226,7 @@ static weft_status peek(weft_request *request, bool *done, weft_request_info *in
     weft_status status = weft_request_check("weft_request_peek", request);
     if (status != WEFT_OK) return status;
     request->holds++;
-    if (!is_done(request) && !poll_once()) give_way();
+    if (!is_done(request) && !poll_once(request->owner)) give_way(request->owner->worker);
     *done = is_done(request);
     if (*done) status = weft_request_outcome(request, info);
     weft_request_release(request);

@@ -51,9 +51,9 @@ static int ticket_owner(const weft_window *window, const struct weft_target *tar
         if (slot_value(target->guard, slot) == (WEFT_SLOT_WAITING | ticket))
             return slot_owner(window, slot);
     if (target != weft_own_part(window)) return -1;
-    for (struct weft_link *link = window->lock_queue.first; link; link = link->next) {
+    for (struct weft_link *link = window->locks.queue.first; link; link = link->next) {
         const struct weft_lock_entry *entry = WEFT_CONTAINER(link, struct weft_lock_entry, link);
-        if (entry->ticket == ticket) return entry->source;
+        if (entry->ticket == ticket) return entry->source->peer;
     }
     return -1;
 }
@@ -88,7 +88,7 @@ void weft_describe_lock(const weft_window *window, const struct weft_target *tar
 /* Only the target's node knows who holds its lock, so the target is asked to say. */
 static void inquire(const struct weft_channel *channel) {
     struct weft_notice notice = {channel->target->window, (uint32_t)channel->window->rank};
-    weft_record_send(channel->target->peer, WEFT_KIND_INQUIRY, &notice, sizeof notice, NULL, 0);
+    weft_record_send(channel->endpoint, WEFT_KIND_INQUIRY, &notice, sizeof notice);
 }
 
 void weft_describe_channel(void *context, char *text, size_t size) {
@@ -106,14 +106,16 @@ void weft_describe_channel(void *context, char *text, size_t size) {
     }
 }
 
-enum weft_verdict weft_inquiry_received(int source, const void *data, size_t size) {
+enum weft_verdict weft_inquiry_received(struct weft_endpoint *source, const void *data,
+                                        size_t size) {
     const struct weft_notice *notice = data;
     if (size != sizeof *notice) return WEFT_MALFORMED;
-    const weft_window *window = weft_window_find(notice->window);
+    const weft_window *window = weft_window_find(source->worker, notice->window);
     if (!window) return WEFT_HANDLED;
     char state[WEFT_DETAIL_SIZE] = "";
     add_lock_state(window, weft_own_part(window), state, sizeof state);
-    weft_report("rank %d waits for this rank's lock of window %s: %s", source, window->name, state);
+    weft_report("rank %d waits for this rank's lock of window %s: %s", source->peer, window->name,
+                state);
     return WEFT_HANDLED;
 }
 

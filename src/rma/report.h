@@ -14,6 +14,7 @@ void weft_describe_lock(const weft_window *window, const struct weft_target *tar
 void weft_describe_exposure(void *context, char *text, size_t size);
 
 /* Reports the state of this rank's lock for a remote origin that has waited long. */
-enum weft_verdict weft_inquiry_received(int source, const void *data, size_t size);
+enum weft_verdict weft_inquiry_received(struct weft_endpoint *source, const void *data,
+                                        size_t size);
 
 #endif

@@ -24,7 +24,7 @@ static weft_status exchange_cards(weft_status so_far) {
     if (status == WEFT_OK) status = so_far;
     if (status == WEFT_OK)
         status =
-            weft_shm_open(weft_boot.rank, size, weft_numa_node(), &weft_runtime.near, &mine.shm);
+            weft_shm_open(weft_boot.rank, size, weft_numa_node(), &weft_runtime.node, &mine.shm);
     mine.status = status;
 
     status = weft_boot_allgather(&mine, cards, sizeof mine);
@@ -42,7 +42,7 @@ static weft_status find_leader(int *leader) {
     const struct weft_card *cards = weft_runtime.cards;
     for (*leader = 0; *leader < weft_boot.rank; ++*leader) {
         if (!weft_cards_may_share(&cards[*leader], &cards[weft_boot.rank])) continue;
-        if (weft_shm_reaches(weft_runtime.near, &cards[*leader].shm)) break;
+        if (weft_shm_reaches(weft_runtime.node, &cards[*leader].shm)) break;
         /* A limit that ran out must not quietly split a node. */
         weft_status cause =
             weft_fail_errno(errno, "cannot get shared memory from rank %d", *leader);
@@ -77,7 +77,7 @@ static weft_status connect_node(void) {
     weft_status status = WEFT_OK;
     if (ranks && addresses) {
         weft_runtime.local_size = list_node(ranks, addresses);
-        status = weft_shm_connect(weft_runtime.near, ranks, addresses, weft_runtime.local_size);
+        status = weft_shm_connect(weft_runtime.node, ranks, addresses, weft_runtime.local_size);
     } else {
         status = fail_for_memory();
     }
@@ -96,7 +96,7 @@ static weft_status open_fabric(void) {
         .device_distance = weft_device_distance,
         .ranks = {weft_boot.size, weft_boot_allgather},
     };
-    return weft_fabric_open(&config, &weft_runtime.far);
+    return weft_fabric_open(&config, &weft_runtime.network);
 }
 
 weft_status weft_connect(weft_status so_far) {
@@ -109,9 +109,9 @@ weft_status weft_connect(weft_status so_far) {
 }
 
 void weft_disconnect(void) {
-    if (weft_runtime.far) weft_runtime.far->ops->close(weft_runtime.far);
-    if (weft_runtime.near) weft_runtime.near->ops->close(weft_runtime.near);
-    weft_runtime.far = weft_runtime.near = NULL;
+    if (weft_runtime.network) weft_runtime.network->ops->close(weft_runtime.network);
+    if (weft_runtime.node) weft_runtime.node->ops->close(weft_runtime.node);
+    weft_runtime.network = weft_runtime.node = NULL;
     free(weft_runtime.node_of);
     weft_runtime.node_of = NULL;
 }

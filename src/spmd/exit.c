@@ -1,47 +1,42 @@
 /* Job exit: the program's calls, and the thread that takes a rank out of the job. */
 #include "spmd/exit.h"
 
+#include "am/am.h"
 #include "base/clock.h"
 #include "boot/boot.h"
 #include "boot/debugger.h"
 #include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
 #include "spmd/exit_state.h"
 
 #include <pthread.h>
 #include <stdio_ext.h>
 #include <unistd.h>
 
-struct weft_ending weft_ending = {.wish = WEFT_NO_STATUS, .status = WEFT_NO_STATUS};
+struct weft_ending weft_ending = {.wish = WEFT_NO_STATUS,
+                                  .status = WEFT_NO_STATUS,
+                                  .straggler = -1,
+                                  .callback_lock = PTHREAD_MUTEX_INITIALIZER};
 
-static struct {
-    pthread_mutex_t lock; /* over the callback and its context */
-    void (*callback)(int status, void *context);
-    void *context;
-    void (*_Atomic leave)(int status);
-} program = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-static atomic_bool has_leaver;
 static _Thread_local enum { STAYING, IN_CALLBACK, IN_EXIT_FUNCTION } stage;
 
 void weft_set_exit_callback(void (*callback)(int status, void *context), void *context) {
-    pthread_mutex_lock(&program.lock);
-    program.callback = callback;
-    program.context = context;
-    pthread_mutex_unlock(&program.lock);
+    pthread_mutex_lock(&weft_ending.callback_lock);
+    weft_ending.callback = callback;
+    weft_ending.callback_context = context;
+    pthread_mutex_unlock(&weft_ending.callback_lock);
 }
 
-void weft_set_exit_function(void (*leave)(int status)) { program.leave = leave; }
+void weft_set_exit_function(void (*leave)(int status)) { weft_ending.exit_function = leave; }
 
 bool weft_exit_is_leaving(void) { return stage != STAYING; }
 
 void weft_exit_disown(void) {
-    pthread_mutex_init(&program.lock, NULL);
-    program.callback = NULL;
+    pthread_mutex_init(&weft_ending.callback_lock, NULL);
+    weft_ending.callback = NULL;
     weft_ending.phase = WEFT_EXIT_CLOSED;
     weft_ending.wish = WEFT_NO_STATUS;
     weft_ending.status = WEFT_NO_STATUS;
-    has_leaver = false;
+    weft_ending.has_exit_thread = false;
     stage = STAYING;
 }
 
@@ -66,10 +61,10 @@ void weft_ending_abort(void) {
 }
 
 static void run_callback(int status) {
-    pthread_mutex_lock(&program.lock);
-    void (*callback)(int, void *) = program.callback;
-    void *context = program.context;
-    pthread_mutex_unlock(&program.lock);
+    pthread_mutex_lock(&weft_ending.callback_lock);
+    void (*callback)(int, void *) = weft_ending.callback;
+    void *context = weft_ending.callback_context;
+    pthread_mutex_unlock(&weft_ending.callback_lock);
     if (callback) callback(status, context);
 }
 
@@ -97,12 +92,12 @@ __attribute__((noreturn)) static void leave_after_callback(void) {
     flush_streams();
     if (job_is_ending()) wait_for_the_others();
     stage = IN_EXIT_FUNCTION;
-    void (*leave)(int) = program.leave;
+    void (*leave)(int) = weft_ending.exit_function;
     if (leave) leave((int)weft_ending.status);
     _exit(weft_exit_code());
 }
 
-__attribute__((noreturn)) static void *run_leaver(void *unused) {
+__attribute__((noreturn)) static void *run_exit_thread(void *unused) {
     (void)unused;
     /* Another rank may end the job while this one is still finishing weft_init. */
     while (weft_ending.status == WEFT_NO_STATUS || (job_is_ending() && !weft_is_running()))
@@ -110,13 +105,14 @@ __attribute__((noreturn)) static void *run_leaver(void *unused) {
     int status = (int)weft_ending.status;
     if (job_is_ending()) announce();
     stage = IN_CALLBACK;
-    weft_thread.depth = 1; /* as in a handler, calls that may wait are refused */
+    weft_calls_refuse_this_thread();
     run_callback(status);
     leave_after_callback();
 }
 
-void weft_ending_start_leaver(void) {
-    if (!atomic_exchange(&has_leaver, true)) weft_ending_start_thread(run_leaver);
+void weft_ending_start_exit_thread(void) {
+    if (!atomic_exchange(&weft_ending.has_exit_thread, true))
+        weft_ending_start_thread(run_exit_thread);
 }
 
 void weft_exit(int status) {
@@ -125,15 +121,16 @@ void weft_exit(int status) {
 
     if (status != 0 && !job_is_ending()) weft_hold_for_debugger(WEFT_DEBUG_AT_ERROR);
     weft_set_status_once(&weft_ending.wish, status);
-    bool in_handler = weft_handler_can_be_abandoned();
-    bool is_leaver = !in_handler && !atomic_exchange(&has_leaver, true);
+    bool in_handler = weft_am_is_in_handler(weft_call_worker());
+    bool is_exit_thread = !in_handler && !atomic_exchange(&weft_ending.has_exit_thread, true);
     if (!weft_ending_begin()) weft_set_status_once(&weft_ending.status, weft_ending.wish);
-    if (is_leaver) run_leaver(NULL);
+    if (is_exit_thread) run_exit_thread(NULL);
     if (!in_handler) weft_stop_for_good();
 
-    /* The poll that called the handler must finish before the courier can have the engine. */
-    weft_ending_start_leaver();
-    weft_handler_abandon();
+    /* The poll that called the handler must finish before the protocol thread can have the worker's
+     * lock. */
+    weft_ending_start_exit_thread();
+    weft_am_abandon_handler(weft_call_worker());
 }
 
 void weft_exit_if_ending(void) {

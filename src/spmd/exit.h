@@ -2,13 +2,13 @@
 #ifndef WEFT_SPMD_EXIT_H
 #define WEFT_SPMD_EXIT_H
 
-#include "weft/common.h"
+#include "dispatch/worker.h"
 
 /* How many kinds of record it takes, from WEFT_KINDS_JOB on. */
 enum { WEFT_EXIT_KINDS = 1 };
 
-/* With the engine held. */
-weft_status weft_exit_start(void);
+/* With the worker's lock held. */
+weft_status weft_exit_start(struct weft_worker *worker);
 void weft_exit_stop(void);
 
 /* In a forked child, whose weft_exit then ends only itself. */

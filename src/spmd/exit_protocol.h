@@ -5,7 +5,7 @@
  * run its callback and flushed, and the decider then releases them. So nobody vanishes while
  * another still works, and no launcher kills a rank early because another has left.
  *
- * A state machine with no I/O and no clock, called with the engine held. */
+ * A state machine with no I/O and no clock, called with the worker's lock held. */
 #ifndef WEFT_SPMD_EXIT_PROTOCOL_H
 #define WEFT_SPMD_EXIT_PROTOCOL_H
 

@@ -1,12 +1,14 @@
 /* What the threads of a job exit share on one rank.
  *
- * The leaver runs the program's callback and exit function; it is the caller of weft_exit, or else
- * a new thread. The courier runs the protocol. Either may get stuck, so a third thread keeps the
- * time limits. The program's other threads stop for good at their next wait. */
+ * The exit thread runs the program's callback and exit function; it is the caller of weft_exit, or
+ * else a new thread. The protocol thread runs the protocol. Either may get stuck, so a third thread
+ * keeps the time limits. The program's other threads stop for good at their next wait. */
 #ifndef WEFT_SPMD_EXIT_STATE_H
 #define WEFT_SPMD_EXIT_STATE_H
 
 #include "base/settings.h"
+#include "dispatch/task.h"
+#include "spmd/exit_protocol.h"
 
 #include <stdatomic.h>
 
@@ -18,14 +20,14 @@ enum { WEFT_EXIT_POLL_NS = 500000 };
 enum weft_exit_limit {
     WEFT_LIMIT_DECISION = 4,     /* for rank 0 to answer; the others count from the decision */
     WEFT_LIMIT_READY = 11,       /* for all ranks to run their callbacks */
-    WEFT_LIMIT_COURIER = 12,     /* for the courier to release this rank */
+    WEFT_LIMIT_RELEASE = 12,     /* for the protocol thread to release this rank */
     WEFT_LIMIT_BEFORE_ABORT = 2, /* then, for released ranks to leave by themselves */
     WEFT_LIMIT_KILL = 16
 };
 
 enum weft_exit_phase { WEFT_EXIT_CLOSED, WEFT_EXIT_OPEN, WEFT_EXIT_ENDING };
 
-/* All accesses are sequentially consistent. */
+/* One for each process. All atomic accesses are sequentially consistent.  */
 struct weft_ending {
     _Atomic enum weft_exit_phase phase;
     _Atomic int64_t wish;   /* the first status that this rank asked for */
@@ -35,6 +37,20 @@ struct weft_ending {
     atomic_bool overdue;    /* WEFT_LIMIT_READY has passed */
     atomic_bool released;
     atomic_bool must_abort; /* some rank may not leave by itself */
+    atomic_bool has_exit_thread;
+    atomic_int straggler; /* from the protocol thread to the timer: whom a decider waits for */
+
+    /* What the program has set */
+    pthread_mutex_t callback_lock;
+    void (*callback)(int status, void *context);
+    void *callback_context;
+    void (*_Atomic exit_function)(int status);
+
+    /* Guarded by the worker's lock */
+    struct weft_worker *worker;
+    struct weft_exit_protocol protocol;
+    struct weft_task program_stopper;
+    uint64_t released_at;
 };
 
 extern struct weft_ending weft_ending __attribute__((visibility("hidden")));
@@ -54,12 +70,12 @@ static inline int weft_exit_code(void) {
     return status != 0 && (status & 0xff) == 0 ? 1 : (int)(status & 0xff);
 }
 
-/* exit_courier.c: starts the courier and the timer, once. False if Weft is not running. */
+/* exit_threads.c: starts the protocol thread and the timer, once. False if Weft is not running. */
 bool weft_ending_begin(void);
 void weft_ending_start_thread(void *(*run)(void *));
 
 /* exit.c */
-void weft_ending_start_leaver(void);
+void weft_ending_start_exit_thread(void);
 /* Has the launcher kill the ranks that stay, and return the job's status. */
 void weft_ending_abort(void);
 __attribute__((noreturn)) void weft_stop_for_good(void);

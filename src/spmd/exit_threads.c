@@ -3,10 +3,8 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "boot/boot.h"
 #include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
-#include "dispatch/progress.h"
-#include "dispatch/record.h"
 #include "spmd/exit.h"
 #include "spmd/exit_protocol.h"
 #include "spmd/exit_state.h"
@@ -17,52 +15,45 @@
 
 enum { KIND_EXIT = WEFT_KINDS_JOB, LONGEST_LINGER_NS = 100000000 };
 
-/* Guarded by the engine. */
-static struct weft_exit_protocol protocol;
-static uint64_t released_at;
-
-/* From the courier to the timer: whom a decider still waits for. */
-static atomic_int straggler = -1;
-
 static bool stop_program_thread(struct weft_task *task) {
     (void)task;
-    weft_engine_leave();
+    weft_worker_leave(weft_ending.worker);
     weft_stop_for_good();
 }
 
-static struct weft_task program_stopper = {.run = stop_program_thread, .calls_program = true};
-
 /* Passes on to the other threads what the protocol has learnt. */
 static void publish(void) {
-    weft_task_add(&program_stopper);
-    if (!protocol.decided) return;
-    weft_ending.origin = protocol.origin;
-    weft_set_status_once(&weft_ending.status, protocol.status);
-    if (!protocol.released) return;
+    weft_task_add(weft_ending.worker, &weft_ending.program_stopper);
+    if (!weft_ending.protocol.decided) return;
+    weft_ending.origin = weft_ending.protocol.origin;
+    weft_set_status_once(&weft_ending.status, weft_ending.protocol.status);
+    if (!weft_ending.protocol.released) return;
     /* A decider stays until its last word is on its way. */
-    if (!released_at) released_at = weft_clock_ns();
-    if (protocol.decider != protocol.rank || !weft_has_timed_work() ||
-        weft_clock_ns() - released_at > LONGEST_LINGER_NS)
+    if (!weft_ending.released_at) weft_ending.released_at = weft_clock_ns();
+    if (weft_ending.protocol.decider != weft_ending.protocol.rank ||
+        !weft_needs_polling(weft_ending.worker) ||
+        weft_clock_ns() - weft_ending.released_at > LONGEST_LINGER_NS)
         weft_ending.released = true;
 }
 
 static void take_turn(void) {
-    if (weft_ending.wish != WEFT_NO_STATUS) weft_exit_ask(&protocol, (int)weft_ending.wish);
-    if (weft_ending.status != WEFT_NO_STATUS) weft_exit_decide(&protocol, (int)weft_ending.status);
-    if (weft_ending.ready) weft_exit_ready(&protocol);
-    if (weft_ending.overdue) weft_exit_release(&protocol);
-    weft_poll_as_helper();
-    straggler = weft_exit_straggler(&protocol);
+    if (weft_ending.wish != WEFT_NO_STATUS)
+        weft_exit_ask(&weft_ending.protocol, (int)weft_ending.wish);
+    if (weft_ending.status != WEFT_NO_STATUS)
+        weft_exit_decide(&weft_ending.protocol, (int)weft_ending.status);
+    if (weft_ending.ready) weft_exit_ready(&weft_ending.protocol);
+    if (weft_ending.overdue) weft_exit_release(&weft_ending.protocol);
+    weft_poll_in_background(weft_ending.worker);
+    weft_ending.straggler = weft_exit_straggler(&weft_ending.protocol);
     publish();
 }
 
-__attribute__((noreturn)) static void *run_courier(void *unused) {
+__attribute__((noreturn)) static void *run_protocol_thread(void *unused) {
     (void)unused;
-    weft_thread.is_helper = true;
     for (;; weft_sleep_ns(WEFT_EXIT_POLL_NS)) {
-        if (!weft_engine_try_claim()) continue;
+        if (!weft_worker_try_claim(weft_ending.worker)) continue;
         take_turn();
-        weft_engine_unclaim();
+        weft_worker_unclaim(weft_ending.worker);
     }
 }
 
@@ -72,7 +63,7 @@ static void sleep_until(uint64_t start, enum weft_exit_limit limit) {
 }
 
 static void give_up_waiting(void) {
-    int rank = straggler;
+    int rank = weft_ending.straggler;
     if (rank >= 0 && !weft_ending.released) {
         weft_log(WEFT_LOG_WARNING,
                  "rank %d has not followed the job's exit in time (WEFT_EXIT_TIMEOUT)", rank);
@@ -91,7 +82,7 @@ __attribute__((noreturn)) static void *run_timer(void *unused) {
     uint64_t decided_at = weft_clock_ns();
     sleep_until(decided_at, WEFT_LIMIT_READY);
     give_up_waiting();
-    sleep_until(decided_at, WEFT_LIMIT_COURIER);
+    sleep_until(decided_at, WEFT_LIMIT_RELEASE);
     if (!weft_ending.released) weft_ending.must_abort = true;
     weft_ending.released = true;
     sleep_until(decided_at, WEFT_LIMIT_KILL);
@@ -124,32 +115,38 @@ bool weft_ending_begin(void) {
     weft_mute_fatal();
     atexit(hold_exiting_thread);
     weft_ending_start_thread(run_timer);
-    weft_ending_start_thread(run_courier);
+    weft_ending_start_thread(run_protocol_thread);
     return true;
 }
 
 static void send_message(int peer, struct weft_exit_message message) {
-    weft_record_send(peer, KIND_EXIT, &message, sizeof message, NULL, 0);
+    weft_record_send(weft_endpoint_to(weft_ending.worker, peer), KIND_EXIT, &message,
+                     sizeof message);
 }
 
-static enum weft_verdict receive_message(int source, const void *data, size_t size) {
-    if (!weft_exit_receive(&protocol, source, data, size)) return WEFT_MALFORMED;
+static enum weft_verdict receive_message(struct weft_endpoint *source, const void *data,
+                                         size_t size) {
+    if (!weft_exit_receive(&weft_ending.protocol, source->peer, data, size)) return WEFT_MALFORMED;
     publish();
     weft_ending_begin();
-    weft_ending_start_leaver();
+    weft_ending_start_exit_thread();
     return WEFT_HANDLED;
 }
 
-weft_status weft_exit_start(void) {
-    static const struct weft_record_kind kind = {WEFT_LANE_CONTROL, true, receive_message};
-    protocol = (struct weft_exit_protocol){.rank = weft_job.rank,
-                                           .size = weft_job.size,
-                                           .send = send_message,
-                                           .is_ready = calloc((size_t)weft_job.size, sizeof(bool))};
-    if (!protocol.is_ready)
-        return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for a table of %d ranks", weft_job.size);
-    weft_record_register(KIND_EXIT, &kind);
-    weft_ending.origin = weft_job.rank;
+weft_status weft_exit_start(struct weft_worker *worker) {
+    weft_ending.worker = worker;
+    weft_ending.program_stopper =
+        (struct weft_task){.run = stop_program_thread, .calls_program = true};
+    weft_ending.protocol =
+        (struct weft_exit_protocol){.rank = weft_boot.rank,
+                                    .size = weft_boot.size,
+                                    .send = send_message,
+                                    .is_ready = calloc((size_t)weft_boot.size, sizeof(bool))};
+    if (!weft_ending.protocol.is_ready)
+        return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for a table of %d ranks", weft_boot.size);
+    weft_record_register(worker, KIND_EXIT,
+                         (struct weft_record_kind){WEFT_LANE_CONTROL, true, receive_message});
+    weft_ending.origin = weft_boot.rank;
     weft_ending.phase = WEFT_EXIT_OPEN;
     return WEFT_OK;
 }
@@ -159,6 +156,6 @@ void weft_exit_stop(void) {
     if (!atomic_compare_exchange_strong(&weft_ending.phase, &phase, WEFT_EXIT_CLOSED) &&
         phase == WEFT_EXIT_ENDING)
         stop_program_thread(NULL);
-    free(protocol.is_ready);
-    protocol = (struct weft_exit_protocol){0};
+    free(weft_ending.protocol.is_ready);
+    weft_ending.protocol = (struct weft_exit_protocol){0};
 }

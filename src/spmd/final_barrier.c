@@ -4,42 +4,37 @@
 #include "base/clock.h"
 #include "boot/boot.h"
 #include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
-#include "dispatch/progress.h"
-#include "dispatch/record.h"
 #include "spmd/exit.h"
 #include "spmd/job.h"
 
 #include <stdio.h>
 
-enum { KIND_FAREWELL = WEFT_KINDS_JOB + WEFT_EXIT_KINDS, FAN_OUT = 8, SETTLE_POLL_NS = 20000 };
-
-static int children_ready;
-static bool dismissed;
+enum { KIND_FINAL_BARRIER = WEFT_KINDS_JOB + WEFT_EXIT_KINDS, FAN_OUT = 8, SETTLE_POLL_NS = 20000 };
 
 static int parent_of(int rank) { return rank == 0 ? -1 : (rank - 1) / FAN_OUT; }
 
 static int child_count(void) {
-    int64_t count = weft_job.size - ((int64_t)weft_job.rank * FAN_OUT + 1);
+    int64_t count = weft_boot.size - ((int64_t)weft_boot.rank * FAN_OUT + 1);
     return count < 0 ? 0 : count > FAN_OUT ? FAN_OUT : (int)count;
 }
 
-static enum weft_verdict on_farewell(int source, const void *data, size_t size) {
+static enum weft_verdict handle_notice(struct weft_endpoint *source, const void *data,
+                                       size_t size) {
     (void)data;
     if (size != 0) return WEFT_MALFORMED;
-    if (source == parent_of(weft_job.rank)) {
-        dismissed = true;
-    } else if (parent_of(source) == weft_job.rank) {
-        children_ready++;
+    if (source->peer == parent_of(weft_boot.rank)) {
+        weft_runtime.is_released = true;
+    } else if (parent_of(source->peer) == weft_boot.rank) {
+        weft_runtime.children_ready++;
     } else {
         return WEFT_MALFORMED;
     }
     return WEFT_HANDLED;
 }
 
-void weft_final_barrier_start(void) {
-    static const struct weft_record_kind kind = {.lane = WEFT_LANE_CONTROL, .handle = on_farewell};
-    weft_record_register(KIND_FAREWELL, &kind);
+void weft_final_barrier_start(struct weft_worker *worker) {
+    weft_record_register(worker, KIND_FINAL_BARRIER,
+                         (struct weft_record_kind){WEFT_LANE_CONTROL, false, handle_notice});
 }
 
 static void describe(void *unused, char *text, size_t size) {
@@ -49,42 +44,52 @@ static void describe(void *unused, char *text, size_t size) {
 
 static bool children_are_ready(void *unused) {
     (void)unused;
-    return children_ready >= child_count();
+    return weft_runtime.children_ready >= child_count();
 }
 
-static bool is_dismissed(void *unused) {
+static bool is_released(void *unused) {
     (void)unused;
-    return dismissed;
+    return weft_runtime.is_released;
 }
 
-static void finish_sending(void) {
-    weft_poll();
-    while (weft_job.far && weft_job.far->ops->busy(weft_job.far))
-        if (!weft_poll()) weft_sleep_ns(SETTLE_POLL_NS);
+static void notify(struct weft_worker *worker, int rank) {
+    weft_record_send(weft_endpoint_to(worker, rank), KIND_FINAL_BARRIER, NULL, 0);
 }
 
-static void walk_the_tree(void) {
-    weft_dispatch_drain();
-    weft_await(&(struct weft_waiter){.done = children_are_ready, .describe = describe});
-    if (weft_job.rank > 0) {
-        weft_record_send(parent_of(weft_job.rank), KIND_FAREWELL, NULL, 0, NULL, 0);
-        weft_await(&(struct weft_waiter){.done = is_dismissed, .describe = describe});
+static weft_status await(struct weft_worker *worker, bool (*done)(void *unused)) {
+    return weft_await(worker, &(struct weft_waiter){.done = done, .describe = describe});
+}
+
+static weft_status walk_the_tree(struct weft_worker *worker) {
+    weft_status status = weft_records_drain(worker);
+    if (status == WEFT_OK) status = await(worker, children_are_ready);
+    if (status == WEFT_OK && weft_boot.rank > 0) {
+        notify(worker, parent_of(weft_boot.rank));
+        status = await(worker, is_released);
     }
-    for (int child = 0; child < child_count(); child++)
-        weft_record_send(weft_job.rank * FAN_OUT + 1 + child, KIND_FAREWELL, NULL, 0, NULL, 0);
+    for (int child = 0; status == WEFT_OK && child < child_count(); child++)
+        notify(worker, weft_boot.rank * FAN_OUT + 1 + child);
+    return status;
+}
+
+static void finish_sending(struct weft_worker *worker) {
+    weft_poll(worker);
+    while (weft_transports_are_busy(worker))
+        if (!weft_poll(worker)) weft_sleep_ns(SETTLE_POLL_NS);
 }
 
 static void serve(void) {
-    weft_engine_enter();
-    weft_poll();
-    weft_engine_leave();
+    struct weft_worker *worker = weft_runtime.worker;
+    weft_worker_enter(worker);
+    weft_poll(worker);
+    weft_worker_leave(worker);
 }
 
-weft_status weft_final_barrier(void) {
+weft_status weft_final_barrier(struct weft_worker *worker) {
     const struct weft_launcher *launcher = weft_boot.launcher;
-    weft_engine_enter();
-    if (!launcher->barrier) walk_the_tree();
-    finish_sending();
-    weft_engine_leave();
-    return launcher->barrier ? launcher->barrier(serve) : WEFT_OK;
+    weft_worker_enter(worker);
+    weft_status status = launcher->barrier ? WEFT_OK : walk_the_tree(worker);
+    finish_sending(worker);
+    weft_worker_leave(worker);
+    return launcher->barrier ? launcher->barrier(serve) : status;
 }

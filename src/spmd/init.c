@@ -4,10 +4,9 @@
 #include "boot/debugger.h"
 #include "data/kernels.h"
 #include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
-#include "rma/rma.h"
 #include "spmd/exit.h"
 #include "spmd/job.h"
+#include "spmd/layers.h"
 #include "team/team.h"
 
 #include <pthread.h>
@@ -62,59 +61,61 @@ static void on_fatal_error(void) {
 /* The child has none of the library's threads, and must not speak in its parent's name. */
 static void on_fork_in_child(void) {
     weft_runtime.phase = WEFT_FORKED;
-    weft_engine_stop();
+    weft_worker_disown(weft_runtime.worker);
     weft_settings.debug_rank = -1;
     weft_exit_disown();
     weft_boot_disown();
 }
 
-static weft_status start_dispatch(void) {
-    struct weft_dispatch_config config = {
-        .rank = weft_boot.rank,
-        .size = weft_boot.size,
-        .node_of = weft_runtime.node_of,
-        .near = weft_runtime.near,
-        .far = weft_runtime.far,
+/* The one place that decides what the loss of a peer means. A program that ignores statuses would
+ * go on with missing data, so the job ends. */
+static void on_peer_lost(const struct weft_endpoint *endpoint) { weft_fatal("%s", endpoint->loss); }
+
+static weft_status start_worker(struct weft_worker *worker) {
+    struct weft_worker_config config = {
+        .job = {weft_boot.rank, weft_boot.size, weft_runtime.node_of},
+        .node = weft_runtime.node,
+        .network = weft_runtime.network,
         .threads = weft_runtime.thread_level == WEFT_THREAD_MULTIPLE,
         .oversubscribed =
             weft_cards_oversubscribed(weft_runtime.cards, weft_boot.size, weft_boot.rank),
+        .on_loss = on_peer_lost,
     };
-    weft_status mine = weft_dispatch_start(&config);
+    weft_status mine = weft_worker_start(worker, &config);
     weft_status status = weft_boot_agree(mine);
-    if (mine == WEFT_OK && status != WEFT_OK) weft_dispatch_stop();
+    if (mine == WEFT_OK && status != WEFT_OK) weft_worker_stop(worker);
     return status;
 }
 
-static weft_status start_upper_layers(void) {
-    weft_engine_enter();
-    weft_final_barrier_start();
-    weft_rma_start();
-    weft_status status = weft_spmd_start();
-    bool has_teams = status == WEFT_OK;
-    if (status == WEFT_OK) status = weft_exit_start();
-    weft_engine_leave();
-    if (status == WEFT_OK) status = weft_helpers_start();
+static weft_status start_layers(struct weft_worker *worker) {
+    weft_worker_enter(worker);
+    weft_final_barrier_start(worker);
+    weft_status status = weft_layers_start(worker);
+    if (status == WEFT_OK) status = weft_exit_start(worker);
+    weft_worker_leave(worker);
+    if (status == WEFT_OK) status = weft_progress_threads_start(worker);
 
     /* Through the launcher, which also proves that every rank has registered its records. */
     status = weft_boot_agree(status);
     if (status == WEFT_OK) {
-        weft_engine_enter();
-        weft_spmd_connect();
-        weft_engine_leave();
-        return status;
+        weft_worker_enter(worker);
+        /* Other ranks may have left weft_init by now, so there is no way back. */
+        if (weft_teams_connect(worker) != WEFT_OK) weft_fatal("%s", weft_error_detail());
+        weft_worker_leave(worker);
+        return WEFT_OK;
     }
-    weft_helpers_stop();
-    weft_engine_enter();
+    weft_progress_threads_stop(worker);
+    weft_worker_enter(worker);
     weft_exit_stop();
-    weft_rma_stop();
-    if (has_teams) weft_spmd_stop();
-    weft_engine_leave();
-    weft_dispatch_stop();
+    weft_layers_stop(worker);
+    weft_worker_leave(worker);
+    weft_worker_stop(worker);
     return status;
 }
 
 static weft_status start(const weft_init_options *options) {
-    weft_engine_prepare();
+    weft_runtime.worker = weft_call_worker();
+    weft_worker_lock_can_be_biased(); /* asked now, before the library has started a thread */
     /* A bad setting waits until the ranks can tell each other of it. */
     weft_status settings = load_settings(options);
     weft_status status = weft_boot_open(options->bootstrap);
@@ -126,8 +127,8 @@ static weft_status start(const weft_init_options *options) {
 
     status = weft_connect(settings);
     weft_kernels_select();
-    if (status == WEFT_OK) status = start_dispatch();
-    if (status == WEFT_OK) status = start_upper_layers();
+    if (status == WEFT_OK) status = start_worker(weft_runtime.worker);
+    if (status == WEFT_OK) status = start_layers(weft_runtime.worker);
     if (status == WEFT_OK) weft_report_start();
     free(weft_runtime.cards);
     weft_runtime.cards = NULL;

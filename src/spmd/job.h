@@ -1,8 +1,9 @@
-/* What start-up builds and finalize takes down. */
+/* What start-up builds and finalize takes down. A process is in one job, so there is one. */
 #ifndef WEFT_SPMD_JOB_H
 #define WEFT_SPMD_JOB_H
 
 #include "boot/card.h"
+#include "dispatch/worker.h"
 #include "weft/job.h"
 
 enum weft_phase { WEFT_UNSTARTED, WEFT_STARTING, WEFT_RUNNING, WEFT_ENDED, WEFT_FORKED };
@@ -16,8 +17,13 @@ struct weft_runtime {
     int local_size;
     int *node_of;
     struct weft_card *cards; /* only during start-up */
-    struct weft_transport *near;
-    struct weft_transport *far;
+    struct weft_worker *worker;
+    struct weft_transport *node;
+    struct weft_transport *network;
+
+    /* The final barrier, where the launcher has none */
+    int children_ready;
+    bool is_released;
 };
 
 extern struct weft_runtime weft_runtime __attribute__((visibility("hidden")));
@@ -27,10 +33,11 @@ extern struct weft_runtime weft_runtime __attribute__((visibility("hidden")));
 weft_status weft_connect(weft_status so_far);
 void weft_disconnect(void);
 
-void weft_final_barrier_start(void);
+void weft_final_barrier_start(struct weft_worker *worker);
 
-/* Collective, without the engine: returns once no rank needs this one's transports any more. */
-weft_status weft_final_barrier(void);
+/* Collective, without the worker's lock: returns once no rank needs this one's transports any more.
+ */
+weft_status weft_final_barrier(struct weft_worker *worker);
 
 /* Collective; rank 0 prints. */
 void weft_report_counters(void);

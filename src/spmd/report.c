@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "boot/boot.h"
 #include "dispatch/dispatch.h"
-#include "dispatch/progress.h"
 #include "fabric/fabric.h"
 #include "spmd/job.h"
 #include "weft.h"
@@ -15,11 +14,11 @@
 #include <unistd.h>
 
 static void report_routes(void) {
-    for (int peer = 0; peer < weft_job.size; peer++) {
+    for (int peer = 0; peer < weft_boot.size; peer++) {
         char route[256] = "shm";
-        if (peer == weft_job.rank) continue;
-        if (!weft_is_near(peer))
-            weft_fabric_describe_route(weft_job.far, peer, route, sizeof route);
+        if (peer == weft_boot.rank) continue;
+        if (weft_transport_to(weft_runtime.worker, peer) == weft_runtime.network)
+            weft_fabric_describe_route(weft_runtime.network, peer, route, sizeof route);
         weft_report("route to rank %d on %s: %s", peer, weft_runtime.cards[peer].host, route);
     }
 }
@@ -27,8 +26,8 @@ static void report_routes(void) {
 void weft_report_start(void) {
     if (!weft_settings.report_start) return;
     weft_report("started by %s on %s as pid %d: %d ranks on %d nodes; node %d, local rank %d of %d",
-                weft_boot.launcher->name, weft_runtime.cards[weft_job.rank].host, (int)getpid(),
-                weft_job.size, weft_runtime.node_count, weft_job.node_of[weft_job.rank],
+                weft_boot.launcher->name, weft_runtime.cards[weft_boot.rank].host, (int)getpid(),
+                weft_boot.size, weft_runtime.node_count, weft_runtime.node_of[weft_boot.rank],
                 weft_runtime.local_rank, weft_runtime.local_size);
     report_routes();
 }
@@ -53,7 +52,7 @@ void weft_report_counters(void) {
     for (size_t i = 0; i < 3; i++)
         if (weft_allreduce(weft_world(), mine, job[i], WEFT_COUNTERS, WEFT_UINT64, operations[i]))
             return;
-    if (weft_job.rank == 0) print_counters(job[0], job[1], job[2]);
+    if (weft_boot.rank == 0) print_counters(job[0], job[1], job[2]);
 }
 
 static struct sigaction action_before;
@@ -61,7 +60,7 @@ static struct sigaction action_before;
 static void on_report_signal(int number) {
     (void)number;
     int error = errno;
-    weft_request_wait_report();
+    weft_report_waits(weft_runtime.worker);
     errno = error;
 }
 

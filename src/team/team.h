@@ -1,30 +1,25 @@
-/* Teams and collectives, as windows and start-up use them. All with the engine held. */
+/* Making and freeing teams. With the worker's lock held. */
 #ifndef WEFT_TEAM_TEAM_H
 #define WEFT_TEAM_TEAM_H
 
-#include "weft/team.h"
+#include "group/team.h"
 
-/* The first sends nothing. The second is collective, once all ranks have registered their records.
- */
-weft_status weft_spmd_start(void);
-void weft_spmd_connect(void);
+/* The first sends nothing, and must be undone by the last even if it fails. The second is
+ * collective, once all ranks have registered their records. */
+weft_status weft_teams_start(struct weft_worker *worker);
+weft_status weft_teams_connect(struct weft_worker *worker);
+void weft_teams_stop(struct weft_worker *worker);
 
-/* Waits for the data of receives that have matched. No rank may stop before all have done so. */
-void weft_spmd_drain(void);
-void weft_spmd_stop(void);
+/* The step that all ways of making a team end with. It is collective over `voters`, who agree on
+ * success and on an id. `team` is new and unregistered, or null on a rank that joins none; it is
+ * released on failure. `result` may be null. */
+weft_status weft_team_establish(weft_team *voters, weft_team *team, weft_status mine,
+                                weft_team **result);
 
-/* Fails unless `team` is a live team. */
-weft_status weft_team_check(const char *call, const weft_team *team);
-
-/* A private duplicate, cheap enough to make for each window. Collective. */
+/* Collective: a private duplicate, cheap enough to make for each window. */
 weft_status weft_team_clone(weft_team *parent, weft_team **team);
+
+/* Frees the handle. Operations under way keep the team itself. */
 void weft_team_release(weft_team *team);
-
-void weft_team_barrier(weft_team *team);
-void weft_team_allgather(weft_team *team, const void *mine, void *all, size_t bytes);
-
-/* Collective, and a barrier. If any rank passes a failure, all return the status and the detail of
- * the lowest such rank. */
-weft_status weft_team_agree(weft_team *team, weft_status mine);
 
 #endif

@@ -4,7 +4,7 @@ option(WEFT_FUZZ "Link the fuzz targets with libFuzzer (needs Clang)" OFF)
 mark_as_advanced(WEFT_FUZZ)
 
 if(WEFT_FUZZ)
-  set(patterns src/spmd/exit_protocol src/boot/boot src/boot/pmi* fabric/order)
+  set(patterns src/spmd/exit_protocol src/spmd/layers src/boot/boot src/boot/pmi* fabric/order)
   foreach(part buffer hostfile hosts mapping message plan pmi_server slurm text)
     list(APPEND patterns tools/weftrun/${part})
   endforeach()

@@ -1,9 +1,7 @@
 /* Frames from any rank, delivered to a rank that has windows, epochs and messages under way. The
  * input is a list of steps, so that what the rank does can fall between the frames. */
 #include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
 #include "dispatch/frame.h"
-#include "dispatch/progress.h"
 #include "fuzz.h"
 #include "rank.h"
 #include "wire.h"
@@ -24,9 +22,9 @@ enum step {
 };
 
 static void deliver(int source, void *frame, size_t size) {
-    weft_engine_enter();
-    weft_route(source)->deliver(NULL, source, frame, size);
-    weft_engine_leave();
+    weft_worker_enter(weft_call_worker());
+    weft_transport_to(weft_call_worker(), source)->deliver(weft_call_worker(), source, frame, size);
+    weft_worker_leave(weft_call_worker());
     free(frame);
 }
 
@@ -40,7 +38,7 @@ static void deliver_frame(struct input *input) {
 static void deliver_record(struct input *input) {
     int source = (int)take_below(input, RANKS);
     unsigned kind = take_below(input, WEFT_KINDS);
-    struct weft_frame_header header = {.lane = (uint8_t)weft_record_kinds[kind].lane};
+    struct weft_frame_header header = {.lane = (uint8_t)weft_call_worker()->kinds[kind].lane};
     struct weft_record_header record = {kind, (uint32_t)take_number(input, 1)};
     size_t size = sizeof header + weft_record_space(record.size);
     char *frame = calloc(size, 1);
@@ -53,12 +51,11 @@ static void deliver_record(struct input *input) {
     deliver(source, frame, size);
 }
 
-static void poll_as_helper(void) {
-    weft_engine_enter();
-    weft_thread.is_helper = true;
-    weft_poll_as_helper();
-    weft_thread.is_helper = false;
-    weft_engine_leave();
+static void poll_in_background(void) {
+    struct weft_worker *worker = weft_call_worker();
+    REQUIRE(weft_worker_try_claim(worker));
+    weft_poll_in_background(worker);
+    weft_worker_unclaim(worker);
 }
 
 static void start_message(struct input *input, bool is_send) {
@@ -79,7 +76,7 @@ static void take_step(struct input *input) {
     if (step == RECORD) deliver_record(input);
     if (step == FRAME) deliver_frame(input);
     if (step == POLL) REQUIRE(weft_progress() == WEFT_OK);
-    if (step == HELPER_POLL) poll_as_helper();
+    if (step == HELPER_POLL) poll_in_background();
     if (step == FILL) wire.is_full = !wire.is_full;
     if (step == DIRECT) wire.has_direct = !wire.has_direct;
     if (step == HANDLER) rank_register_handler(take_below(input, WEFT_AM_HANDLERS));

@@ -3,7 +3,7 @@
 #include "am/internal.h"
 #include "base/counters.h"
 #include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
+#include "dispatch/frame.h"
 #include "rank.h"
 #include "rma/access/wire.h"
 #include "rma/window/window.h"
@@ -21,9 +21,9 @@ struct fragment {
 
 static bool is_frame_dropped(const void *frame, size_t size) {
     uint64_t before = weft_counters[WEFT_COUNT_FRAMES_DROPPED];
-    weft_engine_enter();
-    weft_job.far->deliver(NULL, FAR_RANK, frame, size);
-    weft_engine_leave();
+    weft_worker_enter(weft_call_worker());
+    weft_call_worker()->network->deliver(weft_call_worker(), REMOTE_RANK, frame, size);
+    weft_worker_leave(weft_call_worker());
     return weft_counters[WEFT_COUNT_FRAMES_DROPPED] == before + 1;
 }
 
@@ -32,7 +32,8 @@ static bool is_dropped(unsigned kind, const void *data, size_t size) {
         struct weft_frame_header header;
         struct weft_record_header record;
         uint64_t data[32];
-    } frame = {{.lane = (uint8_t)weft_record_kinds[kind].lane}, {kind, (uint32_t)size}, {0}};
+    } frame = {
+        {.lane = (uint8_t)weft_call_worker()->kinds[kind].lane}, {kind, (uint32_t)size}, {0}};
     memcpy(frame.data, data, size);
     return is_frame_dropped(&frame, sizeof frame.header + weft_record_space(size));
 }
@@ -84,7 +85,9 @@ static void operations_stay_inside_their_window(void **state) {
 
 static void a_get_asks_for_no_more_than_one_answer_holds(void **state) {
     (void)state;
-    size_t most = (weft_record_limit(FAR_RANK) - sizeof(struct weft_answer_header)) / 8;
+    size_t most = (weft_record_limit(weft_call_worker()->endpoints[REMOTE_RANK]) -
+                   sizeof(struct weft_answer_header)) /
+                  8;
     assert_false(is_fragment_dropped(get(0, 0, (uint16_t)most)));
     assert_true(is_fragment_dropped(get(0, 0, (uint16_t)(most + 1))));
 }
@@ -93,7 +96,8 @@ static void a_fragment_with_a_bad_operation_changes_nothing(void **state) {
     (void)state;
     struct fragment fragment = put(CREATED, 0, 0);
     fragment.words[2] = UINT64_MAX; /* the header of a second operation */
-    const uint64_t *memory = (uint64_t *)weft_own_part(weft_window_find(CREATED))->memory;
+    const uint64_t *memory =
+        (uint64_t *)weft_own_part(weft_window_find(weft_call_worker(), CREATED))->memory;
     assert_true(is_dropped(WEFT_KIND_FRAGMENT, &fragment, sizeof fragment));
     assert_int_equal(memory[0], 0);
     assert_false(is_fragment_dropped(fragment));
@@ -114,8 +118,8 @@ static void a_record_speaks_only_for_its_sender(void **state) {
         struct weft_notice post = {POSTED, rank};
         struct fragment complete = put(POSTED, WEFT_MARK_COMPLETE, 0);
         complete.header.origin = rank;
-        assert_int_equal(is_dropped(WEFT_KIND_POST, &post, sizeof post), rank != FAR_RANK);
-        assert_int_equal(is_fragment_dropped(complete), rank != FAR_RANK);
+        assert_int_equal(is_dropped(WEFT_KIND_POST, &post, sizeof post), rank != REMOTE_RANK);
+        assert_int_equal(is_fragment_dropped(complete), rank != REMOTE_RANK);
     }
 }
 
@@ -124,7 +128,7 @@ static void an_answer_brings_exactly_what_was_asked_for(void **state) {
     struct {
         struct weft_answer_header header;
         uint64_t data[2];
-    } answer = {{.window = CREATED, .target = FAR_RANK}, {0}};
+    } answer = {{.window = CREATED, .target = REMOTE_RANK}, {0}};
     size_t right = sizeof answer.header + 8;
     assert_true(is_dropped(WEFT_KIND_ANSWER, &answer, right - 1));
     assert_true(is_dropped(WEFT_KIND_ANSWER, &answer, right + 1));

@@ -1,19 +1,15 @@
 #include "rank.h"
 
-#include "am/internal.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "data/kernels.h"
 #include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
 #include "dispatch/internal.h"
-#include "dispatch/progress.h"
 #include "fuzz.h"
-#include "request/request.h"
-#include "rma/rma.h"
 #include "rma/window/mapping.h"
 #include "spmd/exit_protocol.h"
+#include "spmd/layers.h"
 #include "team/team.h"
 #include "wire.h"
 
@@ -60,7 +56,8 @@ static weft_request **last_request(void) { return &rank.requests[rank.buffer_cou
 /* The steps of rma/create.c, with the other ranks' offers made up. */
 static weft_window *make_window(weft_window_kind kind) {
     weft_window *window;
-    OK(weft_window_new(kind == WEFT_WINDOW_SHARED ? FAR_RANK : RANKS, &window));
+    OK(weft_window_new(weft_call_worker(), kind == WEFT_WINDOW_SHARED ? REMOTE_RANK : RANKS,
+                       &window));
     window->kind = kind;
     weft_own_part(window)->memory = kind == WEFT_WINDOW_CREATED ? new_buffer(PART) : NULL;
     weft_own_part(window)->is_mapped = true;
@@ -81,16 +78,16 @@ static weft_window *make_window(weft_window_kind kind) {
 static void start_operations(weft_window *window) {
     static const int64_t one = 1;
     void *result = new_buffer(16);
-    OK(weft_get_shaped(window, FAR_RANK, 0, (weft_shape){8, NULL}, result,
+    OK(weft_get_shaped(window, REMOTE_RANK, 0, (weft_shape){8, NULL}, result,
                        (weft_shape){4, rank.strided}, last_request()));
     OK(weft_progress());
-    OK(weft_put(window, FAR_RANK, 8, &one, sizeof one));
-    OK(weft_fetch_and_op(window, FAR_RANK, 16, &one, new_buffer(8), WEFT_INT64, WEFT_SUM));
+    OK(weft_put(window, REMOTE_RANK, 8, &one, sizeof one));
+    OK(weft_fetch_and_op(window, REMOTE_RANK, 16, &one, new_buffer(8), WEFT_INT64, WEFT_SUM));
     OK(weft_progress());
 }
 
 static void open_epochs(unsigned variant) {
-    static const int others[] = {FAR_RANK, FAR_RANK + 1};
+    static const int others[] = {REMOTE_RANK, REMOTE_RANK + 1};
     weft_window **windows = rank.windows;
     OK(weft_window_attach(windows[DYNAMIC], page, PART));
     OK(weft_window_attach(windows[DYNAMIC], page + page_size - PART, PART));
@@ -100,7 +97,7 @@ static void open_epochs(unsigned variant) {
     OK(weft_lock_all(windows[DYNAMIC], WEFT_NO_CHECK));
     if (variant & LOCKS_ITSELF) OK(weft_lock(windows[CREATED], 0, WEFT_LOCK_EXCLUSIVE, 0));
     /* Last, because another lock call would wait for this one's answer. */
-    OK(weft_lock(windows[CREATED], FAR_RANK, WEFT_LOCK_EXCLUSIVE, 0));
+    OK(weft_lock(windows[CREATED], REMOTE_RANK, WEFT_LOCK_EXCLUSIVE, 0));
     for (int i = 0; i < SHARED; i++) start_operations(windows[i]);
 }
 
@@ -145,16 +142,18 @@ void rank_start_collectives(void) {
     void *data = new_buffer(16);
     OK(weft_allreduce_start(weft_world(), data, data, 2, WEFT_INT64, WEFT_SUM, last_request()));
     data = new_buffer(16);
-    OK(weft_broadcast_start(weft_world(), FAR_RANK, data, 16, last_request()));
+    OK(weft_broadcast_start(weft_world(), REMOTE_RANK, data, 16, last_request()));
 }
 
 static void send_exit_message(int peer, struct weft_exit_message message) {
-    weft_record_send(peer, WEFT_KINDS_JOB, &message, sizeof message, NULL, 0);
+    weft_record_send(weft_endpoint_to(weft_call_worker(), peer), WEFT_KINDS_JOB, &message,
+                     sizeof message);
 }
 
-/* The protocol without its courier, which would end the process. */
-static enum weft_verdict receive_exit_message(int source, const void *data, size_t size) {
-    return weft_exit_receive(&rank.exit, source, data, size) ? WEFT_HANDLED : WEFT_MALFORMED;
+/* The protocol without its threads, which would end the process. */
+static enum weft_verdict receive_exit_message(struct weft_endpoint *source, const void *data,
+                                              size_t size) {
+    return weft_exit_receive(&rank.exit, source->peer, data, size) ? WEFT_HANDLED : WEFT_MALFORMED;
 }
 
 static void choose_settings(unsigned variant) {
@@ -185,17 +184,17 @@ void rank_start(unsigned variant) {
     wire_open();
     memset(&rank, 0, sizeof rank);
     memset(page, UNTOUCHED, page_size);
-    for (unsigned id = 0; id < WEFT_AM_HANDLERS; id++) weft_am_entries[id].handler = NULL;
     rank.exit = (struct weft_exit_protocol){0, RANKS, send_exit_message, .is_ready = rank.is_ready};
-    OK(weft_dispatch_start(&(struct weft_dispatch_config){0, RANKS, node_of, &wire.near, &wire.far,
-                                                          .oversubscribed = true}));
-    weft_engine_enter();
-    weft_rma_start();
-    OK(weft_spmd_start());
-    weft_record_register(WEFT_KINDS_JOB,
-                         &(struct weft_record_kind){WEFT_LANE_CONTROL, true, receive_exit_message});
+    OK(weft_worker_start(weft_call_worker(), &(struct weft_worker_config){{0, RANKS, node_of},
+                                                                          &wire.node,
+                                                                          &wire.network,
+                                                                          .oversubscribed = true}));
+    weft_worker_enter(weft_call_worker());
+    OK(weft_layers_start(weft_call_worker()));
+    weft_record_register(weft_call_worker(), WEFT_KINDS_JOB,
+                         (struct weft_record_kind){WEFT_LANE_CONTROL, true, receive_exit_message});
     for (int i = 0; i < WINDOWS; i++) rank.windows[i] = make_window(kinds[i]);
-    weft_engine_leave();
+    weft_worker_leave(weft_call_worker());
     OK(weft_layout_resized(weft_layout_of(WEFT_INT16), 0, 4, &rank.strided));
     rank_register_handler(0);
     rank_register_handler(1);
@@ -204,11 +203,13 @@ void rank_start(unsigned variant) {
 
 /* Finalize leaves nothing unsent, and the layers rely on that when they stop. */
 static void send_everything(void) {
+    struct weft_worker *worker = weft_call_worker();
     wire.is_full = false;
-    for (bool worked = true; worked || weft_outbox_is_stalled();) {
+    for (bool worked = true; worked || worker->outbox.stalled.first;) {
         for (int peer = 0; peer < RANKS; peer++)
-            memset(weft_peer(peer)->credits, (int)weft_settings.network_depth, WEFT_CREDITED_LANES);
-        worked = weft_poll();
+            memset(weft_endpoint_to(worker, peer)->credits, (int)weft_settings.network_depth,
+                   WEFT_CREDITED_LANES);
+        worked = weft_poll(worker);
     }
 }
 
@@ -217,18 +218,16 @@ static bool is_all(unsigned char value, const char *bytes, size_t size) {
 }
 
 void rank_stop(void) {
-    weft_engine_enter();
+    weft_worker_enter(weft_call_worker());
     send_everything();
     /* These bytes are no part of a window, and ASan cannot tell. */
     REQUIRE(is_all(UNTOUCHED, page + PART, page_size - 2 * (size_t)PART));
     REQUIRE(is_all(0, weft_own_part(rank.windows[ALLOCATED])->memory - PART, PART));
     REQUIRE(is_all(0, weft_own_part(rank.windows[SHARED])->memory - PART, PART));
     REQUIRE(is_all(0, rank.windows[SHARED]->targets[1].memory, PART));
-    weft_requests_stop();
-    weft_rma_stop();
-    weft_spmd_stop();
-    weft_engine_leave();
-    weft_dispatch_stop();
+    weft_layers_stop(weft_call_worker());
+    weft_worker_leave(weft_call_worker());
+    weft_worker_stop(weft_call_worker());
     OK(weft_layout_free(&rank.strided));
     while (rank.buffer_count > 0) free(rank.buffers[--rank.buffer_count]);
 }

@@ -4,9 +4,9 @@
 
 #include "weft.h"
 
-enum { RANKS = 4, FAR_RANK = 2 };
+enum { RANKS = 4, REMOTE_RANK = 2 };
 
-/* The windows, by their numbers. A part has PART bytes, and gets from FAR_RANK are under way. */
+/* The windows, by their numbers. A part has PART bytes, and gets from REMOTE_RANK are under way. */
 enum { ALLOCATED, CREATED, DYNAMIC, POSTED, SHARED, WINDOWS, PART = 512 };
 
 /* The bits of `variant` vary the settings and the locks that the rank holds. */

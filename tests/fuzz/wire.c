@@ -1,6 +1,7 @@
 #include "wire.h"
 
 #include "base/clock.h"
+#include "base/settings.h"
 #include "fuzz.h"
 
 struct wire wire;
@@ -53,8 +54,9 @@ static void wake(struct weft_transport *transport, enum weft_sleeper who) {
     (void)transport, (void)who;
 }
 
-static bool expose(struct weft_transport *transport, struct weft_memory memory,
-                   struct weft_remote_memory *remote, struct weft_registration **registration) {
+static bool register_memory(struct weft_transport *transport, struct weft_memory memory,
+                            struct weft_remote_memory *remote,
+                            struct weft_registration **registration) {
     (void)transport, (void)memory, (void)remote, (void)registration;
     return false;
 }
@@ -108,7 +110,7 @@ void wire_open(void) {
                                                   .busy = busy,
                                                   .arm = arm,
                                                   .wake = wake,
-                                                  .register_memory = expose,
+                                                  .register_memory = register_memory,
                                                   .direct = start_transfer};
     static const struct weft_node_ops node_ops = {.wake_peer = wake_peer,
                                                   .unpark = unpark,
@@ -116,8 +118,16 @@ void wire_open(void) {
                                                   .create = create,
                                                   .release = release,
                                                   .place = place};
-    wire = (struct wire){
-        .near = {&ops, &node_ops, "near", {.max_frame = WIRE_FRAME}, .activity = &activity},
-        .far = {&ops, NULL, "far", .can = {.max_frame = WIRE_FRAME}}};
+    const struct weft_capabilities on_node = {
+        .maps_memory = true, .rails = 1, .max_frame = WIRE_FRAME, .direct_threshold = SIZE_MAX};
+    const struct weft_capabilities between_nodes = {.rdma = true,
+                                                    .puts_complete_remotely = true,
+                                                    .prefers_batches = true,
+                                                    .rails = 1,
+                                                    .max_frame = WIRE_FRAME,
+                                                    .direct_threshold =
+                                                        weft_settings.direct_threshold};
+    wire = (struct wire){.node = {&ops, &node_ops, "node", on_node, .activity = &activity},
+                         .network = {&ops, NULL, "network", .can = between_nodes}};
     now = 0;
 }

@@ -7,8 +7,8 @@
 enum { WIRE_FRAME = 8192 };
 
 extern struct wire {
-    struct weft_transport near;
-    struct weft_transport far;
+    struct weft_transport node;
+    struct weft_transport network;
     bool is_full;    /* refuses frames */
     bool has_direct; /* accepts direct transfers, which finish at the next poll */
 } wire;

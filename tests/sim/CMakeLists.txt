@@ -13,13 +13,13 @@ set_source_files_properties(${makers} PROPERTIES
   COMPILE_DEFINITIONS "malloc=failing_malloc;calloc=failing_calloc"
   COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/preempt.h")
 
-add_library(sim_rank SHARED ${layers} rank.c seams.c steps.c phases.c)
+add_library(sim_rank SHARED ${layers} ${PROJECT_SOURCE_DIR}/src/spmd/layers.c rank.c seams.c steps.c phases.c)
 set(kernels "$<FILTER:$<TARGET_OBJECTS:weft_objects>,INCLUDE,/kernels_[a-z0-9]*\\.c>")
 target_link_libraries(sim_rank PRIVATE weft_private ${kernels} m)
 add_dependencies(sim_rank weft_objects)
 # A simulated rank has one thread, and its thread-local data must be swapped with the rest.
 target_compile_definitions(sim_rank PRIVATE _Thread_local=)
-target_compile_options(sim_rank PRIVATE -Wno-attributes -O1)
+target_compile_options(sim_rank PRIVATE -O1 -UNDEBUG)
 target_link_options(sim_rank PRIVATE LINKER:-z,now,-z,norelro)
 set_target_properties(sim_rank PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin
                                           EXPORT_COMPILE_COMMANDS OFF)

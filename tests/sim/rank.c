@@ -1,13 +1,12 @@
 /* A simulated rank's life: start-up, windows, the phases, the totals and shutdown. */
 #include "program.h"
 
+#include "am/am.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
-#include "dispatch/progress.h"
-#include "request/request.h"
-#include "rma/rma.h"
+#include "message/message.h"
+#include "spmd/layers.h"
 #include "team/team.h"
 
 #include <stdlib.h>
@@ -24,7 +23,7 @@ void require(bool holds, const char *condition, const char *file, int line) {
     if (!holds) sim_fail("%s:%d: %s is false", file, line, condition);
 }
 
-void sim_rank_report_wait(void) { weft_request_wait_report(); }
+void sim_rank_report_wait(void) { weft_report_waits(weft_call_worker()); }
 
 static void on_fatal_error(void) { sim_fail("the library ended the job"); }
 
@@ -33,8 +32,6 @@ static void adopt_settings(const struct weft_settings *drawn) {
     weft_settings.spin_time = drawn->spin_time;
     weft_settings.helper_delay = drawn->helper_delay;
     weft_settings.shm_direct = drawn->shm_direct;
-    weft_settings.single_copy_threshold = drawn->single_copy_threshold;
-    weft_settings.direct_threshold = drawn->direct_threshold;
     weft_settings.eager_threshold = drawn->eager_threshold;
     weft_settings.fragment_size = drawn->fragment_size;
     weft_settings.fragment_memory = drawn->fragment_memory;
@@ -49,21 +46,19 @@ static void start(int rank) {
     weft_set_fatal_hook(on_fatal_error);
     adopt_settings(&world->settings);
     interrupt_sums();
-    OK(weft_dispatch_start(&(struct weft_dispatch_config){
-        .rank = rank,
-        .size = world->size,
-        .node_of = world->node_of,
-        .near = sim_transport(rank, false),
-        .far = world->has_fabric ? sim_transport(rank, true) : NULL,
-        .threads = world->threads,
-        .oversubscribed = world->oversubscribed,
-    }));
-    weft_engine_enter();
-    weft_rma_start();
-    OK(weft_spmd_start());
+    OK(weft_worker_start(weft_call_worker(),
+                         &(struct weft_worker_config){
+                             .job = {rank, world->size, world->node_of},
+                             .node = sim_transport(rank, false),
+                             .network = world->has_fabric ? sim_transport(rank, true) : NULL,
+                             .threads = world->threads,
+                             .oversubscribed = world->oversubscribed,
+                         }));
+    weft_worker_enter(weft_call_worker());
+    OK(weft_layers_start(weft_call_worker()));
     sim_meet();
-    weft_spmd_connect();
-    weft_engine_leave();
+    OK(weft_teams_connect(weft_call_worker()));
+    weft_worker_leave(weft_call_worker());
 }
 
 static weft_status make_window(weft_window_kind kind, int64_t **memory, weft_window **window) {
@@ -120,23 +115,22 @@ static void tally_counters(void) {
 static void stop(void) {
     for (uint64_t sent = 0, before = 1; sent != before;) {
         before = sent;
-        weft_engine_enter();
-        sent = weft_dispatch_drain();
-        weft_engine_leave();
+        weft_worker_enter(weft_call_worker());
+        sent = weft_am_sent(weft_call_worker());
+        OK(weft_records_drain(weft_call_worker()));
+        weft_worker_leave(weft_call_worker());
         OK(weft_allreduce(weft_world(), &sent, &sent, 1, WEFT_UINT64, WEFT_SUM));
     }
     REQUIRE(sim_world()->messages_handled == sim_world()->messages_sent);
-    weft_engine_enter();
-    weft_spmd_drain();
-    weft_engine_leave();
+    weft_worker_enter(weft_call_worker());
+    OK(weft_messages_drain(weft_call_worker()));
+    weft_worker_leave(weft_call_worker());
     for (sim_retire(); !sim_all_retired();) compute(200000);
     tally_counters();
-    weft_engine_enter();
-    weft_requests_stop();
-    weft_rma_stop();
-    weft_spmd_stop();
-    weft_engine_leave();
-    weft_dispatch_stop();
+    weft_worker_enter(weft_call_worker());
+    weft_layers_stop(weft_call_worker());
+    weft_worker_leave(weft_call_worker());
+    weft_worker_stop(weft_call_worker());
 }
 
 void sim_rank_main(int rank) {

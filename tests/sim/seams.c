@@ -4,9 +4,7 @@
 #include "base/clock.h"
 #include "data/kernels.h"
 #include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
 #include "dispatch/internal.h"
-#include "dispatch/progress.h"
 
 #include <stdlib.h>
 
@@ -23,10 +21,10 @@ void *failing_calloc(size_t count, size_t size) {
 uint64_t weft_clock_ns(void) { return sim_now(); }
 void weft_yield(void) { sim_pass(200); }
 
-/* There are no helper threads: a computing rank takes the helper's turns itself, and the simulated
- * transport wakes a sleeper for the fabric too. */
-void weft_helper_watch(void) {}
-bool weft_helper_cover_fabric(void) { return true; }
+/* There are no progress threads: a computing rank takes their turns itself, and the simulated
+ * transport wakes a sleeper for the network too. */
+void weft_ensure_progress(struct weft_worker *worker) { (void)worker; }
+bool weft_hand_over_network(struct weft_worker *worker) { return worker->network != NULL; }
 
 /* Loses its core between the load and the store, which only the stripes make harmless. */
 static void interrupted_sum(void *target, const void *source, size_t count) {
@@ -40,16 +38,16 @@ static void interrupted_sum(void *target, const void *source, size_t count) {
 void interrupt_sums(void) { weft_kernels[WEFT_INT64][WEFT_SUM] = interrupted_sum; }
 
 void compute(uint64_t nanoseconds) {
-    struct weft_transport *near = weft_job.near;
-    weft_thread.is_helper = true;
+    struct weft_worker *worker = weft_call_worker();
+    struct weft_transport *node = worker->node;
     for (uint64_t end = sim_now() + nanoseconds, now; (now = sim_now()) < end;) {
-        REQUIRE(weft_engine_try_claim());
+        REQUIRE(weft_worker_try_claim(worker));
         uint32_t ticket;
-        bool armed = !weft_poll_as_helper() && near->ops->arm(near, WEFT_SLEEPER_PROGRESS, &ticket);
-        uint64_t timeout = end - now;
-        if (weft_has_timed_work()) timeout = weft_min(timeout, weft_settings.helper_delay);
-        weft_engine_unclaim();
-        if (armed) near->ops->sleep(near, WEFT_SLEEPER_PROGRESS, ticket, timeout);
+        bool armed = !weft_poll_in_background(worker) &&
+                     node->ops->arm(node, WEFT_SLEEPER_PROGRESS, &ticket);
+        uint64_t timeout = weft_min(end - now, weft_time_to_next_timer(worker));
+        if (weft_needs_polling(worker)) timeout = weft_min(timeout, weft_settings.helper_delay);
+        weft_worker_unclaim(worker);
+        if (armed) node->ops->sleep(node, WEFT_SLEEPER_PROGRESS, ticket, timeout);
     }
-    weft_thread.is_helper = false;
 }

@@ -54,7 +54,7 @@ void sim_meet(void);
 void sim_retire(void);
 bool sim_all_retired(void);
 
-struct weft_transport *sim_transport(int rank, bool far);
+struct weft_transport *sim_transport(int rank, bool is_network);
 
 /* While the odds are not 0, one of this rank's allocations in so many fails.
  */

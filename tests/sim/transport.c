@@ -18,17 +18,17 @@ struct event {
     uint64_t frame[];
 };
 
-struct endpoint {
+struct port {
     struct weft_transport transport;
     int rank;
-    bool far;
+    bool is_network;
     struct weft_list events; /* by time */
     struct event *reserved;
     unsigned transfers;
 };
 
 struct station {
-    struct endpoint ends[2];
+    struct port ends[2];
     _Atomic uint32_t activity;
     bool armed[2];
     uint32_t wakes[2];
@@ -37,8 +37,8 @@ struct station {
 
 static struct station *stations;
 
-static struct endpoint *end_of(struct weft_transport *transport) {
-    return WEFT_CONTAINER(transport, struct endpoint, transport);
+static struct port *end_of(struct weft_transport *transport) {
+    return WEFT_CONTAINER(transport, struct port, transport);
 }
 
 static struct event *event_of(struct weft_link *link) {
@@ -58,9 +58,9 @@ static void wake_rank(int rank, enum weft_sleeper who) {
 }
 
 /* Later than every frame from the same source, and otherwise in any order. */
-static void post(struct endpoint *to, struct event *event) {
+static void post(struct port *to, struct event *event) {
     event->time = sim_now();
-    if (to->far) event->time += 500 + sim_random(sim_random(20) == 0 ? 300000 : 8000);
+    if (to->is_network) event->time += 500 + sim_random(sim_random(20) == 0 ? 300000 : 8000);
     struct weft_list later = {0};
     for (struct weft_link *last; (last = to->events.last) && event_of(last)->time > event->time;) {
         if (event_of(last)->source == event->source && !event->direct && !event_of(last)->direct) {
@@ -72,10 +72,10 @@ static void post(struct endpoint *to, struct event *event) {
     }
     weft_list_append(&to->events, &event->link);
     while (later.first) weft_list_append(&to->events, weft_list_pop(&later));
-    if (to->far) scheduler_wake(to->rank, event->time);
+    if (to->is_network) scheduler_wake(to->rank, event->time);
 }
 
-static struct event *new_event(const struct endpoint *from, size_t size) {
+static struct event *new_event(const struct port *from, size_t size) {
     struct event *event = malloc(sizeof *event + size);
     if (!event) sim_fail("the simulator is out of memory");
     *event = (struct event){.source = from->rank, .size = size};
@@ -83,10 +83,10 @@ static struct event *new_event(const struct endpoint *from, size_t size) {
 }
 
 static void *reserve(struct weft_transport *transport, int peer, size_t size) {
-    struct endpoint *end = end_of(transport);
+    struct port *end = end_of(transport);
     const int *node_of = sim_world()->node_of;
     if (end->reserved || size > transport->can.max_frame ||
-        end->far != (node_of[peer] != node_of[end->rank]))
+        end->is_network != (node_of[peer] != node_of[end->rank]))
         sim_fail("a reservation of %zu bytes for rank %d breaks the interface", size, peer);
     scheduler_maybe_switch();
     if (refuses()) return NULL;
@@ -95,12 +95,12 @@ static void *reserve(struct weft_transport *transport, int peer, size_t size) {
 }
 
 static void commit(struct weft_transport *transport, int peer, size_t size, bool urgent) {
-    struct endpoint *end = end_of(transport);
+    struct port *end = end_of(transport);
     end->reserved->size = size;
-    post(&stations[peer].ends[end->far], end->reserved);
+    post(&stations[peer].ends[end->is_network], end->reserved);
     end->reserved = NULL;
-    if (!end->far) wake_rank(peer, WEFT_SLEEPER_PROGRAM);
-    if (!end->far && urgent) wake_rank(peer, WEFT_SLEEPER_PROGRESS);
+    if (!end->is_network) wake_rank(peer, WEFT_SLEEPER_PROGRAM);
+    if (!end->is_network && urgent) wake_rank(peer, WEFT_SLEEPER_PROGRESS);
     scheduler_maybe_switch();
 }
 
@@ -112,7 +112,7 @@ static void copy_directly(struct weft_direct *direct) {
 }
 
 static unsigned poll_events(struct weft_transport *transport) {
-    struct endpoint *end = end_of(transport);
+    struct port *end = end_of(transport);
     scheduler_maybe_switch();
     unsigned seen = 0;
     for (uint64_t most = 1 + sim_random(4); seen < most && end->events.first; seen++) {
@@ -132,14 +132,14 @@ static unsigned poll_events(struct weft_transport *transport) {
 static bool busy(struct weft_transport *transport) { return end_of(transport)->transfers > 0; }
 
 static bool arm(struct weft_transport *transport, enum weft_sleeper who, uint32_t *ticket) {
-    struct endpoint *end = end_of(transport);
+    struct port *end = end_of(transport);
     scheduler_maybe_switch();
     stations[end->rank].armed[who] = true;
     *ticket = stations[end->rank].wakes[who];
     return !end->events.first;
 }
 
-/* The fabric's events end it too, as they would through the fabric's helper. */
+/* The fabric's events end it too, as they would through the network's progress thread. */
 static void sleep_on(struct weft_transport *transport, enum weft_sleeper who, uint32_t ticket,
                      uint64_t timeout) {
     struct station *station = &stations[end_of(transport)->rank];
@@ -171,24 +171,26 @@ static enum weft_activity activity_of(struct weft_transport *transport, int peer
     return (enum weft_activity)stations[peer].activity;
 }
 
-static bool expose(struct weft_transport *transport, struct weft_memory memory,
-                   struct weft_remote_memory *remote, struct weft_registration **registration) {
+static bool register_memory(struct weft_transport *transport, struct weft_memory memory,
+                            struct weft_remote_memory *remote,
+                            struct weft_registration **registration) {
     (void)transport;
     *remote = (struct weft_remote_memory){.address = (uintptr_t)memory.base};
     *registration = NULL;
     return !refuses();
 }
 
-static void conceal(struct weft_transport *transport, struct weft_registration *registration) {
+static void deregister_memory(struct weft_transport *transport,
+                              struct weft_registration *registration) {
     (void)transport, (void)registration;
 }
 
 static bool start_direct(struct weft_transport *transport, struct weft_direct *direct) {
-    struct endpoint *end = end_of(transport);
+    struct port *end = end_of(transport);
     scheduler_maybe_switch();
     if (refuses()) return false;
     sim_tally("direct_transfers", 1);
-    if (!end->far) {
+    if (!end->is_network) {
         copy_directly(direct);
         return true;
     }
@@ -207,8 +209,8 @@ static const struct weft_transport_ops ops = {
     .arm = arm,
     .sleep = sleep_on,
     .wake = wake,
-    .register_memory = expose,
-    .deregister_memory = conceal,
+    .register_memory = register_memory,
+    .deregister_memory = deregister_memory,
     .direct = start_direct,
 };
 
@@ -224,8 +226,24 @@ static const struct weft_node_ops node_ops = {
     .discard = segment_discard,
 };
 
-struct weft_transport *sim_transport(int rank, bool far) {
-    return &stations[rank].ends[far].transport;
+struct weft_transport *sim_transport(int rank, bool is_network) {
+    return &stations[rank].ends[is_network].transport;
+}
+
+static struct weft_capabilities capabilities(const struct sim_world *world, bool is_network) {
+    const struct weft_settings *settings = &world->settings;
+    return (struct weft_capabilities){
+        .maps_memory = !is_network,
+        .copies_directly = !is_network,
+        .rdma = is_network,
+        .puts_complete_remotely = true,
+        .orders_transfers = !is_network,
+        .prefers_batches = is_network,
+        .rails = 1,
+        .max_frame = world->max_frame,
+        .direct_threshold =
+            is_network ? settings->direct_threshold : settings->single_copy_threshold,
+    };
 }
 
 void transports_open(void) {
@@ -233,21 +251,23 @@ void transports_open(void) {
     stations = calloc((size_t)world->size, sizeof *stations);
     if (!stations) sim_fail("the simulator is out of memory");
     for (int rank = 0; rank < world->size; rank++) {
-        for (int far = 0; far < 2; far++) {
+        for (int is_network = 0; is_network < 2; is_network++) {
             struct weft_transport transport = {.ops = &ops,
-                                               .node_ops = far ? NULL : &node_ops,
+                                               .node_ops = is_network ? NULL : &node_ops,
                                                .name = "simulated",
-                                               .can.max_frame = world->max_frame,
+                                               .can = capabilities(world, is_network),
                                                .activity = &stations[rank].activity};
-            stations[rank].ends[far] = (struct endpoint){transport, rank, far, .transfers = 0};
+            stations[rank].ends[is_network] =
+                (struct port){transport, rank, is_network, .transfers = 0};
         }
     }
 }
 
 void transports_close(void) {
     for (int rank = 0; rank < sim_world()->size; rank++)
-        for (int far = 0; far < 2; far++)
-            for (struct weft_link *link; (link = weft_list_pop(&stations[rank].ends[far].events));)
+        for (int is_network = 0; is_network < 2; is_network++)
+            for (struct weft_link *link;
+                 (link = weft_list_pop(&stations[rank].ends[is_network].events));)
                 free(event_of(link));
     free(stations);
 }

@@ -17,10 +17,11 @@ static void describe_mine(char (*lines)[LINE_SIZE]) {
     for (int peer = 0; peer < weft_size(); peer++) {
         if (peer == weft_rank()) {
             gethostname(lines[peer], LINE_SIZE - 1);
-        } else if (weft_is_near(peer)) {
+        } else if (weft_node_of(peer) == weft_node()) {
             snprintf(lines[peer], LINE_SIZE, "%s", weft_transport_name(peer));
         } else {
-            weft_fabric_describe_route(weft_route(peer), peer, lines[peer], LINE_SIZE);
+            weft_fabric_describe_route(weft_transport_to(weft_call_worker(), peer), peer,
+                                       lines[peer], LINE_SIZE);
         }
     }
 }

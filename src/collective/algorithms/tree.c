@@ -67,7 +67,7 @@ static void disseminate(struct weft_collective *collective) {
     }
 }
 
-static void barrier_at_board(struct weft_collective *collective) {
+static void barrier_through_shared_memory(struct weft_collective *collective) {
     const struct weft_rank_map *rank_map = collective->team->rank_map;
     bool leads = rank_map->position == rank_map->group_starts[rank_map->group];
     weft_plan_step(collective, WEFT_STEP_ARRIVE);
@@ -80,7 +80,7 @@ static void barrier_at_board(struct weft_collective *collective) {
 
 void weft_plan_barrier(struct weft_collective *collective) {
     if (collective->team->barrier.cell) {
-        barrier_at_board(collective);
+        barrier_through_shared_memory(collective);
         return;
     }
     struct weft_tree tree;

@@ -17,14 +17,14 @@ static void retire(struct weft_channel *channel, const struct weft_answer_header
     if (header->unattached_bytes > 0 && channel->unattached.start == channel->unattached.end)
         channel->unattached = (struct weft_region){
             header->unattached_address, header->unattached_address + header->unattached_bytes};
-    weft_fragment_free(fragment);
+    weft_fragment_free(weft_channel_pool(channel), fragment);
     if (channel->requests.first) weft_channel_finish_requests(channel);
 }
 
 static bool retry_when_due(struct weft_task *task) {
     struct weft_channel *channel = WEFT_CONTAINER(task, struct weft_channel, retry);
     if (weft_clock_ns() < channel->retry_time) return false;
-    weft_task_remove(task);
+    weft_task_remove(channel->window->worker, task);
     weft_lock_request_retry(&channel->claim);
     weft_channel_pump(channel);
     return true;
@@ -55,7 +55,7 @@ static bool follow_lock_answer(struct weft_channel *channel,
     count_lock_answer(channel, answer);
     if (channel->claim.state == WEFT_LOCK_REQUEST_HELD) {
         weft_lock_confirmed(channel);
-        if (channel->open) weft_task_defer(&channel->departure);
+        if (channel->open) weft_task_defer(channel->window->worker, &channel->departure);
     }
     if (step == WEFT_STEP_RETIRE) retire(channel, header);
     if (step == WEFT_STEP_RESEND || step == WEFT_STEP_RETRY)
@@ -63,25 +63,26 @@ static bool follow_lock_answer(struct weft_channel *channel,
     if (step == WEFT_STEP_RETRY) {
         channel->retry.run = retry_when_due;
         channel->retry_time = weft_clock_ns() + weft_lock_request_pause_ns(&channel->claim);
-        weft_task_add(&channel->retry);
+        weft_task_add(channel->window->worker, &channel->retry);
     }
     return true;
 }
 
 /* The channel that awaits this answer, with this many bytes; or null. */
-static struct weft_channel *channel_for(int source, const struct weft_answer_header *header,
-                                        size_t bytes) {
-    weft_window *window = weft_window_find(header->window);
+static struct weft_channel *channel_for(struct weft_endpoint *source,
+                                        const struct weft_answer_header *header, size_t bytes) {
+    weft_window *window = weft_window_find(source->worker, header->window);
     if (!window || header->target >= (uint32_t)window->size || header->answer >= WEFT_ANSWERS)
         return NULL;
     struct weft_channel *channel = window->targets[header->target].channel;
-    if (!channel || channel->target->peer != source || !channel->in_flight.first) return NULL;
+    if (!channel || channel->target->peer != source->peer || !channel->in_flight.first) return NULL;
     size_t expected =
         WEFT_CONTAINER(channel->in_flight.first, struct weft_fragment, link)->fetched_bytes;
     return bytes == (header->answer == WEFT_ANSWER_DONE ? expected : 0) ? channel : NULL;
 }
 
-enum weft_verdict weft_answer_received(int source, const void *data, size_t size) {
+enum weft_verdict weft_answer_received(struct weft_endpoint *source, const void *data,
+                                       size_t size) {
     struct weft_answer_header const *header = data;
     if (size < sizeof *header) return WEFT_MALFORMED;
     struct weft_channel *channel = channel_for(source, header, size - sizeof *header);

@@ -7,7 +7,7 @@
 #include "rma/lock/guard.h"
 
 /* One rule covers words and arrays, and local and remote origins: hold the stripe of every byte of
- * the element. None of this needs the engine. */
+ * the element. None of this needs the worker's lock. */
 
 void weft_stripe_wait(struct weft_stripe *stripe);
 

@@ -42,12 +42,11 @@ static bool send_first(struct weft_channel *channel) {
     struct weft_fragment *fragment = fragment_of(channel->waiting.first);
     struct weft_fragment_header header = header_for(channel, fragment);
     size_t size = weft_fragment_size(fragment);
-    char *record =
-        weft_record_reserve(channel->target->peer, WEFT_KIND_FRAGMENT, sizeof header + size);
+    char *record = weft_record_reserve(channel->endpoint, WEFT_KIND_FRAGMENT, sizeof header + size);
     if (!record) return false;
     memcpy(record, &header, sizeof header);
     memcpy(record + sizeof header, fragment->buffer, size);
-    weft_record_commit();
+    weft_record_commit(channel->endpoint);
     weft_count(WEFT_COUNT_FRAGMENTS, 1);
     weft_count(WEFT_COUNT_FRAGMENT_OPERATIONS, fragment->operations);
     weft_list_remove(&channel->waiting, &fragment->link);
@@ -56,7 +55,7 @@ static bool send_first(struct weft_channel *channel) {
         weft_list_append(&channel->in_flight, &fragment->link);
         channel->in_flight_count++;
     } else {
-        weft_fragment_free(fragment);
+        weft_fragment_free(weft_channel_pool(channel), fragment);
     }
     return true;
 }
@@ -69,10 +68,14 @@ static bool resume(struct weft_sender *sender) {
     return true;
 }
 
+static void stop_sending(struct weft_sender *sender) {
+    WEFT_CONTAINER(sender, struct weft_channel, sender)->is_sending = false;
+}
+
 void weft_channel_pump(struct weft_channel *channel) {
     if (channel->is_sending || resume(&channel->sender)) return;
     channel->is_sending = true;
-    weft_sender_start(channel->target->peer, WEFT_LANE_WINDOW, &channel->sender);
+    weft_sender_start(channel->endpoint, WEFT_LANE_WINDOW, &channel->sender);
 }
 
 void weft_channel_close(struct weft_channel *channel) {
@@ -85,7 +88,7 @@ void weft_channel_close(struct weft_channel *channel) {
     if (fragment->fetched_bytes > 0) channel->fetching = fragment->sequence;
     weft_list_append(&channel->waiting, &fragment->link);
     weft_channel_pump(channel);
-    weft_task_cancel(&channel->departure);
+    weft_task_cancel(channel->window->worker, &channel->departure);
 }
 
 static bool depart(struct weft_task *task) {
@@ -99,7 +102,7 @@ static bool depart(struct weft_task *task) {
 
 static void open_fragment(struct weft_channel *channel, size_t capacity) {
     size_t answer_room = channel->largest_fragment - sizeof(struct weft_answer_header);
-    channel->open = weft_fragment_new(capacity, answer_room);
+    channel->open = weft_fragment_new(weft_channel_pool(channel), capacity, answer_room);
     channel->open->sequence = ++channel->opened;
 }
 
@@ -117,7 +120,9 @@ void weft_channel_mark(struct weft_channel *channel, uint32_t marks) {
 static size_t capacity_for(const struct weft_channel *channel, size_t capacity, size_t bytes) {
     while (capacity < bytes && capacity < channel->largest_fragment) {
         size_t larger = weft_min(GROWTH * capacity, channel->largest_fragment);
-        if (!weft_fragment_affordable(larger, !weft_channel_is_open(channel))) break;
+        if (!weft_fragment_affordable(weft_channel_pool(channel), larger,
+                                      !weft_channel_is_open(channel)))
+            break;
         capacity = larger;
     }
     return capacity;
@@ -131,7 +136,7 @@ static bool may_open_another(void *context) {
     bool is_put_off =
         channel->claim.state > WEFT_LOCK_REQUEST_ASKED && !weft_channel_is_open(channel);
     return (channel->needs_post || is_put_off) &&
-           weft_fragment_affordable(smallest_capacity(channel), true);
+           weft_fragment_affordable(weft_channel_pool(channel), smallest_capacity(channel), true);
 }
 
 static bool make_room(struct weft_channel *channel, size_t wanted) {
@@ -139,7 +144,8 @@ static bool make_room(struct weft_channel *channel, size_t wanted) {
     size_t used = fragment->capacity - weft_fragment_room(fragment);
     size_t capacity =
         capacity_for(channel, fragment->capacity, used + wanted + WEFT_OPERATION_OVERHEAD);
-    if (capacity > fragment->capacity) channel->open = weft_fragment_grow(fragment, capacity);
+    if (capacity > fragment->capacity)
+        channel->open = weft_fragment_grow(weft_channel_pool(channel), fragment, capacity);
     return weft_fragment_fits(channel->open, LEAST_ROOM, WEFT_WIDEST_ELEMENT);
 }
 
@@ -151,14 +157,14 @@ struct weft_fragment *weft_channel_fragment(struct weft_channel *channel, size_t
         if (channel->open) {
             wanted = weft_max(wanted, weft_fragment_size(channel->open) / 2);
             weft_channel_close(channel);
-            weft_poll_incoming();
+            weft_poll_incoming(channel->window->worker);
         }
         if (may_open_another(channel) && !channel->open) break;
         weft_channel_await_state(channel, may_open_another);
     }
     open_fragment(channel, capacity_for(channel, smallest_capacity(channel),
                                         wanted + WEFT_OPERATION_OVERHEAD));
-    weft_task_defer(&channel->departure);
+    weft_task_defer(channel->window->worker, &channel->departure);
     return channel->open;
 }
 
@@ -166,24 +172,26 @@ struct weft_channel *weft_channel_create(weft_window *window, int rank) {
     struct weft_channel *channel = weft_allocate_or_die(sizeof *channel, "a window's channel");
     channel->window = window;
     channel->target = &window->targets[rank];
+    channel->endpoint = weft_endpoint_to(window->worker, channel->target->peer);
     channel->rank = rank;
-    size_t limit = weft_record_limit(channel->target->peer) - sizeof(struct weft_fragment_header);
+    size_t limit = weft_record_limit(channel->endpoint) - sizeof(struct weft_fragment_header);
     channel->largest_fragment = weft_min(weft_settings.fragment_size, limit) & ~(size_t)7;
     channel->sender.resume = resume;
+    channel->sender.fail = stop_sending;
     channel->departure.run = depart;
     channel->target->channel = channel;
     return channel;
 }
 
 void weft_channel_destroy(struct weft_channel *channel) {
-    weft_task_cancel(&channel->departure);
-    weft_task_remove(&channel->retry);
+    weft_task_cancel(channel->window->worker, &channel->departure);
+    weft_task_remove(channel->window->worker, &channel->retry);
     weft_lock_confirmed(channel);
     if (channel->open) weft_list_append(&channel->waiting, &channel->open->link);
     for (struct weft_link *link; (link = weft_list_pop(&channel->in_flight)) ||
                                  (link = weft_list_pop(&channel->waiting));) {
         weft_fragment_land(fragment_of(link), NULL);
-        weft_fragment_free(fragment_of(link));
+        weft_fragment_free(weft_channel_pool(channel), fragment_of(link));
     }
     weft_channel_discard_requests(channel);
     free(channel);

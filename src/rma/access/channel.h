@@ -1,8 +1,8 @@
-/* A channel: this rank's traffic to one target of one window. With the engine held. */
+/* A channel: this rank's traffic to one target of one window. With the worker's lock held. */
 #ifndef WEFT_RMA_ACCESS_CHANNEL_H
 #define WEFT_RMA_ACCESS_CHANNEL_H
 
-#include "dispatch/progress.h"
+#include "dispatch/dispatch.h"
 #include "rma/access/fragment.h"
 #include "rma/window/window.h"
 #include "weft/request.h"
@@ -22,6 +22,7 @@ struct weft_channel {
     unsigned streams; /* operations whose threads wait to add their next piece */
     weft_window *window;
     struct weft_target *target;
+    struct weft_endpoint *endpoint;
     int rank; /* the target's */
     size_t largest_fragment;
 
@@ -63,6 +64,10 @@ static inline struct weft_channel *weft_channel(weft_window *window, int rank) {
     return channel ? channel : weft_channel_create(window, rank);
 }
 
+static inline struct weft_fragment_pool *weft_channel_pool(const struct weft_channel *channel) {
+    return &channel->window->worker->rma->fragments;
+}
+
 static inline bool weft_channel_is_open(const struct weft_channel *channel) {
     return !channel->needs_post && weft_lock_request_is_open(&channel->claim);
 }
@@ -82,7 +87,7 @@ void weft_channel_pump(struct weft_channel *channel);
 
 /* answer.c: what comes back */
 
-enum weft_verdict weft_answer_received(int source, const void *data, size_t size);
+enum weft_verdict weft_answer_received(struct weft_endpoint *source, const void *data, size_t size);
 
 /* completion.c: waiting for it */
 

@@ -43,7 +43,8 @@ static void describe_wait(void *context, char *text, size_t size) {
 void weft_channel_await(struct weft_channel *channel, struct weft_milestone milestone) {
     if (weft_channel_has_reached(channel, milestone)) return;
     struct wait wait = {channel, milestone};
-    weft_await(&(struct weft_waiter){is_reached, describe_wait, &wait, &channel->target->peer});
+    weft_await(channel->window->worker, &(struct weft_waiter){is_reached, describe_wait, &wait,
+                                                              .peer = &channel->target->peer});
 }
 
 void weft_channel_await_transfers(struct weft_channel *channel) {
@@ -52,7 +53,8 @@ void weft_channel_await_transfers(struct weft_channel *channel) {
 
 void weft_channel_await_state(struct weft_channel *channel, bool (*done)(void *channel)) {
     if (done(channel)) return;
-    weft_await(&(struct weft_waiter){done, weft_describe_channel, channel, &channel->target->peer});
+    weft_await(channel->window->worker, &(struct weft_waiter){done, weft_describe_channel, channel,
+                                                              .peer = &channel->target->peer});
 }
 
 static bool is_open(void *channel) { return weft_channel_is_open(channel); }

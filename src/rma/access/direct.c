@@ -39,7 +39,6 @@ static bool start(struct weft_channel *channel, bool is_put, void *local, uint64
     const struct weft_target *target = channel->target;
     struct transfer *transfer = weft_allocate_or_die(sizeof *transfer, "a direct transfer");
     transfer->direct = (struct weft_direct){
-        .peer = target->peer,
         .kind = is_put ? WEFT_DIRECT_PUT : WEFT_DIRECT_GET,
         .local = {.base = local, .bytes = bytes},
         .remote = target->remote,
@@ -49,7 +48,7 @@ static bool start(struct weft_channel *channel, bool is_put, void *local, uint64
     transfer->channel = channel;
     transfer->number = ++channel->transfers_started;
     weft_list_append(&channel->transfers, &transfer->link);
-    if (weft_direct_start(&transfer->direct)) return true;
+    if (weft_endpoint_transfer(channel->endpoint, &transfer->direct)) return true;
     forget(transfer);
     return false;
 }
@@ -58,10 +57,10 @@ static bool start(struct weft_channel *channel, bool is_put, void *local, uint64
  * faster too. One that has gone to sleep is woken if more copies seem to be coming. */
 static bool target_is_polling(const struct weft_channel *channel) {
     int peer = channel->target->peer;
-    enum weft_activity activity = weft_job.near->node_ops->activity_of(weft_job.near, peer);
-    if (activity == WEFT_ASLEEP && !weft_job.oversubscribed &&
+    enum weft_activity activity = weft_activity_of(channel->window->worker, peer);
+    if (activity == WEFT_ASLEEP && !channel->window->worker->oversubscribed &&
         weft_clock_ns() - channel->last_single_copy < weft_settings.spin_time / 4)
-        weft_wake_peer(peer);
+        weft_wake_peer(channel->window->worker, peer);
     return activity == WEFT_POLLING;
 }
 
@@ -80,13 +79,12 @@ static bool has_room(void *context) {
 
 bool weft_channel_transfer(struct weft_channel *channel, bool is_put, void *local, uint64_t offset,
                            size_t bytes) {
-    bool near = weft_is_near(channel->target->peer);
-    uint64_t threshold =
-        near ? weft_settings.single_copy_threshold : weft_settings.direct_threshold;
+    bool near = weft_capabilities_to(channel->window->worker, channel->target->peer)->maps_memory;
+    uint64_t threshold = weft_endpoint_can(channel->endpoint)->direct_threshold;
     if (!channel->target->is_exposed || bytes < threshold) return false;
     weft_channel_await_open(channel);
     if (near)
-        return (weft_job.oversubscribed || !target_is_polling(channel)) &&
+        return (channel->window->worker->oversubscribed || !target_is_polling(channel)) &&
                copy_once(channel, is_put, local, offset, bytes);
     weft_channel_await_state(channel, has_room);
     return start(channel, is_put, local, offset, bytes);
@@ -110,11 +108,11 @@ bool weft_channel_copy_lone(struct weft_channel *channel) {
         return false;
     channel->open = NULL;
     channel->asked = channel->answered = fragment->sequence;
-    weft_task_cancel(&channel->departure);
-    weft_fragment_free(fragment);
+    weft_task_cancel(channel->window->worker, &channel->departure);
+    weft_fragment_free(weft_channel_pool(channel), fragment);
     if (channel->requests.first) {
         weft_channel_finish_requests(channel);
-        weft_notify();
+        weft_notify(channel->window->worker);
     }
     return true;
 }

@@ -1,7 +1,7 @@
 /* The short forms of the operations. Each has two fast paths: loads and stores on open memory, and
  * one more block in an open fragment. Anything else, errors included, takes the general path. */
 #include "base/error.h"
-#include "dispatch/engine.h"
+#include "dispatch/dispatch.h"
 #include "rma/access/atomics.h"
 #include "rma/access/channel.h"
 #include "rma/access/operation.h"
@@ -21,7 +21,7 @@ struct place {
 static inline struct place locate(weft_window *window, int rank, uint64_t displacement,
                                   size_t bytes) {
     struct place place = {NULL, 0};
-    if (!weft_engine_running() || !weft_window_has(window, rank)) return place;
+    if (!weft_worker_is_running(weft_call_worker()) || !weft_window_has(window, rank)) return place;
     struct weft_target *target = &window->targets[rank];
     uint64_t end;
     if (!__builtin_mul_overflow(displacement, target->unit, &place.offset) &&
@@ -45,9 +45,8 @@ static inline struct weft_fragment *fragment_for(struct weft_target *target, siz
 __attribute__((always_inline)) static inline bool append(struct place place,
                                                          struct weft_op_header kind, size_t bytes,
                                                          const void *source, void *result) {
-    if (bytes == 0 || bytes > LARGEST_QUICK_BLOCK || weft_thread.depth > 0) return false;
+    if (bytes == 0 || bytes > LARGEST_QUICK_BLOCK || !weft_call_try_begin()) return false;
     size_t payload = source ? bytes : 0;
-    weft_engine_enter();
     struct weft_fragment *fragment = fragment_for(place.target, payload);
     bool fits = fragment && weft_fragment_fits(fragment, payload, result ? bytes : 0);
     if (fits) {
@@ -55,7 +54,7 @@ __attribute__((always_inline)) static inline bool append(struct place place,
         weft_copy(weft_fragment_add(fragment, kind, place.offset, payload), source, payload);
         if (result) weft_fragment_expect(fragment, result, bytes, false);
     }
-    weft_engine_leave();
+    weft_call_end(WEFT_OK);
     return fits;
 }
 

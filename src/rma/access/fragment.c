@@ -8,12 +8,6 @@
 
 enum { MOST_SPARES = 8 };
 
-static size_t bytes_in_use;
-
-/* The latest freed come first. Few capacities are in use at a time, so the search is short. */
-static struct weft_list spares;
-static size_t spare_count;
-
 static struct weft_fragment *fragment_of(struct weft_link *link) {
     return WEFT_CONTAINER(link, struct weft_fragment, link);
 }
@@ -22,50 +16,52 @@ static struct weft_landing *landings_end(struct weft_fragment *fragment) {
     return (struct weft_landing *)((char *)fragment->buffer + fragment->capacity);
 }
 
-bool weft_fragment_affordable(size_t capacity, bool must_wait) {
-    return bytes_in_use + capacity <= weft_settings.fragment_memory / (must_wait ? 2 : 1);
+bool weft_fragment_affordable(struct weft_fragment_pool *pool, size_t capacity, bool must_wait) {
+    return pool->bytes_in_use + capacity <= weft_settings.fragment_memory / (must_wait ? 2 : 1);
 }
 
-static struct weft_fragment *take_buffer(size_t capacity) {
-    for (struct weft_link *link = spares.first; link; link = link->next) {
+static struct weft_fragment *take_buffer(struct weft_fragment_pool *pool, size_t capacity) {
+    for (struct weft_link *link = pool->spares.first; link; link = link->next) {
         if (fragment_of(link)->capacity != capacity) continue;
-        weft_list_remove(&spares, link);
-        spare_count--;
+        weft_list_remove(&pool->spares, link);
+        pool->spare_count--;
         return fragment_of(link);
     }
     return weft_allocate_or_die(sizeof(struct weft_fragment) + capacity, "a fragment");
 }
 
-struct weft_fragment *weft_fragment_new(size_t capacity, size_t answer_room) {
-    struct weft_fragment *fragment = take_buffer(capacity);
+struct weft_fragment *weft_fragment_new(struct weft_fragment_pool *pool, size_t capacity,
+                                        size_t answer_room) {
+    struct weft_fragment *fragment = take_buffer(pool, capacity);
     fragment->marks = fragment->operations = 0;
     fragment->last_kind = fragment->fetched_bytes = 0;
     fragment->answer_room = answer_room;
     fragment->capacity = capacity;
     fragment->end = (char *)fragment->buffer;
     fragment->landings = landings_end(fragment);
-    bytes_in_use += capacity;
-    weft_count_peak(WEFT_COUNT_FRAGMENT_MEMORY_PEAK, bytes_in_use);
+    pool->bytes_in_use += capacity;
+    weft_count_peak(WEFT_COUNT_FRAGMENT_MEMORY_PEAK, pool->bytes_in_use);
     return fragment;
 }
 
-void weft_fragment_free(struct weft_fragment *fragment) {
-    bytes_in_use -= fragment->capacity;
-    weft_list_prepend(&spares, &fragment->link);
-    if (++spare_count <= MOST_SPARES) return;
-    struct weft_link *oldest = spares.last;
-    weft_list_remove(&spares, oldest);
-    spare_count--;
+void weft_fragment_free(struct weft_fragment_pool *pool, struct weft_fragment *fragment) {
+    pool->bytes_in_use -= fragment->capacity;
+    weft_list_prepend(&pool->spares, &fragment->link);
+    if (++pool->spare_count <= MOST_SPARES) return;
+    struct weft_link *oldest = pool->spares.last;
+    weft_list_remove(&pool->spares, oldest);
+    pool->spare_count--;
     free(fragment_of(oldest));
 }
 
-void weft_fragments_stop(void) {
-    for (struct weft_link *link; (link = weft_list_pop(&spares));) free(fragment_of(link));
-    spare_count = 0;
+void weft_fragments_stop(struct weft_fragment_pool *pool) {
+    for (struct weft_link *link; (link = weft_list_pop(&pool->spares));) free(fragment_of(link));
+    pool->spare_count = 0;
 }
 
-struct weft_fragment *weft_fragment_grow(struct weft_fragment *old, size_t capacity) {
-    struct weft_fragment *grown = weft_fragment_new(capacity, old->answer_room);
+struct weft_fragment *weft_fragment_grow(struct weft_fragment_pool *pool, struct weft_fragment *old,
+                                         size_t capacity) {
+    struct weft_fragment *grown = weft_fragment_new(pool, capacity, old->answer_room);
     size_t landings = (size_t)(landings_end(old) - old->landings);
     grown->sequence = old->sequence;
     grown->marks = old->marks;
@@ -75,7 +71,7 @@ struct weft_fragment *weft_fragment_grow(struct weft_fragment *old, size_t capac
     grown->landings -= landings;
     memcpy(grown->buffer, old->buffer, weft_fragment_size(old));
     memcpy(grown->landings, old->landings, landings * sizeof *old->landings);
-    weft_fragment_free(old);
+    weft_fragment_free(pool, old);
     return grown;
 }
 

@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "data/cursor.h"
 #include "rma/access/wire.h"
+#include "rma/state.h"
 
 /* A result with a layout, filled by the answers to one operation in their order. */
 struct weft_scatter {
@@ -40,13 +41,15 @@ struct weft_fragment {
 enum { WEFT_SMALL_FRAGMENT = 1024 };
 
 /* Whether the pool's limit allows one more. Those that wait for an epoch get half of it. */
-bool weft_fragment_affordable(size_t capacity, bool must_wait);
-struct weft_fragment *weft_fragment_new(size_t capacity, size_t answer_room);
+bool weft_fragment_affordable(struct weft_fragment_pool *pool, size_t capacity, bool must_wait);
+struct weft_fragment *weft_fragment_new(struct weft_fragment_pool *pool, size_t capacity,
+                                        size_t answer_room);
 
 /* Moves the contents to a larger fragment, and frees the old one. */
-struct weft_fragment *weft_fragment_grow(struct weft_fragment *old, size_t capacity);
-void weft_fragment_free(struct weft_fragment *fragment);
-void weft_fragments_stop(void);
+struct weft_fragment *weft_fragment_grow(struct weft_fragment_pool *pool, struct weft_fragment *old,
+                                         size_t capacity);
+void weft_fragment_free(struct weft_fragment_pool *pool, struct weft_fragment *fragment);
+void weft_fragments_stop(struct weft_fragment_pool *pool);
 
 /* Hands out `fetched_bytes` of an answer. Null data only lets go of the landings. */
 void weft_fragment_land(struct weft_fragment *fragment, const char *data);

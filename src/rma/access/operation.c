@@ -1,7 +1,7 @@
 /* The general path of an operation, and the calls that take shapes. */
 #include "rma/access/operation.h"
 
-#include "dispatch/engine.h"
+#include "dispatch/dispatch.h"
 #include "request/request.h"
 #include "rma/access/channel.h"
 #include "rma/epoch/epoch.h"
@@ -12,7 +12,8 @@ weft_status weft_operate(struct weft_operation *operation, weft_request **reques
     weft_status status = weft_window_begin_on(operation->call, window, operation->rank);
     if (status != WEFT_OK) return status;
     status = weft_operation_check(operation);
-    if (status == WEFT_OK && request) status = weft_request_new(NULL, NULL, request);
+    if (status == WEFT_OK && request)
+        status = weft_request_new(window->worker, NULL, NULL, request);
     if (status != WEFT_OK) return weft_call_end(status);
     if (operation->bytes > 0 && !weft_epoch_touch(window, operation->rank, operation->bytes)) {
         weft_operation_issue(operation);
@@ -23,10 +24,10 @@ weft_status weft_operate(struct weft_operation *operation, weft_request **reques
     }
     /* Nobody has the request yet, so it can be finished ahead of the work. */
     if (request) weft_request_finish(*request, NULL, NULL);
-    weft_engine_leave();
+    weft_worker_leave(window->worker);
     if (operation->bytes > 0) weft_operation_apply(operation);
     /* The wait for a finished request makes no progress, and a program may poll with these. */
-    if (request) weft_serve_now_and_then();
+    if (request) weft_poll_now_and_then();
     return WEFT_OK;
 }
 

@@ -48,10 +48,10 @@ static inline void weft_side_start(struct weft_cursor *cursor,
 }
 
 /* check.c: fails unless the operation is valid, having changed nothing. May wait, to ask the target
- * of a dynamic window. With the engine held. */
+ * of a dynamic window. With the worker's lock held. */
 weft_status weft_operation_check(struct weft_operation *operation);
 
-/* local.c: does it by loads and stores. Without the engine. */
+/* local.c: does it by loads and stores. Without the worker's lock. */
 void weft_operation_apply(const struct weft_operation *operation);
 
 /* issue.c: hands it to the target's channel, or only asks whether its memory is attached. With the

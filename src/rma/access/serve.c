@@ -145,13 +145,13 @@ void weft_serve(weft_window *window, const struct weft_arrival *arrival) {
         weft_record_reserve(arrival->source, WEFT_KIND_ANSWER, size);
     if (answer) {
         apply_into(window, arrival, answer);
-        weft_record_commit();
+        weft_record_commit(arrival->source);
         return;
     }
     /* The data is read now all the same, while the fragment's lock is held. */
     answer = weft_allocate_or_die(size, "an answer");
     apply_into(window, arrival, answer);
-    weft_record_send(arrival->source, WEFT_KIND_ANSWER, answer, size, NULL, 0);
+    weft_record_send(arrival->source, WEFT_KIND_ANSWER, answer, size);
     free(answer);
 }
 
@@ -160,5 +160,5 @@ void weft_serve_answer(const weft_window *window, const struct weft_arrival *arr
     struct weft_answer_header header = answer_to(window, arrival);
     header.answer = answer;
     header.turn = turn;
-    weft_record_send(arrival->source, WEFT_KIND_ANSWER, &header, sizeof header, NULL, 0);
+    weft_record_send(arrival->source, WEFT_KIND_ANSWER, &header, sizeof header);
 }

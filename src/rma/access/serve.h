@@ -6,7 +6,7 @@
 
 /* A received fragment whose operations have been checked. */
 struct weft_arrival {
-    int source;
+    struct weft_endpoint *source;
     struct weft_fragment_header header;
     const void *operations;
     size_t size;

@@ -1,5 +1,5 @@
 /* Put-with-signal, and waiting for the signal. */
-#include "dispatch/engine.h"
+#include "dispatch/dispatch.h"
 #include "rma/access/channel.h"
 #include "rma/access/operation.h"
 #include "rma/epoch/epoch.h"
@@ -60,7 +60,7 @@ weft_status weft_put_signal(weft_window *window, int target, uint64_t displaceme
     if (weft_epoch_touch(window, target, bytes)) {
         if (bytes > 0) weft_operation_apply(&put);
         weft_operation_apply(&signal);
-        weft_wake_peer(window->targets[target].peer);
+        weft_wake_peer(window->worker, window->targets[target].peer);
         return weft_call_end(WEFT_OK);
     }
     struct weft_channel *channel = weft_channel(window, target);
@@ -134,7 +134,8 @@ weft_status weft_signal_wait(weft_window *window, uint64_t displacement, weft_co
     struct watch watch = {window, displacement, NULL, comparison, value, 0};
     status = find_signal(call, &watch);
     if (status != WEFT_OK) return weft_call_end(status);
-    weft_await(&(struct weft_waiter){has_come, describe, &watch, NULL});
+    status = weft_await(window->worker,
+                        &(struct weft_waiter){has_come, describe, &watch, .watches_windows = true});
     if (seen) *seen = watch.seen;
-    return weft_call_end(WEFT_OK);
+    return weft_call_end(status);
 }

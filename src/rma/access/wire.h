@@ -3,16 +3,10 @@
 #define WEFT_RMA_ACCESS_WIRE_H
 
 #include "base/bytes.h"
-#include "dispatch/record.h"
+#include "dispatch/dispatch.h"
 #include "weft/layout.h"
 
-enum {
-    WEFT_KIND_FRAGMENT = WEFT_KINDS_RMA,
-    WEFT_KIND_ANSWER,
-    WEFT_KIND_POST,
-    WEFT_KIND_LOCK_FREED,
-    WEFT_KIND_INQUIRY
-};
+enum { WEFT_KIND_FRAGMENT = WEFT_KINDS_RMA, WEFT_KIND_ANSWER, WEFT_KIND_POST };
 
 /* What rides on a fragment. A lock is taken before its operations, and the rest comes after. */
 enum {

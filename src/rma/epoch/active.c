@@ -1,5 +1,6 @@
 /* Active-target epochs: fence, and post, start, complete and wait. */
-#include "dispatch/engine.h"
+#include "collective/collective.h"
+#include "dispatch/dispatch.h"
 #include "rma/access/channel.h"
 #include "rma/epoch/epoch.h"
 #include "rma/report.h"
@@ -28,7 +29,8 @@ weft_status weft_fence(weft_window *window, unsigned flags) {
     weft_epoch_begin_change(window);
     status = weft_flush_epoch(call, window, false);
     weft_epoch_clear(window);
-    weft_team_barrier(window->team);
+    weft_status passed = weft_team_barrier(window->team);
+    if (status == WEFT_OK) status = passed;
     weft_set_access(window, flags & WEFT_NO_SUCCEED ? WEFT_ACCESS_NONE : WEFT_ACCESS_FENCE);
     return weft_call_end(status);
 }
@@ -70,16 +72,18 @@ weft_status weft_post(weft_window *window, const int *origins, size_t count, uns
         origin->is_awaited = true;
         struct weft_notice notice = {origin->window, (uint32_t)window->rank};
         if (!(flags & WEFT_NO_CHECK))
-            weft_record_send(origin->peer, WEFT_KIND_POST, &notice, sizeof notice, NULL, 0);
+            weft_record_send(weft_endpoint_to(window->worker, origin->peer), WEFT_KIND_POST,
+                             &notice, sizeof notice);
     }
     return weft_call_end(WEFT_OK);
 }
 
-enum weft_verdict weft_post_received(int source, const void *data, size_t size) {
+enum weft_verdict weft_post_received(struct weft_endpoint *source, const void *data, size_t size) {
     const struct weft_notice *notice = data;
-    weft_window *window = size == sizeof *notice ? weft_window_find(notice->window) : NULL;
+    weft_window *window =
+        size == sizeof *notice ? weft_window_find(source->worker, notice->window) : NULL;
     if (!window || notice->sender >= (uint32_t)window->size ||
-        window->targets[notice->sender].peer != source)
+        window->targets[notice->sender].peer != source->peer)
         return WEFT_MALFORMED;
     struct weft_channel *channel = weft_channel(window, (int)notice->sender);
     if (!channel->needs_post) {
@@ -87,7 +91,7 @@ enum weft_verdict weft_post_received(int source, const void *data, size_t size) 
         return WEFT_HANDLED;
     }
     channel->needs_post = false;
-    if (channel->open) weft_task_defer(&channel->departure);
+    if (channel->open) weft_task_defer(channel->window->worker, &channel->departure);
     weft_channel_pump(channel);
     return WEFT_HANDLED;
 }
@@ -163,7 +167,8 @@ static weft_status begin_posted(const char *call, const weft_window *window) {
 weft_status weft_post_wait(weft_window *window) {
     weft_status status = begin_posted("weft_post_wait", window);
     if (status != WEFT_OK) return status;
-    weft_await(&(struct weft_waiter){all_completed, weft_describe_exposure, window, NULL});
+    weft_await(window->worker,
+               &(struct weft_waiter){all_completed, weft_describe_exposure, window, .peer = NULL});
     window->is_posted = false;
     return weft_call_end(WEFT_OK);
 }
@@ -174,9 +179,9 @@ weft_status weft_post_test(weft_window *window, bool *done) {
     if (status != WEFT_OK) return status;
     if (!done)
         return weft_call_end(weft_window_fail(WEFT_ERR_ARGUMENT, call, window, "done is null"));
-    weft_engine_leave();
+    weft_worker_leave(window->worker);
     weft_progress();
-    weft_engine_enter();
+    weft_worker_enter(window->worker);
     *done = all_completed(window);
     if (*done) window->is_posted = false;
     return weft_call_end(WEFT_OK);

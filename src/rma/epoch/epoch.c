@@ -66,7 +66,7 @@ weft_status weft_epoch_check_access(const char *call, const weft_window *window,
 /* Operations on a mapped target travel in fragments until it has posted. Later ones must not
  * overtake those. */
 static bool can_leave_channel(struct weft_channel *channel, size_t bytes) {
-    if (channel->needs_post) weft_poll_incoming();
+    if (channel->needs_post) weft_poll_incoming(channel->window->worker);
     if (!channel->needs_post && channel->answered == channel->opened) return channel->streams == 0;
     if (bytes <= LARGEST_EARLY_OPERATION) return false;
     weft_channel_await_open(channel);

@@ -1,4 +1,4 @@
-/* What the kinds of epoch share. With the engine held. */
+/* What the kinds of epoch share. With the worker's lock held. */
 #ifndef WEFT_RMA_EPOCH_EPOCH_H
 #define WEFT_RMA_EPOCH_EPOCH_H
 
@@ -18,8 +18,8 @@ static inline void weft_epoch_add(weft_window *window, int rank) {
     window->targets[rank].place = window->touched_count;
 }
 
-/* Lets operations on a mapped target skip the engine. The release passes on what this thread has
- * seen, such as the lock's last holder's data, to the acquire in weft_open_memory. */
+/* Lets operations on a mapped target skip the worker's lock. The release passes on what this thread
+ * has seen, such as the lock's last holder's data, to the acquire in weft_open_memory. */
 static inline void weft_epoch_open_memory(struct weft_target *target) {
     atomic_store_explicit(&target->open, target->memory, memory_order_release);
 }
@@ -59,10 +59,6 @@ bool weft_epoch_touch(weft_window *window, int rank, size_t bytes);
 /* Completes the operations on all of the epoch's targets, at the targets or only locally. */
 weft_status weft_flush_epoch(const char *call, weft_window *window, bool local);
 
-/* For calls that need no communication, but that a program may repeat until another rank acts: now
- * and then, makes progress. Without the engine. */
-void weft_serve_now_and_then(void);
-
 /* passive.c */
 
 /* Adds a target to a lock-all epoch and takes its lock, or arranges for fragments to. */
@@ -73,7 +69,7 @@ weft_status weft_passive_release_all(const char *call, weft_window *window);
 
 /* active.c */
 
-enum weft_verdict weft_post_received(int source, const void *data, size_t size);
+enum weft_verdict weft_post_received(struct weft_endpoint *source, const void *data, size_t size);
 void weft_origin_completed(weft_window *window, int origin);
 
 #endif

@@ -1,19 +1,11 @@
 /* Completing operations inside a passive epoch. Each fence here keeps the program's later loads
  * behind its earlier stores to mapped windows; it pairs with the same fence on other ranks. */
-#include "dispatch/engine.h"
+#include "dispatch/dispatch.h"
 #include "rma/access/channel.h"
 #include "rma/epoch/epoch.h"
 #include "rma/lock/lock.h"
 #include "weft/epoch.h"
 #include "weft/job.h"
-
-enum { CALLS_PER_PROGRESS = 128 };
-
-static _Thread_local unsigned quiet_calls __attribute__((tls_model("initial-exec")));
-
-void weft_serve_now_and_then(void) {
-    if (++quiet_calls % CALLS_PER_PROGRESS == 0 && weft_thread.depth == 0) weft_progress();
-}
 
 static struct weft_milestone start(struct weft_channel *channel, bool local) {
     return local ? weft_channel_start_local_flush(channel) : weft_channel_start_flush(channel);
@@ -57,25 +49,26 @@ __attribute__((noinline)) static weft_status flush_channel(const char *call, wef
     status = weft_epoch_check_access(call, window, rank);
     if (status != WEFT_OK) return weft_call_end(status);
     struct weft_channel *channel = window->targets[rank].channel;
-    if (!local && weft_locks_are_deferred()) weft_lock_confirm_deferred(channel);
+    if (!local && weft_locks_are_deferred(window))
+        weft_lock_confirm_deferred(window->worker, channel);
     if (channel) status = finish(call, channel, local);
-    weft_engine_leave();
+    weft_worker_leave(window->worker);
     /* A channel may have had nothing to wait for, and a mapped target may have one too. */
     if (window->targets[rank].is_mapped) atomic_thread_fence(memory_order_seq_cst);
-    if (status == WEFT_OK) weft_serve_now_and_then();
+    if (status == WEFT_OK) weft_poll_now_and_then();
     return status;
 }
 
 static inline bool is_open_and_passive(weft_window *window, int rank) {
-    return weft_engine_running() && weft_window_has(window, rank) &&
+    return weft_worker_is_running(weft_call_worker()) && weft_window_has(window, rank) &&
            weft_open_memory(&window->targets[rank]) && is_passive(window);
 }
 
 weft_status weft_flush(weft_window *window, int target) {
-    if (!is_open_and_passive(window, target) || weft_locks_are_deferred())
+    if (!is_open_and_passive(window, target) || weft_locks_are_deferred(window))
         return flush_channel("weft_flush", window, target, false);
     atomic_thread_fence(memory_order_seq_cst);
-    weft_serve_now_and_then();
+    weft_poll_now_and_then();
     return WEFT_OK;
 }
 
@@ -84,7 +77,7 @@ weft_status weft_flush_local(weft_window *window, int target) {
         return flush_channel("weft_flush_local", window, target, true);
     /* Keeps a get's loads ahead of what follows; pairs with the fence of the writer's flush. */
     atomic_thread_fence(memory_order_acquire);
-    weft_serve_now_and_then();
+    weft_poll_now_and_then();
     return WEFT_OK;
 }
 
@@ -92,9 +85,9 @@ static weft_status flush_all(const char *call, weft_window *window, bool local) 
     weft_status status = weft_window_begin(call, window);
     if (status != WEFT_OK) return status;
     if (!is_passive(window)) return weft_call_end(not_passive(call, window));
-    if (!local && weft_locks_are_deferred()) weft_lock_confirm_deferred(NULL);
+    if (!local && weft_locks_are_deferred(window)) weft_lock_confirm_deferred(window->worker, NULL);
     status = weft_call_end(weft_flush_epoch(call, window, local));
-    if (status == WEFT_OK) weft_serve_now_and_then();
+    if (status == WEFT_OK) weft_poll_now_and_then();
     return status;
 }
 
@@ -110,7 +103,7 @@ weft_status weft_sync(weft_window *window) {
     weft_status status = weft_window_begin("weft_sync", window);
     if (status != WEFT_OK) return status;
     atomic_thread_fence(memory_order_seq_cst);
-    weft_engine_leave();
+    weft_worker_leave(window->worker);
     /* A program calls this in a loop while it waits for another rank to write. */
     return weft_progress();
 }

@@ -1,5 +1,5 @@
 /* Passive-target epochs: lock and lock-all. */
-#include "dispatch/engine.h"
+#include "dispatch/dispatch.h"
 #include "rma/access/channel.h"
 #include "rma/epoch/epoch.h"
 #include "rma/lock/lock.h"
@@ -52,7 +52,7 @@ static weft_status check_lock(const weft_window *window, int rank, weft_lock_mod
 weft_status weft_lock(weft_window *window, int rank, weft_lock_mode mode, unsigned flags) {
     weft_status status = weft_window_begin_on("weft_lock", window, rank);
     if (status != WEFT_OK) return status;
-    if (weft_locks_are_deferred()) weft_lock_confirm_deferred(NULL);
+    if (weft_locks_are_deferred(window)) weft_lock_confirm_deferred(window->worker, NULL);
     status = check_lock(window, rank, mode, flags);
     if (status != WEFT_OK) return weft_call_end(status);
     enum weft_hold hold = mode == WEFT_LOCK_EXCLUSIVE ? WEFT_HOLD_EXCLUSIVE : WEFT_HOLD_SHARED;
@@ -112,15 +112,16 @@ weft_status weft_unlock(weft_window *window, int rank) {
     weft_status status = weft_window_begin_on(call, window, rank);
     if (status != WEFT_OK) return status;
     struct weft_target *target = &window->targets[rank];
-    if (weft_locks_are_deferred()) weft_lock_confirm_deferred(target->channel);
+    if (weft_locks_are_deferred(window))
+        weft_lock_confirm_deferred(window->worker, target->channel);
     if (weft_access_of(window) != WEFT_ACCESS_LOCK || !target->place || target->is_changing)
         return weft_call_end(weft_window_fail(WEFT_ERR_EPOCH, call, window,
                                               "rank %d is not locked by weft_lock", rank));
     if (target->channel) start_release(target->channel);
     status = finish_release(call, window, target);
     if (window->touched_count == 0) weft_set_access(window, WEFT_ACCESS_NONE);
-    weft_engine_leave();
-    if (status == WEFT_OK) weft_serve_now_and_then();
+    weft_worker_leave(window->worker);
+    if (status == WEFT_OK) weft_poll_now_and_then();
     return status;
 }
 
@@ -137,7 +138,7 @@ weft_status weft_lock_all(weft_window *window, unsigned flags) {
     const char *call = "weft_lock_all";
     weft_status status = weft_window_begin(call, window);
     if (status != WEFT_OK) return status;
-    if (weft_locks_are_deferred()) weft_lock_confirm_deferred(NULL);
+    if (weft_locks_are_deferred(window)) weft_lock_confirm_deferred(window->worker, NULL);
     status = weft_epoch_check_flags(call, window, flags, LOCK_FLAGS);
     if (status == WEFT_OK) status = weft_epoch_check_idle(call, window);
     if (status != WEFT_OK) return weft_call_end(status);
@@ -174,8 +175,8 @@ weft_status weft_unlock_all(weft_window *window) {
     if (weft_access_of(window) != WEFT_ACCESS_LOCK_ALL)
         return weft_call_end(
             weft_window_fail(WEFT_ERR_EPOCH, call, window, "no lock-all epoch is open"));
-    if (weft_locks_are_deferred()) weft_lock_confirm_deferred(NULL);
+    if (weft_locks_are_deferred(window)) weft_lock_confirm_deferred(window->worker, NULL);
     status = weft_call_end(weft_passive_release_all(call, window));
-    if (status == WEFT_OK) weft_serve_now_and_then();
+    if (status == WEFT_OK) weft_poll_now_and_then();
     return status;
 }

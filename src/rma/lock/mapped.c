@@ -2,8 +2,6 @@
 #include "base/clock.h"
 #include "base/counters.h"
 #include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
-#include "dispatch/progress.h"
 #include "rma/lock/lock.h"
 #include "rma/report.h"
 
@@ -29,11 +27,9 @@ static void describe(void *context, char *text, size_t size) {
  * cannot pass anyone who has. */
 static bool try_politely(const struct attempt *attempt) {
     for (int try = 0; try < POLITE_TRIES; try++) {
-        if (weft_job.oversubscribed) {
-            weft_poll_incoming();
-            weft_engine_leave();
-            weft_yield();
-            weft_engine_enter();
+        if (attempt->window->worker->oversubscribed) {
+            weft_poll_incoming(attempt->window->worker);
+            weft_worker_yield(attempt->window->worker);
         } else {
             for (int pause = 0; pause < PAUSES_PER_TRY; pause++) weft_pause();
         }
@@ -56,7 +52,8 @@ static void wait_in_queue(struct attempt *attempt) {
     /* Sequentially consistent, against the release and the load in weft_lock_wake_head: either the
      * releaser finds this slot, or take_turn finds the lock released. */
     atomic_store(slot, WEFT_SLOT_WAITING | attempt->ticket);
-    weft_await(&(struct weft_waiter){take_turn, describe, attempt, NULL});
+    weft_await(attempt->window->worker,
+               &(struct weft_waiter){take_turn, describe, attempt, .peer = NULL});
     atomic_store(slot, 0);
     if (!attempt->exclusive) weft_lock_wake_head(attempt->window, attempt->target);
 }
@@ -83,9 +80,10 @@ static void wait_outside_queue(weft_window *window, struct weft_target *target) 
     weft_count(WEFT_COUNT_LOCK_WAITS, 1);
     /* Nobody wakes a waiter that has no ticket; a task keeps its sleeps short. */
     struct weft_task timer = {.run = do_nothing};
-    weft_task_add(&timer);
-    weft_await(&(struct weft_waiter){try_to_pass, describe, &attempt, NULL});
-    weft_task_remove(&timer);
+    weft_task_add(window->worker, &timer);
+    weft_await(window->worker,
+               &(struct weft_waiter){try_to_pass, describe, &attempt, .peer = NULL});
+    weft_task_remove(window->worker, &timer);
     weft_count(WEFT_COUNT_LOCK_WAIT_NS, weft_clock_ns() - attempt.began);
 }
 
@@ -111,7 +109,7 @@ void weft_lock_wake_head(weft_window *window, struct weft_target *target) {
     for (int slot = 0; slot < window->neighbour_count; slot++) {
         if (atomic_load(&target->guard->slots[slot]) != (WEFT_SLOT_WAITING | weft_lock_turn(word)))
             continue;
-        weft_wake_peer(window->targets[window->neighbours[slot]].peer);
+        weft_wake_peer(window->worker, window->targets[window->neighbours[slot]].peer);
         return;
     }
     /* The head is remote; or it has yet to fill its slot, and will look for itself after that. */
@@ -119,6 +117,7 @@ void weft_lock_wake_head(weft_window *window, struct weft_target *target) {
         weft_lock_queue_advance(window);
     } else if (window->neighbour_count < window->size) {
         struct weft_notice notice = {target->window, (uint32_t)window->rank};
-        weft_record_send(target->peer, WEFT_KIND_LOCK_FREED, &notice, sizeof notice, NULL, 0);
+        weft_record_send(weft_endpoint_to(window->worker, target->peer), WEFT_KIND_LOCK_FREED,
+                         &notice, sizeof notice);
     }
 }

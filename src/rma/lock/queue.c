@@ -3,7 +3,6 @@
 #include "base/allocate.h"
 #include "base/settings.h"
 #include "dispatch/dispatch.h"
-#include "dispatch/progress.h"
 #include "rma/access/serve.h"
 #include "rma/epoch/epoch.h"
 #include "rma/lock/lock.h"
@@ -16,12 +15,12 @@ static bool is_exclusive(const struct weft_fragment_header *header) {
 
 static void note_holder(weft_window *window, const struct weft_arrival *arrival) {
     if (!is_exclusive(&arrival->header)) {
-        window->remote_readers++;
+        window->locks.remote_readers++;
         return;
     }
-    window->has_remote_writer = true;
+    window->locks.has_remote_writer = true;
     /* Relaxed: only for reports. */
-    atomic_store_explicit(&weft_own_part(window)->guard->writer, arrival->source,
+    atomic_store_explicit(&weft_own_part(window)->guard->writer, arrival->source->peer,
                           memory_order_relaxed);
 }
 
@@ -32,9 +31,9 @@ static bool run(weft_window *window, const struct weft_arrival *arrival) {
     if (header->marks & WEFT_MARK_COMPLETE) weft_origin_completed(window, (int)header->origin);
     if (!(header->marks & WEFT_MARK_UNLOCK)) return false;
     if (is_exclusive(header)) {
-        window->has_remote_writer = false;
+        window->locks.has_remote_writer = false;
     } else {
-        window->remote_readers--;
+        window->locks.remote_readers--;
     }
     return weft_lock_release(&weft_own_part(window)->guard->lock, is_exclusive(header));
 }
@@ -42,9 +41,9 @@ static bool run(weft_window *window, const struct weft_arrival *arrival) {
 static void grant(weft_window *window, struct weft_lock_entry *entry) {
     struct weft_arrival arrival = {entry->source, entry->header, entry->operations, entry->size,
                                    entry->fetched_bytes};
-    weft_list_remove(&window->lock_queue, &entry->link);
-    window->admission.entries--;
-    window->admission.bytes -= entry->size;
+    weft_list_remove(&window->locks.queue, &entry->link);
+    window->locks.admission.entries--;
+    window->locks.admission.bytes -= entry->size;
     note_holder(window, &arrival);
     if (entry->has_data) {
         run(window, &arrival);
@@ -58,9 +57,9 @@ static void grant(weft_window *window, struct weft_lock_entry *entry) {
 static bool grant_in_turn(weft_window *window) {
     weft_lock_word *lock = &weft_own_part(window)->guard->lock;
     bool granted = false;
-    while (window->lock_queue.first) {
+    while (window->locks.queue.first) {
         struct weft_lock_entry *entry =
-            WEFT_CONTAINER(window->lock_queue.first, struct weft_lock_entry, link);
+            WEFT_CONTAINER(window->locks.queue.first, struct weft_lock_entry, link);
         if (!weft_lock_take_turn(lock, entry->ticket, is_exclusive(&entry->header))) break;
         grant(window, entry);
         granted = true;
@@ -71,7 +70,7 @@ static bool grant_in_turn(weft_window *window) {
 void weft_lock_queue_advance(weft_window *window) {
     if (!grant_in_turn(window)) return;
     /* An unlock comes here outside any poll, and a queued fragment may have held a signal. */
-    if (weft_job.threads) weft_notify();
+    if (window->worker->threads) weft_notify(window->worker);
     /* The new head may be on this node. If it is not, this comes back here, and ends there unless
      * the lock has been released meanwhile. */
     weft_lock_wake_head(window, weft_own_part(window));
@@ -88,14 +87,14 @@ static void enqueue(weft_window *window, const struct weft_arrival *arrival, uin
     entry->fetched_bytes = arrival->fetched_bytes;
     entry->header = arrival->header;
     memcpy(entry->operations, arrival->operations, size);
-    weft_list_append(&window->lock_queue, &entry->link);
+    weft_list_append(&window->locks.queue, &entry->link);
 }
 
 /* Returns whether the lock is now held for the origin. */
 static bool admit(weft_window *window, const struct weft_arrival *arrival) {
     struct weft_decision decision = weft_admit(
-        &window->admission, &weft_own_part(window)->guard->lock, &arrival->header, arrival->size,
-        weft_settings.lock_queue_entries, weft_settings.lock_queue_memory);
+        &window->locks.admission, &weft_own_part(window)->guard->lock, &arrival->header,
+        arrival->size, weft_settings.lock_queue_entries, weft_settings.lock_queue_memory);
     if (decision.answer == WEFT_ANSWER_DONE) {
         note_holder(window, arrival);
         return true;
@@ -117,19 +116,21 @@ static bool marks_valid(const weft_window *window, const struct weft_arrival *ar
     if (marks & WEFT_MARK_COMPLETE)
         return !(marks & (WEFT_MARK_LOCK | WEFT_MARK_UNLOCK)) &&
                header->origin < (uint32_t)window->size &&
-               window->targets[header->origin].peer == arrival->source;
+               window->targets[header->origin].peer == arrival->source->peer;
     if (marks & WEFT_MARK_UNLOCK && !(marks & WEFT_MARK_LOCK))
-        return is_exclusive(header) ? window->has_remote_writer : window->remote_readers > 0;
+        return is_exclusive(header) ? window->locks.has_remote_writer
+                                    : window->locks.remote_readers > 0;
     return true;
 }
 
-enum weft_verdict weft_fragment_received(int source, const void *data, size_t size) {
+enum weft_verdict weft_fragment_received(struct weft_endpoint *source, const void *data,
+                                         size_t size) {
     struct weft_arrival arrival = {.source = source};
     if (size < sizeof arrival.header) return WEFT_MALFORMED;
     memcpy(&arrival.header, data, sizeof arrival.header);
     arrival.operations = (const char *)data + sizeof arrival.header;
     arrival.size = size - sizeof arrival.header;
-    weft_window *window = weft_window_find(arrival.header.window);
+    weft_window *window = weft_window_find(source->worker, arrival.header.window);
     if (!window ||
         !weft_operations_valid(arrival.operations, arrival.size, weft_own_part(window)->size,
                                &arrival.fetched_bytes) ||
@@ -141,17 +142,17 @@ enum weft_verdict weft_fragment_received(int source, const void *data, size_t si
     return WEFT_HANDLED;
 }
 
-enum weft_verdict weft_lock_freed_received(int source, const void *data, size_t size) {
-    (void)source;
+enum weft_verdict weft_lock_freed_received(struct weft_endpoint *source, const void *data,
+                                           size_t size) {
     const struct weft_notice *notice = data;
     if (size != sizeof *notice) return WEFT_MALFORMED;
     /* Nobody waits for this notice, so it can outlive its window. */
-    weft_window *window = weft_window_find(notice->window);
+    weft_window *window = weft_window_find(source->worker, notice->window);
     if (window) weft_lock_queue_advance(window);
     return WEFT_HANDLED;
 }
 
 void weft_lock_queue_discard(weft_window *window) {
-    for (struct weft_link *link; (link = weft_list_pop(&window->lock_queue));)
+    for (struct weft_link *link; (link = weft_list_pop(&window->locks.queue));)
         free(WEFT_CONTAINER(link, struct weft_lock_entry, link));
 }

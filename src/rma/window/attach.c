@@ -1,5 +1,5 @@
 /* Attaching memory to dynamic windows. Only the target knows what is attached, and checks. */
-#include "dispatch/engine.h"
+#include "dispatch/dispatch.h"
 #include "rma/window/window.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* Making and freeing windows. Every rank goes through every collective step, whatever has failed,
  * and they agree on the outcome at the end. */
 #include "base/error.h"
+#include "collective/collective.h"
 #include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
 #include "rma/epoch/epoch.h"
 #include "rma/window/mapping.h"
 #include "team/team.h"
@@ -40,7 +40,8 @@ static weft_status check_order(const struct order *order, const weft_window_opti
                          order->call, options->displacement_unit);
     for (int rank = 0; order->kind == WEFT_WINDOW_SHARED && rank < weft_team_size(order->team);
          rank++)
-        if (!weft_is_near(weft_team_job_rank(order->team, rank)))
+        if (!weft_capabilities_to(order->team->worker, weft_team_job_rank(order->team, rank))
+                 ->maps_memory)
             return weft_fail(WEFT_ERR_ARGUMENT, "%s: rank %d of the team is on another node",
                              order->call, rank);
     return WEFT_OK;
@@ -52,7 +53,8 @@ static weft_status prepare(const struct order *order, weft_window **made,
     weft_window_options options = {0};
     weft_status status = weft_copy_options(&options, sizeof options, order->options, order->call);
     if (status == WEFT_OK) status = check_order(order, &options);
-    if (status == WEFT_OK) status = weft_window_new(weft_team_size(order->team), made);
+    if (status == WEFT_OK)
+        status = weft_window_new(order->team->worker, weft_team_size(order->team), made);
     if (status != WEFT_OK) return status;
     weft_window *window = *made;
     window->kind = order->kind;
@@ -88,13 +90,15 @@ static weft_status note_parts(const char *call, weft_window *window,
 
 static weft_status connect_parts(const char *call, weft_window *window,
                                  struct weft_part_info *parts, struct weft_part_info *mine) {
-    weft_team_allgather(window->team, mine, parts, sizeof *mine);
-    weft_status status = note_parts(call, window, parts);
+    weft_status status = weft_team_allgather(window->team, mine, parts, sizeof *mine);
+    if (status == WEFT_OK) status = note_parts(call, window, parts);
     if (status != WEFT_OK) return status;
     status = weft_window_make_segment(window, parts, mine);
-    weft_team_allgather(window->team, mine, parts, sizeof *mine);
+    weft_status exchange = weft_team_allgather(window->team, mine, parts, sizeof *mine);
+    if (exchange != WEFT_OK) return exchange;
     if (status == WEFT_OK) status = weft_window_map(window, parts, mine);
-    weft_team_allgather(window->team, mine, parts, sizeof *mine);
+    exchange = weft_team_allgather(window->team, mine, parts, sizeof *mine);
+    if (exchange != WEFT_OK) return exchange;
     if (status == WEFT_OK) status = weft_window_reach(window, parts);
     return weft_team_agree(window->team, status);
 }
@@ -156,8 +160,8 @@ weft_status weft_window_free(weft_window **handle) {
     if (status == WEFT_OK) status = weft_epoch_check_unposted(call, window);
     if (status != WEFT_OK) return weft_call_end(status);
     weft_epoch_begin_change(window);
-    weft_team_barrier(window->team);
+    status = weft_team_barrier(window->team);
     weft_window_destroy(window);
     *handle = NULL;
-    return weft_call_end(WEFT_OK);
+    return weft_call_end(status);
 }

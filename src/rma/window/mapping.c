@@ -9,8 +9,6 @@
 
 enum { NEAR, FAR };
 
-static const struct weft_node_ops *node(void) { return weft_job.near->node_ops; }
-
 static bool holds_parts(const weft_window *window) {
     return window->kind == WEFT_WINDOW_ALLOCATED || window->kind == WEFT_WINDOW_SHARED;
 }
@@ -19,7 +17,9 @@ static void find_neighbours(weft_window *window) {
     bool direct = weft_settings.shm_direct || window->kind == WEFT_WINDOW_SHARED;
     for (int rank = 0; rank < window->size; rank++) {
         if (rank == window->rank) window->slot = window->neighbour_count;
-        if (rank == window->rank || (direct && weft_is_near(window->targets[rank].peer)))
+        if (rank == window->rank ||
+            (direct &&
+             weft_capabilities_to(window->worker, window->targets[rank].peer)->maps_memory))
             window->neighbours[window->neighbour_count++] = rank;
     }
 }
@@ -57,7 +57,7 @@ weft_status weft_window_make_segment(weft_window *window, const struct weft_part
         return weft_fail(WEFT_ERR_NO_MEMORY,
                          "the parts of window %s on this node are larger than any memory",
                          window->name);
-    weft_status status = node()->create(weft_job.near, size, &window->segment);
+    weft_status status = weft_segment_create(window->worker, size, &window->segment);
     if (status == WEFT_OK) mine->node_segment = window->segment->name;
     return status;
 }
@@ -68,21 +68,23 @@ static void expose(weft_window *window, struct weft_part_info *mine) {
     if (window->kind == WEFT_WINDOW_DYNAMIC || own->size == 0) return;
     bool wanted[2] = {false, false};
     for (int rank = 0; rank < window->size; rank++)
-        wanted[FAR] |= !weft_is_near(window->targets[rank].peer);
+        wanted[FAR] |=
+            !weft_capabilities_to(window->worker, window->targets[rank].peer)->maps_memory;
     if (window->kind == WEFT_WINDOW_CREATED && window->neighbour_count > 1) {
-        const struct weft_segment *segment = weft_memory_segment_of(own->memory, own->size);
+        const struct weft_segment *segment =
+            weft_memory_segment_of(window->worker, own->memory, own->size);
         wanted[NEAR] = !segment;
         mine->allocator_segment = segment ? segment->name : 0;
         mine->allocator_offset = segment ? (uint64_t)(own->memory - (char *)segment->base) : 0;
     }
-    for (int way = NEAR; way <= FAR; way++) {
-        struct weft_transport *transport = way == NEAR ? weft_job.near : weft_job.far;
-        mine->exposed[way] =
-            wanted[way] &&
-            transport->ops->register_memory(
-                transport, (struct weft_memory){.base = own->memory, .bytes = own->size},
-                &mine->remote[way], &window->registrations[way]);
-        if (!mine->exposed[way]) window->registrations[way] = NULL;
+    for (int rank = 0; rank < window->size; rank++) {
+        int peer = window->targets[rank].peer;
+        unsigned way = weft_transport_number(window->worker, peer);
+        if (!wanted[way]) continue;
+        wanted[way] = false;
+        struct weft_memory memory = {own->memory, own->size, WEFT_MEMORY_HOST};
+        mine->exposed[way] = weft_register(window->worker, peer, memory, &window->registered[way]);
+        mine->remote[way] = window->registered[way].remote;
     }
 }
 
@@ -98,22 +100,24 @@ weft_status weft_window_map(weft_window *window, const struct weft_part_info *pa
     int owner = window->targets[first].peer;
     if (!window->segment) {
         weft_status status =
-            node()->attach(weft_job.near, owner, parts[first].node_segment, &window->segment);
+            weft_segment_attach(window->worker, owner, parts[first].node_segment, &window->segment);
         if (status != WEFT_OK) return status;
     }
     size_t size = lay_out(window, parts, NULL);
     if (size == 0 || size > window->segment->size) return too_small(owner);
     lay_out(window, parts, window->segment->base);
     struct weft_target *own = weft_own_part(window);
-    if (holds_parts(window) && own->size > 0) node()->place(weft_job.near, own->memory, own->size);
+    if (holds_parts(window) && own->size > 0)
+        weft_segment_place(window->worker, own->memory, own->size);
     expose(window, mine);
     return WEFT_OK;
 }
 
 /* Maps a part that lies in a neighbour's allocator. */
-static weft_status borrow(struct weft_target *target, const struct weft_part_info *part) {
-    weft_status status =
-        node()->attach(weft_job.near, target->peer, part->allocator_segment, &target->borrowed);
+static weft_status borrow(const weft_window *window, struct weft_target *target,
+                          const struct weft_part_info *part) {
+    weft_status status = weft_segment_attach(window->worker, target->peer, part->allocator_segment,
+                                             &target->borrowed);
     if (status != WEFT_OK) return status;
     const struct weft_segment *segment = target->borrowed;
     if (target->size > segment->size || part->allocator_offset > segment->size - target->size)
@@ -128,27 +132,24 @@ weft_status weft_window_reach(weft_window *window, const struct weft_part_info *
         struct weft_target *target = &window->targets[rank];
         target->misalignment = parts[rank].address % 8;
         if (target->is_mapped) continue;
-        int way = weft_is_near(target->peer) ? NEAR : FAR;
+        int way = weft_capabilities_to(window->worker, target->peer)->maps_memory ? NEAR : FAR;
         target->is_exposed = parts[rank].exposed[way];
         target->remote = parts[rank].remote[way];
         if (!target->guard || parts[rank].allocator_segment == 0) continue;
-        weft_status status = borrow(target, &parts[rank]);
+        weft_status status = borrow(window, target, &parts[rank]);
         if (status != WEFT_OK) return status;
     }
     return WEFT_OK;
 }
 
 void weft_window_seal(weft_window *window) {
-    if (window->slot == 0) node()->seal(weft_job.near, window->segment);
+    if (window->slot == 0) weft_segment_seal(window->worker, window->segment);
 }
 
 void weft_window_unmap(weft_window *window) {
-    if (window->registrations[NEAR])
-        weft_job.near->ops->deregister_memory(weft_job.near, window->registrations[NEAR]);
-    if (window->registrations[FAR])
-        weft_job.far->ops->deregister_memory(weft_job.far, window->registrations[FAR]);
+    for (int way = 0; way < WEFT_TRANSPORTS; way++) weft_deregister(&window->registered[way]);
     for (int rank = 0; rank < window->size; rank++)
         if (window->targets[rank].borrowed)
-            node()->release(weft_job.near, window->targets[rank].borrowed);
-    if (window->segment) node()->release(weft_job.near, window->segment);
+            weft_segment_release(window->worker, window->targets[rank].borrowed);
+    if (window->segment) weft_segment_release(window->worker, window->segment);
 }

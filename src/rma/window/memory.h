@@ -1,12 +1,14 @@
-/* The allocator behind weft_memory_allocate. With the engine held. */
+/* The allocator behind weft_memory_allocate. With the worker's lock held. */
 #ifndef WEFT_RMA_WINDOW_MEMORY_H
 #define WEFT_RMA_WINDOW_MEMORY_H
 
-#include "transport/transport.h"
+#include "dispatch/worker.h"
 
 /* The segment of the allocator that holds all of this range, or null. */
-const struct weft_segment *weft_memory_segment_of(const void *memory, size_t bytes);
+const struct weft_segment *weft_memory_segment_of(const struct weft_worker *worker,
+                                                  const void *memory, size_t bytes);
 
-void weft_memory_stop(void);
+void weft_memory_start(struct weft_worker *worker);
+void weft_memory_stop(struct weft_worker *worker);
 
 #endif

@@ -2,7 +2,7 @@
 #include "rma/window/window.h"
 
 #include "base/error.h"
-#include "dispatch/engine.h"
+#include "dispatch/dispatch.h"
 #include "rma/access/channel.h"
 #include "rma/lock/lock.h"
 #include "rma/window/mapping.h"
@@ -13,50 +13,48 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A freed window keeps its struct and its number, so a stale handle is refused until reuse. */
-static weft_window **windows;
-static uint32_t window_count;
-static uint32_t window_capacity;
-static struct weft_list spares;
-static uint64_t windows_made;
-
-static weft_window *take_struct(void) {
-    if (spares.first) return WEFT_CONTAINER(weft_list_pop(&spares), weft_window, spare_link);
-    if (window_count == window_capacity) {
-        uint32_t capacity = window_capacity ? 2 * window_capacity : 16;
-        weft_window **grown = realloc(windows, capacity * sizeof *grown);
+static weft_window *take_struct(struct weft_window_table *table) {
+    if (table->spares.first)
+        return WEFT_CONTAINER(weft_list_pop(&table->spares), weft_window, spare_link);
+    if (table->count == table->capacity) {
+        uint32_t capacity = table->capacity ? 2 * table->capacity : 16;
+        weft_window **grown = realloc(table->by_number, capacity * sizeof *grown);
         if (!grown) return NULL;
-        windows = grown;
-        window_capacity = capacity;
+        table->by_number = grown;
+        table->capacity = capacity;
     }
     weft_window *window = calloc(1, sizeof *window);
     if (!window) return NULL;
-    window->number = window_count;
-    windows[window_count++] = window;
+    window->number = table->count;
+    table->by_number[table->count++] = window;
     return window;
 }
 
-static void put_aside(weft_window *window) {
+static void put_aside(struct weft_window_table *table, weft_window *window) {
     free(window->targets);
     free(window->touched);
     free(window->neighbours);
     free(window->regions.sorted);
     *window = (weft_window){.number = window->number};
-    weft_list_append(&spares, &window->spare_link);
+    weft_list_append(&table->spares, &window->spare_link);
 }
 
-weft_status weft_window_new(int size, weft_window **result) {
-    weft_window *window = take_struct();
+weft_status weft_window_new(struct weft_worker *worker, int size, weft_window **result) {
+    struct weft_window_table *table = &worker->rma->windows;
+    weft_window *window = take_struct(table);
     if (!window) return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for another window");
     window->targets = calloc((size_t)size, sizeof *window->targets);
     window->touched = malloc((size_t)size * sizeof *window->touched);
     window->neighbours = malloc((size_t)size * sizeof *window->neighbours);
     if (!window->targets || !window->touched || !window->neighbours) {
-        put_aside(window);
+        put_aside(table, window);
         return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for a window of %d ranks", size);
     }
     window->size = size;
-    snprintf(window->name, sizeof window->name, "#%" PRIu64, ++windows_made);
+    window->worker = worker;
+    worker->open_windows++;
+    weft_window_locks_open(window);
+    snprintf(window->name, sizeof window->name, "#%" PRIu64, ++table->made);
     *result = window;
     return WEFT_OK;
 }
@@ -64,30 +62,31 @@ weft_status weft_window_new(int size, weft_window **result) {
 void weft_window_destroy(weft_window *window) {
     for (int rank = 0; rank < window->size; rank++)
         if (window->targets[rank].channel) weft_channel_destroy(window->targets[rank].channel);
-    weft_lock_queue_discard(window);
+    weft_window_locks_close(window);
     weft_window_unmap(window);
     if (window->team) weft_team_release(window->team);
-    put_aside(window);
+    window->worker->open_windows--;
+    put_aside(&window->worker->rma->windows, window);
 }
 
-weft_window *weft_window_find(uint32_t number) {
-    if (number >= window_count || windows[number]->size == 0) return NULL;
+weft_window *weft_window_find(const struct weft_worker *worker, uint32_t number) {
+    const struct weft_window_table *table = &worker->rma->windows;
+    weft_window *window = number < table->count ? table->by_number[number] : NULL;
     /* Its guard is the last thing that serving needs. */
-    return weft_own_part(windows[number])->guard ? windows[number] : NULL;
+    return window && window->size > 0 && weft_own_part(window)->guard ? window : NULL;
 }
 
-void weft_windows_each(void (*visit)(weft_window *window)) {
-    for (uint32_t number = 0; number < window_count; number++)
-        if (windows[number]->size > 0) visit(windows[number]);
+void weft_windows_each(struct weft_worker *worker, void (*visit)(weft_window *window)) {
+    const struct weft_window_table *table = &worker->rma->windows;
+    for (uint32_t number = 0; number < table->count; number++)
+        if (table->by_number[number]->size > 0) visit(table->by_number[number]);
 }
 
-void weft_windows_stop(void) {
-    weft_windows_each(weft_window_destroy);
-    while (window_count > 0) free(windows[--window_count]);
-    free(windows);
-    windows = NULL;
-    window_capacity = 0;
-    spares = (struct weft_list){0};
+void weft_windows_stop(struct weft_worker *worker) {
+    struct weft_window_table *table = &worker->rma->windows;
+    weft_windows_each(worker, weft_window_destroy);
+    while (table->count > 0) free(table->by_number[--table->count]);
+    free(table->by_number);
 }
 
 weft_status weft_window_fail(weft_status status, const char *call, const weft_window *window,

@@ -1,11 +1,12 @@
-/* A window, as one rank sees it. Guarded by the engine, unless noted. */
+/* A window, as one rank sees it. Guarded by the worker's lock, unless noted. */
 #ifndef WEFT_RMA_WINDOW_WINDOW_H
 #define WEFT_RMA_WINDOW_WINDOW_H
 
 #include "base/list.h"
-#include "dispatch/engine.h"
+#include "dispatch/dispatch.h"
 #include "rma/lock/guard.h"
-#include "rma/lock/protocol.h"
+#include "rma/lock/state.h"
+#include "rma/state.h"
 #include "rma/window/regions.h"
 #include "transport/transport.h"
 #include "weft/window.h"
@@ -27,7 +28,8 @@ enum weft_hold { WEFT_HOLD_NOTHING, WEFT_HOLD_SHARED, WEFT_HOLD_EXCLUSIVE };
 
 /* One rank of the window. */
 struct weft_target {
-    /* Its memory, while operations may be plain loads and stores. Read without the engine. */
+    /* Its memory, while operations may be plain loads and stores. Read without the worker's lock.
+     */
     _Atomic(char *) open;
     uint64_t size;
     uint64_t unit;
@@ -54,9 +56,10 @@ struct weft_window {
     int size; /* 0 once freed */
     int rank;
     struct weft_target *targets;
-    _Atomic enum weft_access access; /* read without the engine by a flush */
+    _Atomic enum weft_access access; /* read without the worker's lock by a flush */
     weft_window_kind kind;
     uint32_t number;
+    struct weft_worker *worker;
     weft_team *team;
 
     /* The targets of the current access epoch */
@@ -73,14 +76,9 @@ struct weft_window {
     int neighbour_count;
     int slot; /* this rank's index among them */
     struct weft_segment *segment;
-    struct weft_registration *registrations[2]; /* with the near and the far transport */
+    struct weft_registered registered[WEFT_TRANSPORTS];
 
-    /* Locks that this rank takes for remote origins */
-    struct weft_admission admission;
-    struct weft_list lock_queue;
-    uint64_t remote_readers;
-    bool has_remote_writer;
-
+    struct weft_window_locks locks;
     struct weft_regions regions;
     struct weft_link spare_link;
     char name[WEFT_WINDOW_NAME_SIZE];
@@ -100,13 +98,13 @@ static inline void weft_set_access(weft_window *window, enum weft_access access)
 }
 
 /* An empty window of `size` ranks, with a number. */
-weft_status weft_window_new(int size, weft_window **result);
+weft_status weft_window_new(struct weft_worker *worker, int size, weft_window **result);
 void weft_window_destroy(weft_window *window);
 
 /* Null if no window has that number now. */
-weft_window *weft_window_find(uint32_t number);
-void weft_windows_each(void (*visit)(weft_window *window));
-void weft_windows_stop(void);
+weft_window *weft_window_find(const struct weft_worker *worker, uint32_t number);
+void weft_windows_each(struct weft_worker *worker, void (*visit)(weft_window *window));
+void weft_windows_stop(struct weft_worker *worker);
 
 /* weft_fail, with the call and the window named first. */
 __attribute__((cold, format(printf, 4, 5))) weft_status weft_window_fail(weft_status status,

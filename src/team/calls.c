@@ -1,9 +1,9 @@
-/* The calls that make a team. A bad argument on one rank fails the call on all, if that rank can
- * still tell who the others are. */
+/* The calls of weft/team.h. In those that make a team, a bad argument on one rank fails the call
+ * on all, if that rank can still tell who the others are. */
 #include "base/error.h"
+#include "collective/collective.h"
 #include "dispatch/dispatch.h"
-#include "dispatch/engine.h"
-#include "team/establish.h"
+#include "team/team.h"
 
 #include <stdlib.h>
 
@@ -12,8 +12,9 @@ static weft_status check_place(const char *call, weft_team **team) {
     return weft_fail(WEFT_ERR_ARGUMENT, "%s: the place for the team is null", call);
 }
 
-static weft_team *team_of(const int *job_ranks, int size) {
-    return weft_team_new(weft_rank_map_new(job_ranks, size, weft_job.rank, weft_job.node_of));
+static weft_team *team_of(struct weft_worker *worker, const int *job_ranks, int size) {
+    const struct weft_job *job = &worker->job;
+    return weft_team_new(worker, weft_rank_map_new(job_ranks, size, job->rank, job->node_of));
 }
 
 weft_status weft_team_duplicate(weft_team *parent, weft_team **team) {
@@ -48,7 +49,7 @@ static weft_team *team_of_color(const weft_team *parent, struct choice *choices,
     if (!job_ranks) return NULL;
     for (int rank = 0; rank < size; rank++)
         job_ranks[rank] = parent->rank_map->job_ranks[choices[rank].rank];
-    weft_team *team = team_of(job_ranks, size);
+    weft_team *team = team_of(parent->worker, job_ranks, size);
     free(job_ranks);
     return team;
 }
@@ -61,12 +62,12 @@ static weft_status split(weft_team *parent, int color, int key, weft_team **team
     if (color < WEFT_NO_COLOR)
         status = weft_fail(WEFT_ERR_ARGUMENT, "%s: the color %d is negative", call, color);
     status = weft_team_agree(parent, status);
+    struct choice mine = {.color = color, .key = key};
+    if (status == WEFT_OK) status = weft_team_allgather(parent, &mine, choices, sizeof mine);
     if (status != WEFT_OK || !choices) {
         free(choices);
         return status;
     }
-    weft_team_allgather(parent, &(struct choice){.color = color, .key = key}, choices,
-                        sizeof *choices);
     weft_team *part = color == WEFT_NO_COLOR ? NULL : team_of_color(parent, choices, color);
     free(choices);
     if (!part && color != WEFT_NO_COLOR) status = weft_fail_team_memory(size);
@@ -101,15 +102,16 @@ static weft_status check_list(const char *call, const weft_team *parent, const i
     return status;
 }
 
-/* Until it has an id, the new team talks through its parent's space for foundings. */
+/* Until it has an id, the new team talks through its parent's space for creations. */
 static weft_status create(weft_team *parent, const int *ranks, int size, int64_t tag,
                           weft_team **team) {
     int *job_ranks = malloc((size_t)size * sizeof *job_ranks);
     if (!job_ranks) return weft_fail_team_memory(size);
     for (int i = 0; i < size; i++) job_ranks[i] = parent->rank_map->job_ranks[ranks[i]];
-    weft_team *part = team_of(job_ranks, size);
+    weft_team *part = team_of(parent->worker, job_ranks, size);
     free(job_ranks);
     if (!part) return weft_fail_team_memory(size);
+    part->carrier = parent;
     part->collective_context = parent->id + WEFT_SPACE_CREATION;
     part->next_collective = tag;
     weft_team_retain(parent);
@@ -126,4 +128,45 @@ weft_status weft_team_create(weft_team *parent, const int *ranks, size_t count, 
     status = weft_team_check(__func__, parent);
     if (status == WEFT_OK) status = check_list(__func__, parent, ranks, count);
     return weft_call_end(status == WEFT_OK ? create(parent, ranks, (int)count, tag, team) : status);
+}
+
+weft_status weft_team_free(weft_team **team) {
+    weft_status status = weft_call_begin(__func__);
+    if (status != WEFT_OK) return status;
+    status = weft_team_check(__func__, team ? *team : NULL);
+    if (status != WEFT_OK || !team) return weft_call_end(status);
+    if (*team == weft_world() || *team == weft_self())
+        return weft_call_end(weft_fail(WEFT_ERR_ARGUMENT, "%s: %s cannot be freed", __func__,
+                                       *team == weft_world() ? "weft_world()" : "weft_self()"));
+    weft_team_release(*team);
+    *team = NULL;
+    return weft_call_end(WEFT_OK);
+}
+
+weft_team *weft_world(void) {
+    const struct weft_worker *worker = weft_call_worker();
+    return weft_worker_is_running(worker) && worker->teams ? worker->teams->world : NULL;
+}
+
+weft_team *weft_self(void) { return weft_world() ? weft_call_worker()->teams->self : NULL; }
+
+/* After finalize a handle points to freed memory, so the table is looked at first. */
+static const struct weft_rank_map *rank_map_of(const weft_team *team) {
+    bool is_live = team && weft_call_worker()->teams && team->life == WEFT_TEAM_LIVE;
+    return is_live ? team->rank_map : NULL;
+}
+
+int weft_team_rank(const weft_team *team) {
+    const struct weft_rank_map *rank_map = rank_map_of(team);
+    return rank_map ? rank_map->rank : -1;
+}
+
+int weft_team_size(const weft_team *team) {
+    const struct weft_rank_map *rank_map = rank_map_of(team);
+    return rank_map ? rank_map->size : -1;
+}
+
+int weft_team_job_rank(const weft_team *team, int rank) {
+    const struct weft_rank_map *rank_map = rank_map_of(team);
+    return rank_map && rank >= 0 && rank < rank_map->size ? rank_map->job_ranks[rank] : -1;
 }

@@ -1,0 +1,84 @@
+#include "base/allocate.h"
+#include "base/error.h"
+#include "base/settings.h"
+#include "dispatch/internal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct weft_endpoint *weft_endpoint_create(struct weft_worker *worker, int peer) {
+    assert(weft_worker_is_held(worker) && peer >= 0 && peer < worker->peer_count);
+    struct weft_endpoint *endpoint = weft_allocate_or_die(sizeof *endpoint, "an endpoint");
+    struct weft_transport *transport = weft_transport_to(worker, peer);
+    endpoint->worker = worker;
+    endpoint->transport = transport;
+    endpoint->peer = peer;
+    /* Without progress threads, nobody would send what is left behind when a call returns. */
+    endpoint->batches = transport->can.prefers_batches && weft_settings.helper;
+    endpoint->holds_sends = transport->ops->has_unsent && !weft_settings.helper;
+    memset(endpoint->credits, (int)weft_settings.network_depth, sizeof endpoint->credits);
+    worker->endpoints[peer] = endpoint;
+    return endpoint;
+}
+
+void weft_endpoint_destroy(struct weft_endpoint *endpoint) {
+    weft_batch_discard(endpoint);
+    weft_inbox_discard(endpoint);
+    free(endpoint->assemblies[0]);
+    free(endpoint->assemblies[1]);
+    free(endpoint->loss);
+    free(endpoint);
+}
+
+weft_status weft_endpoint_invite(struct weft_worker *worker, int *peer,
+                                 struct weft_address *address) {
+    struct weft_transport *network = worker->network;
+    if (!network || !network->ops->connect)
+        return weft_fail(WEFT_ERR_UNSUPPORTED, "no open transport reaches outside the job");
+    struct weft_endpoint **endpoints =
+        realloc(worker->endpoints, ((size_t)worker->peer_count + 1) * sizeof *endpoints);
+    if (!endpoints) return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for another peer");
+    worker->endpoints = endpoints;
+    *peer = worker->peer_count++;
+    endpoints[*peer] = NULL;
+    network->ops->address(network, *peer, address);
+    return WEFT_OK;
+}
+
+weft_status weft_endpoint_connect(struct weft_worker *worker, int peer,
+                                  const struct weft_address *address) {
+    assert(peer >= worker->job.size && peer < worker->peer_count);
+    return worker->network->ops->connect(worker->network, peer, address);
+}
+
+static bool has_departed(void *endpoint) { return !weft_endpoint_has_unsent(endpoint); }
+
+static void describe_departure(void *context, char *text, size_t size) {
+    const struct weft_endpoint *endpoint = context;
+    snprintf(text, size, "the network to take what was sent to rank %d", endpoint->peer);
+}
+
+weft_status weft_endpoint_await_departure(struct weft_endpoint *endpoint) {
+    if (has_departed(endpoint)) return WEFT_OK;
+    struct weft_waiter waiter = {has_departed, describe_departure, endpoint,
+                                 .peer = &endpoint->peer};
+    weft_await(endpoint->worker, &waiter);
+    return endpoint->loss ? weft_endpoint_failure(endpoint) : WEFT_OK;
+}
+
+bool weft_endpoint_transfer(struct weft_endpoint *endpoint, struct weft_direct *direct) {
+    struct weft_transport *transport = endpoint->transport;
+    struct weft_worker *worker = endpoint->worker;
+    assert(weft_worker_is_held(worker));
+    direct->peer = endpoint->peer;
+    if (endpoint->loss) {
+        direct->done(direct, WEFT_ERR_NETWORK);
+        return true;
+    }
+    if (!transport->ops->direct(transport, direct)) return false;
+    if (transport == worker->network) {
+        weft_expect_network(worker);
+        weft_ensure_progress(worker);
+    }
+    return true;
+}

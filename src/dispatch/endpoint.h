@@ -1,0 +1,129 @@
+/* An endpoint is a worker's connection to one peer, made on first use. With the lock held, unless
+ * noted. */
+#ifndef WEFT_DISPATCH_ENDPOINT_H
+#define WEFT_DISPATCH_ENDPOINT_H
+
+#include "dispatch/worker.h"
+
+/* The record between weft_record_reserve and weft_record_commit. */
+struct weft_reservation {
+    size_t space; /* 0 if the record went into a batch */
+    uint8_t lane;
+    bool urgent;
+};
+
+/* Flow control of tagged messages; see src/message/unexpected.c. */
+struct weft_message_flow {
+    bool is_throttled;       /* the peer wants no data from this rank until it asks */
+    bool throttles;          /* this rank has told the peer the same */
+    size_t unexpected_bytes; /* of the peer's messages that wait here for a receive */
+    struct weft_link throttled_link;
+};
+
+struct weft_endpoint {
+    struct weft_worker *worker;
+    struct weft_transport *transport;
+    int peer;
+    char *loss; /* null, or why the peer was lost */
+
+    /* Sending */
+    uint8_t credits[WEFT_LANES]; /* frames that this rank may still send; none once lost */
+    uint8_t used_lanes;          /* one bit each, since the last drain */
+    uint8_t resuming_lanes;      /* one bit each, while its first sender runs */
+    bool batches;                /* small records may share frames; see batch.c */
+    bool holds_sends;            /* see weft_endpoint_has_unsent */
+    struct weft_reservation reserved;
+    struct weft_list senders[WEFT_LANES];
+    struct weft_list departing; /* see weft_sender_await_departure */
+    struct weft_link stalled_link;
+    uint64_t last_unpark;
+
+    struct weft_batch *batch;
+    uint64_t last_send;
+    uint64_t last_send_poll;
+    unsigned streak;
+
+    /* Receiving */
+    uint8_t owed[WEFT_CREDITED_LANES]; /* frames handled whose credit has not gone back */
+    unsigned all_owed;
+    struct weft_list held[WEFT_LANES]; /* frames put off with WEFT_NOT_NOW */
+    struct weft_link holding_link;
+
+    /* What the layers above keep for a peer is here, so that none needs a table of all peers. */
+    struct weft_message_flow flow;
+    struct weft_am_assembly *assemblies[2]; /* a long request and a long reply, as they arrive */
+};
+
+/* These three need neither the lock nor an endpoint, so they can be asked about a whole team. */
+static inline struct weft_transport *weft_transport_to(const struct weft_worker *worker, int peer) {
+    const struct weft_job *job = &worker->job;
+    bool on_node = peer < job->size && job->node_of[peer] == job->node_of[job->rank];
+    return on_node ? worker->node : worker->network;
+}
+
+static inline const struct weft_capabilities *weft_capabilities_to(const struct weft_worker *worker,
+                                                                   int peer) {
+    return &weft_transport_to(worker, peer)->can;
+}
+
+/* Peers with the same number, which is below WEFT_TRANSPORTS, can share a registration. */
+enum { WEFT_TRANSPORTS = 2 };
+static inline unsigned weft_transport_number(const struct weft_worker *worker, int peer) {
+    return weft_transport_to(worker, peer) != worker->node;
+}
+
+struct weft_endpoint *weft_endpoint_create(struct weft_worker *worker, int peer);
+
+static inline struct weft_endpoint *weft_endpoint_to(struct weft_worker *worker, int peer) {
+    struct weft_endpoint *endpoint = worker->endpoints[peer];
+    return endpoint ? endpoint : weft_endpoint_create(worker, peer);
+}
+
+static inline const struct weft_capabilities *
+weft_endpoint_can(const struct weft_endpoint *endpoint) {
+    return &endpoint->transport->can;
+}
+
+/* Connecting to a process outside the job takes two steps on each side. The first gives that
+ * process a peer number here, and an address to pass to it by any means. The second takes the
+ * address that it made in turn. */
+weft_status weft_endpoint_invite(struct weft_worker *worker, int *peer,
+                                 struct weft_address *address);
+weft_status weft_endpoint_connect(struct weft_worker *worker, int peer,
+                                  const struct weft_address *address);
+
+/* Has `handler` called for each endpoint that is lost, after its senders have failed, so that a
+ * layer can fail its other operations that depended on the peer. */
+void weft_on_endpoint_loss(struct weft_worker *worker,
+                           void (*handler)(struct weft_endpoint *endpoint));
+
+/* For a lost endpoint: returns WEFT_ERR_NETWORK, with the cause as this thread's detail. */
+__attribute__((cold)) weft_status weft_endpoint_failure(const struct weft_endpoint *endpoint);
+
+/* Whether something committed to the peer would stay here if the program went to compute now. That
+ * can happen only without progress threads, and a send must not complete while it holds. */
+static inline bool weft_endpoint_has_unsent(const struct weft_endpoint *endpoint) {
+    return endpoint->holds_sends && !endpoint->loss &&
+           endpoint->transport->ops->has_unsent(endpoint->transport, endpoint->peer);
+}
+
+/* Waits until that no longer holds. */
+weft_status weft_endpoint_await_departure(struct weft_endpoint *endpoint);
+
+/* Starts a direct transfer, as described for `struct weft_direct`, and sets its peer. Returns false
+ * if the caller must use records instead. To a lost peer, it completes at once with an error. */
+bool weft_endpoint_transfer(struct weft_endpoint *endpoint, struct weft_direct *direct);
+
+/* The rest is for peers whose transport maps memory, and needs no lock. */
+
+static inline enum weft_activity weft_activity_of(const struct weft_worker *worker, int peer) {
+    return worker->node->node_ops->activity_of(worker->node, peer);
+}
+
+/* Wakes the peer's waiting threads after a change in shared memory. The caller has made a full
+ * fence since the change. */
+static inline void weft_wake_peer(const struct weft_worker *worker, int peer) {
+    worker->node->node_ops->wake_peer(worker->node, peer, WEFT_SLEEPER_PROGRAM);
+}
+
+#endif

@@ -1,0 +1,171 @@
+/* A worker owns all communication state: a lock, the transports, an endpoint for each peer in use,
+ * tasks and timers, and the tables of the layers above. Two workers share nothing but the settings,
+ * the log and the counters. */
+#ifndef WEFT_DISPATCH_WORKER_H
+#define WEFT_DISPATCH_WORKER_H
+
+#include "dispatch/record.h"
+#include "transport/transport.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+
+/* This process's place in its job. */
+struct weft_job {
+    int rank;
+    int size;
+    const int *node_of; /* by rank; must outlive the worker */
+};
+
+struct weft_worker_config {
+    struct weft_job job;
+    struct weft_transport *node;    /* reaches this node's ranks, this one included */
+    struct weft_transport *network; /* reaches all other peers; null if there are none */
+    bool threads;                   /* several threads of the program may call at once */
+    bool oversubscribed;            /* this machine's ranks outnumber their cores */
+    /* Decides what becomes of the job when a peer is lost. The operations that depended on the peer
+     * have failed by then, so a worker can go on if this returns. */
+    void (*on_loss)(const struct weft_endpoint *endpoint);
+};
+
+enum weft_worker_state {
+    WEFT_WORKER_UNSTARTED,
+    WEFT_WORKER_STOPPED,
+    WEFT_WORKER_RUNNING,
+    WEFT_WORKER_EXITING /* still running, but the job's exit callback may not communicate */
+};
+
+/* See lock.h. */
+struct weft_worker_lock {
+    _Atomic(const void *) holder; /* the weft_thread_id of the thread that has it, or null */
+    atomic_bool inside;           /* a thread of the program has it, or is about to */
+    atomic_bool claimed;          /* a background thread has it; always set if not biased */
+    bool biased;
+    bool in_background;         /* the holder is one of the library's threads */
+    atomic_uint contenders;     /* threads blocked on `mutex` */
+    pthread_mutex_t mutex;      /* the lock itself, if not biased */
+    pthread_mutex_t background; /* held by a background thread for as long as it has the lock */
+};
+
+struct weft_task_list {
+    struct weft_list tasks;
+    struct weft_link *next; /* of a round under way */
+};
+
+/* See task.h. */
+struct weft_tasks {
+    struct weft_task_list library;
+    struct weft_task_list program;
+    struct weft_list deferred;
+    uint64_t deferred_since; /* when a progress thread first saw them, or 0 */
+    struct weft_list timers; /* the earliest first */
+};
+
+struct weft_polling {
+    _Atomic uint64_t count; /* of the program's polls; progress threads read it without the lock */
+    bool in_progress;       /* for assertions: the holder is inside the library's part of a poll */
+    bool network_stays_hot;
+    unsigned network_heat;
+    unsigned cold_polls;
+};
+
+struct weft_waits {
+    unsigned waiters;  /* threads of the program in weft_await */
+    unsigned sleepers; /* those of them that sleep */
+    bool slept_briefly;
+    atomic_uint reports_asked;
+};
+
+struct weft_inbox {
+    struct weft_list holding; /* endpoints with frames that were put off */
+    /* Separate, since a thread of the program can run records that a progress thread cannot. */
+    bool program_should_retry;
+    bool background_should_retry;
+};
+
+struct weft_outbox {
+    struct weft_list stalled; /* endpoints with something that found no room */
+    bool was_refused;         /* a transport has said "no room" since the last look */
+    uint64_t records_sent;
+    size_t unanswered_markers; /* see drain.c */
+};
+
+struct weft_progress_thread {
+    pthread_t id;
+    bool started;
+};
+
+/* See progress_thread.c. */
+struct weft_progress_threads {
+    struct weft_progress_thread node;
+    struct weft_progress_thread network;
+    atomic_bool stopping;
+    bool node_sleeps_long; /* and must be woken for any new work */
+    unsigned sleeps_to_linger;
+    atomic_bool network_is_asked; /* keeps the semaphore from counting past one */
+    sem_t network_request;
+};
+
+enum { WEFT_LOSS_HANDLERS = 4 };
+
+/* Everything that is not atomic or constant is guarded by the lock. */
+struct weft_worker {
+    _Atomic enum weft_worker_state state;
+    struct weft_worker_lock lock;
+    _Atomic(const void *) exit_thread; /* the weft_thread_id that runs the exit callback */
+
+    struct weft_job job;
+    struct weft_transport *node;
+    struct weft_transport *network;
+    bool threads;
+    bool oversubscribed;
+
+    struct weft_endpoint **endpoints; /* by peer; null until first use */
+    int peer_count;                   /* the job's ranks, and then peers outside it */
+    struct weft_endpoint *first_lost;
+    void (*on_loss)(const struct weft_endpoint *endpoint);
+    void (*loss_handlers[WEFT_LOSS_HANDLERS])(struct weft_endpoint *endpoint);
+
+    struct weft_polling polling;
+    struct weft_waits waits;
+    struct weft_tasks tasks;
+    struct weft_inbox inbox;
+    struct weft_outbox outbox;
+    struct weft_progress_threads progress_threads;
+    struct weft_record_kind kinds[WEFT_KINDS];
+
+    /* Windows that are open. Peers can change their memory without sending a frame. */
+    unsigned open_windows;
+    /* Calls that may still return without a poll; see weft_poll_now_and_then. */
+    atomic_uint calls_until_poll;
+
+    /* Each layer above makes its own state when it starts, and frees it when it stops. */
+    struct weft_requests *requests;
+    struct weft_am_state *am;
+    struct weft_teams *teams;
+    struct weft_messages *messages;
+    struct weft_collectives *collectives;
+    struct weft_rma *rma;
+};
+
+/* No frame is read before the first poll or weft_progress_threads_start, so the layers above can
+ * register their records in between. */
+weft_status weft_worker_start(struct weft_worker *worker, const struct weft_worker_config *config);
+
+/* Without the lock. The transports are the caller's to close afterwards. */
+void weft_worker_stop(struct weft_worker *worker);
+
+/* In a forked child: refuses all further calls, and touches nothing that the parent shares. */
+void weft_worker_disown(struct weft_worker *worker);
+
+/* Without the lock. They do nothing with WEFT_HELPER=no. */
+weft_status weft_progress_threads_start(struct weft_worker *worker);
+void weft_progress_threads_stop(struct weft_worker *worker);
+
+static inline bool weft_worker_is_running(const struct weft_worker *worker) {
+    /* Relaxed: the program orders its own calls after weft_init. */
+    return atomic_load_explicit(&worker->state, memory_order_relaxed) >= WEFT_WORKER_RUNNING;
+}
+
+#endif

@@ -1,0 +1,57 @@
+/* Starting and stopping tagged messages, and failing those of a lost peer. */
+#include "base/allocate.h"
+#include "message/state.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void fail_transfers(struct weft_endpoint *lost) {
+    const struct weft_handles *handles = &lost->worker->messages->handles;
+    for (uint32_t i = 0; i < handles->count; i++) {
+        struct weft_transfer *transfer = handles->slots[i].transfer;
+        if (!transfer || transfer->entry.key.peer != lost->peer) continue;
+        if (transfer->stage == WEFT_SEND_ANNOUNCED) {
+            weft_send_end_announced(transfer, WEFT_TRANSFER_FAILED);
+        } else {
+            weft_receive_end_streaming(transfer, WEFT_TRANSFER_FAILED);
+        }
+    }
+    weft_receives_fail_posted(lost);
+}
+
+void weft_messages_start(struct weft_worker *worker) {
+    worker->messages = weft_allocate_or_die(sizeof *worker->messages, "the message tables");
+    weft_sends_start(worker);
+    weft_matching_start(worker);
+    weft_receives_start(worker);
+    weft_on_endpoint_loss(worker, fail_transfers);
+}
+
+static bool nothing_moves(void *messages) {
+    return ((const struct weft_messages *)messages)->receives_moving == 0;
+}
+
+static void describe_drain(void *context, char *text, size_t size) {
+    (void)context;
+    snprintf(text, size, "the rest of a message whose request was never waited for");
+}
+
+weft_status weft_messages_drain(struct weft_worker *worker) {
+    struct weft_waiter waiter = {nothing_moves, describe_drain, .context = worker->messages};
+    return weft_await(worker, &waiter);
+}
+
+void weft_messages_stop(struct weft_worker *worker) {
+    struct weft_messages *messages = worker->messages;
+    for (uint32_t i = 0; i < messages->handles.count; i++) {
+        struct weft_transfer *transfer = messages->handles.slots[i].transfer;
+        if (transfer && transfer->stage == WEFT_SEND_ANNOUNCED)
+            weft_deregister(&transfer->send.registered);
+    }
+    free(messages->handles.slots);
+    weft_queues_clear(&messages->posted.queues);
+    weft_message_ops_stop(messages);
+    weft_unexpected_stop(worker);
+    free(messages);
+    worker->messages = NULL;
+}

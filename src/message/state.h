@@ -1,0 +1,49 @@
+/* A worker's tables for tagged messages, and how this folder's files call each other. */
+#ifndef WEFT_MESSAGE_STATE_H
+#define WEFT_MESSAGE_STATE_H
+
+#include "message/handles.h"
+#include "message/message.h"
+#include "message/unexpected.h"
+
+/* See matching.c. */
+struct weft_posted {
+    struct weft_transfer *only;
+    struct weft_queues queues;
+    size_t with_pattern[WEFT_PATTERNS];
+    uint64_t count; /* ever enqueued, which gives each its order */
+};
+
+struct weft_messages {
+    struct weft_posted posted;
+    struct weft_unexpected unexpected;
+    struct weft_handles handles;
+    size_t receives_moving;      /* that have matched and still lack data */
+    struct weft_list operations; /* those of the program that have a request */
+};
+
+/* send.c */
+
+void weft_sends_start(struct weft_worker *worker);
+
+/* Ends a send that has a handle: it has been announced, and awaits the receiver's word. */
+void weft_send_end_announced(struct weft_transfer *send, enum weft_stage end);
+
+/* matching.c */
+
+void weft_matching_start(struct weft_worker *worker);
+void weft_receives_fail_posted(struct weft_endpoint *lost);
+
+/* receive.c */
+
+void weft_receives_start(struct weft_worker *worker);
+void weft_receive_end_streaming(struct weft_transfer *receive, enum weft_stage end);
+
+/* Ends a rendezvous. Does nothing for an eager message, whose `send` is 0. */
+void weft_send_fin(struct weft_endpoint *sender, uint64_t send, enum weft_outcome outcome);
+
+/* operation.c */
+
+void weft_message_ops_stop(struct weft_messages *messages);
+
+#endif

@@ -1,0 +1,30 @@
+/* A worker's state for one-sided communication. Guarded by its lock, unless noted. */
+#ifndef WEFT_RMA_STATE_H
+#define WEFT_RMA_STATE_H
+
+#include "dispatch/worker.h"
+
+/* A freed window keeps its struct and its number, so a stale handle is refused until reuse. */
+struct weft_window_table {
+    weft_window **by_number;
+    uint32_t count;
+    uint32_t capacity;
+    struct weft_list spares;
+    uint64_t made;
+};
+
+struct weft_fragment_pool {
+    size_t bytes_in_use;
+    /* The latest freed come first. Few capacities are in use at a time, so the search is short. */
+    struct weft_list spares;
+    size_t spare_count;
+};
+
+struct weft_rma {
+    struct weft_window_table windows;
+    struct weft_fragment_pool fragments;
+    struct weft_heap *heap;     /* see window/memory.c */
+    struct weft_locker *locker; /* see lock/locker.h */
+};
+
+#endif
