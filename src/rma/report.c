@@ -97,11 +97,13 @@ void weft_describe_channel(void *context, char *text, size_t size) {
     int peer = channel->target->peer;
     if (channel->needs_post) {
         snprintf(text, size, "rank %d to post window %s", peer, window->name);
-    } else if (weft_lock_request_is_open(&channel->claim)) {
+    } else if (weft_remote_lock_is_open(&channel->lock)) {
         snprintf(text, size, "rank %d to complete operations on window %s", peer, window->name);
     } else {
-        name_lock(window, channel->target, channel->claim.marks & WEFT_MARK_EXCLUSIVE, text, size);
-        add(text, size, channel->contended_since ? "it is taken" : "the target has not answered");
+        name_lock(window, channel->target, channel->lock.request.marks & WEFT_MARK_EXCLUSIVE, text,
+                  size);
+        add(text, size,
+            channel->lock.contended_since ? "it is taken" : "the target has not answered");
         inquire(channel);
     }
 }

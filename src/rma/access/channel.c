@@ -5,7 +5,6 @@
 #include "base/counters.h"
 #include "base/settings.h"
 #include "data/kernels.h"
-#include "rma/lock/lock.h"
 
 #include <stdlib.h>
 
@@ -20,7 +19,7 @@ static struct weft_fragment *fragment_of(struct weft_link *link) {
 
 static bool may_send(const struct weft_channel *channel) {
     return channel->waiting.first && channel->in_flight_count < MOST_IN_FLIGHT &&
-           (weft_channel_is_open(channel) || channel->claim.state == WEFT_LOCK_REQUEST_UNASKED);
+           (weft_channel_is_open(channel) || weft_remote_lock_is_unasked(&channel->lock));
 }
 
 static struct weft_fragment_header header_for(const struct weft_channel *channel,
@@ -31,9 +30,9 @@ static struct weft_fragment_header header_for(const struct weft_channel *channel
         .marks = fragment->marks,
         .origin = (uint32_t)channel->window->rank,
     };
-    if (channel->claim.state == WEFT_LOCK_REQUEST_UNASKED) {
-        header.marks |= channel->claim.marks | WEFT_MARK_ANSWER;
-        header.turn = channel->claim.turn;
+    if (weft_remote_lock_is_unasked(&channel->lock)) {
+        header.marks |= channel->lock.request.marks | WEFT_MARK_ANSWER;
+        header.turn = channel->lock.request.turn;
     }
     return header;
 }
@@ -50,7 +49,7 @@ static bool send_first(struct weft_channel *channel) {
     weft_count(WEFT_COUNT_FRAGMENTS, 1);
     weft_count(WEFT_COUNT_FRAGMENT_OPERATIONS, fragment->operations);
     weft_list_remove(&channel->waiting, &fragment->link);
-    if (header.marks & WEFT_MARK_LOCK) channel->claim.state = WEFT_LOCK_REQUEST_ASKED;
+    if (header.marks & WEFT_MARK_LOCK) channel->lock.request.state = WEFT_LOCK_REQUEST_ASKED;
     if (header.marks & WEFT_MARK_ANSWER) {
         weft_list_append(&channel->in_flight, &fragment->link);
         channel->in_flight_count++;
@@ -94,7 +93,7 @@ void weft_channel_close(struct weft_channel *channel) {
 static bool depart(struct weft_task *task) {
     struct weft_channel *channel = WEFT_CONTAINER(task, struct weft_channel, departure);
     /* It could not leave anyway, so it may as well fill up. */
-    if (!weft_channel_is_open(channel) && channel->claim.state != WEFT_LOCK_REQUEST_UNASKED)
+    if (!weft_channel_is_open(channel) && !weft_remote_lock_is_unasked(&channel->lock))
         return false;
     weft_channel_close(channel);
     return true;
@@ -133,9 +132,7 @@ static size_t capacity_for(const struct weft_channel *channel, size_t capacity, 
 static bool may_open_another(void *context) {
     const struct weft_channel *channel = context;
     if (channel->open || !channel->waiting.first) return true;
-    bool is_put_off =
-        channel->claim.state > WEFT_LOCK_REQUEST_ASKED && !weft_channel_is_open(channel);
-    return (channel->needs_post || is_put_off) &&
+    return (channel->needs_post || weft_remote_lock_is_put_off(&channel->lock)) &&
            weft_fragment_affordable(weft_channel_pool(channel), smallest_capacity(channel), true);
 }
 
@@ -185,8 +182,7 @@ struct weft_channel *weft_channel_create(weft_window *window, int rank) {
 
 void weft_channel_destroy(struct weft_channel *channel) {
     weft_task_cancel(channel->window->worker, &channel->departure);
-    weft_task_remove(channel->window->worker, &channel->retry);
-    weft_lock_confirmed(channel);
+    weft_remote_lock_discard(channel);
     if (channel->open) weft_list_append(&channel->waiting, &channel->open->link);
     for (struct weft_link *link; (link = weft_list_pop(&channel->in_flight)) ||
                                  (link = weft_list_pop(&channel->waiting));) {

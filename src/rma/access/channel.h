@@ -4,6 +4,7 @@
 
 #include "dispatch/dispatch.h"
 #include "rma/access/fragment.h"
+#include "rma/lock/remote.h"
 #include "rma/window/window.h"
 #include "weft/request.h"
 
@@ -36,12 +37,7 @@ struct weft_channel {
     bool is_sending;
     struct weft_task departure; /* closes the open fragment when it has waited long enough */
 
-    struct weft_lock_request claim;
-    struct weft_task retry;
-    uint64_t retry_time;
-    uint64_t contended_since;          /* 0 unless the claim has been put off */
-    struct weft_link unconfirmed_link; /* while a thread's deferred lock is not known to be held */
-    const void *locker;                /* that thread */
+    struct weft_remote_lock lock;
 
     unsigned unused_posts;
     bool needs_post;
@@ -69,7 +65,7 @@ static inline struct weft_fragment_pool *weft_channel_pool(const struct weft_cha
 }
 
 static inline bool weft_channel_is_open(const struct weft_channel *channel) {
-    return !channel->needs_post && weft_lock_request_is_open(&channel->claim);
+    return !channel->needs_post && weft_remote_lock_is_open(&channel->lock);
 }
 
 /* The open fragment, with room for an operation on one element at least, and for `wanted` bytes of

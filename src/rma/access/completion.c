@@ -10,7 +10,7 @@
 
 struct weft_milestone weft_channel_start_flush(struct weft_channel *channel) {
     bool must_ask = channel->asked != channel->opened ||
-                    (channel->claim.state == WEFT_LOCK_REQUEST_UNASKED && !channel->waiting.first);
+                    (weft_remote_lock_is_unasked(&channel->lock) && !channel->waiting.first);
     if (must_ask && !weft_channel_copy_lone(channel)) weft_channel_mark(channel, WEFT_MARK_ANSWER);
     return (struct weft_milestone){channel->opened, channel->transfers_started};
 }
@@ -60,7 +60,7 @@ void weft_channel_await_state(struct weft_channel *channel, bool (*done)(void *c
 static bool is_open(void *channel) { return weft_channel_is_open(channel); }
 
 void weft_channel_ask_for_lock(struct weft_channel *channel) {
-    if (channel->claim.state == WEFT_LOCK_REQUEST_UNASKED && !channel->waiting.first)
+    if (weft_remote_lock_is_unasked(&channel->lock) && !channel->waiting.first)
         weft_channel_mark(channel, WEFT_MARK_ANSWER);
 }
 

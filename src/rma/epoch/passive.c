@@ -15,7 +15,7 @@ static inline void acquire(weft_window *window, int rank, enum weft_hold hold) {
     if (target->guard) {
         weft_mapped_lock(window, target, hold == WEFT_HOLD_EXCLUSIVE);
     } else {
-        weft_channel(window, rank)->claim =
+        weft_channel(window, rank)->lock.request =
             weft_lock_request_begin(hold == WEFT_HOLD_EXCLUSIVE, true);
     }
 }
@@ -25,7 +25,7 @@ void weft_passive_touch(weft_window *window, int rank) {
     if (target->guard) {
         weft_mapped_lock_unqueued(window, target);
     } else {
-        weft_channel(window, rank)->claim = weft_lock_request_begin(false, false);
+        weft_channel(window, rank)->lock.request = weft_lock_request_begin(false, false);
     }
     if (target->place) {
         /* A callback or another thread has touched it during the wait. One share is enough. */
@@ -75,16 +75,15 @@ static void start_release(struct weft_channel *channel) {
     struct weft_target *target = channel->target;
     target->is_changing = true;
     weft_channel_await_transfers(channel);
-    if (channel->claim.state == WEFT_LOCK_REQUEST_UNASKED && !channel->open &&
-        !channel->waiting.first) {
+    if (weft_remote_lock_is_unasked(&channel->lock) && !channel->open && !channel->waiting.first) {
         /* A lock under which nothing happened need never be asked for. */
-        channel->claim.state = WEFT_LOCK_REQUEST_NONE;
+        channel->lock.request.state = WEFT_LOCK_REQUEST_NONE;
         weft_lock_confirmed(channel);
-    } else if (channel->claim.state == WEFT_LOCK_REQUEST_NONE) {
+    } else if (channel->lock.request.state == WEFT_LOCK_REQUEST_NONE) {
         weft_channel_start_flush(channel);
     } else {
         weft_channel_mark(channel, WEFT_MARK_UNLOCK | WEFT_MARK_ANSWER |
-                                       (channel->claim.marks & WEFT_MARK_EXCLUSIVE));
+                                       (channel->lock.request.marks & WEFT_MARK_EXCLUSIVE));
     }
 }
 

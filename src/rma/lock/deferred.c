@@ -12,15 +12,15 @@ static const void *this_thread(const struct weft_worker *worker) {
 
 void weft_lock_defer(struct weft_channel *channel) {
     struct weft_locker *locker = channel->window->locks.locker;
-    channel->locker = this_thread(channel->window->worker);
-    weft_list_append(&locker->unconfirmed, &channel->unconfirmed_link);
+    channel->lock.thread = this_thread(channel->window->worker);
+    weft_list_append(&locker->unconfirmed, &channel->lock.unconfirmed_link);
     atomic_fetch_add_explicit(&locker->unconfirmed_count, 1, memory_order_relaxed);
 }
 
 void weft_lock_confirmed(struct weft_channel *channel) {
     struct weft_locker *locker = channel->window->locks.locker;
-    if (!weft_list_holds(&locker->unconfirmed, &channel->unconfirmed_link)) return;
-    weft_list_remove(&locker->unconfirmed, &channel->unconfirmed_link);
+    if (!weft_list_holds(&locker->unconfirmed, &channel->lock.unconfirmed_link)) return;
+    weft_list_remove(&locker->unconfirmed, &channel->lock.unconfirmed_link);
     atomic_fetch_sub_explicit(&locker->unconfirmed_count, 1, memory_order_relaxed);
 }
 
@@ -32,8 +32,9 @@ struct confirmation {
 static struct weft_channel *deferred_lock(const struct confirmation *wanted) {
     const struct weft_list *unconfirmed = &wanted->worker->rma->locker->unconfirmed;
     for (struct weft_link *link = unconfirmed->first; link; link = link->next) {
-        struct weft_channel *channel = WEFT_CONTAINER(link, struct weft_channel, unconfirmed_link);
-        if (channel != wanted->except && channel->locker == this_thread(wanted->worker))
+        struct weft_channel *channel =
+            WEFT_CONTAINER(link, struct weft_channel, lock.unconfirmed_link);
+        if (channel != wanted->except && channel->lock.thread == this_thread(wanted->worker))
             return channel;
     }
     return NULL;

@@ -10,47 +10,47 @@ struct weft_lock_request weft_lock_request_begin(bool exclusive, bool may_queue)
     return (struct weft_lock_request){.state = WEFT_LOCK_REQUEST_UNASKED, .marks = marks};
 }
 
-static enum weft_lock_request_step move(struct weft_lock_request *claim, bool allowed,
+static enum weft_lock_request_step move(struct weft_lock_request *request, bool allowed,
                                         enum weft_lock_request_state to,
                                         enum weft_lock_request_step step) {
     if (!allowed) return WEFT_STEP_INVALID;
-    claim->state = to;
+    request->state = to;
     return step;
 }
 
-enum weft_lock_request_step weft_lock_request_answered(struct weft_lock_request *claim,
+enum weft_lock_request_step weft_lock_request_answered(struct weft_lock_request *request,
                                                        enum weft_answer answer, uint32_t turn) {
-    bool asked = claim->state == WEFT_LOCK_REQUEST_ASKED;
+    bool asked = request->state == WEFT_LOCK_REQUEST_ASKED;
     switch (answer) {
     case WEFT_ANSWER_DONE:
-        return move(claim, asked || claim->state == WEFT_LOCK_REQUEST_QUEUED,
+        return move(request, asked || request->state == WEFT_LOCK_REQUEST_QUEUED,
                     WEFT_LOCK_REQUEST_HELD, WEFT_STEP_RETIRE);
     case WEFT_ANSWER_QUEUED:
-        return move(claim, asked, WEFT_LOCK_REQUEST_QUEUED, WEFT_STEP_KEEP);
+        return move(request, asked, WEFT_LOCK_REQUEST_QUEUED, WEFT_STEP_KEEP);
     case WEFT_ANSWER_STRIPPED:
-        return move(claim, asked, WEFT_LOCK_REQUEST_STRIPPED, WEFT_STEP_KEEP);
+        return move(request, asked, WEFT_LOCK_REQUEST_STRIPPED, WEFT_STEP_KEEP);
     case WEFT_ANSWER_RESEND:
-        return move(claim, claim->state == WEFT_LOCK_REQUEST_STRIPPED, WEFT_LOCK_REQUEST_HELD,
+        return move(request, request->state == WEFT_LOCK_REQUEST_STRIPPED, WEFT_LOCK_REQUEST_HELD,
                     WEFT_STEP_RESEND);
     case WEFT_ANSWER_DROPPED:
-        if (asked) claim->turn = turn;
-        return move(claim, asked, WEFT_LOCK_REQUEST_DROPPED, WEFT_STEP_RETRY);
+        if (asked) request->turn = turn;
+        return move(request, asked, WEFT_LOCK_REQUEST_DROPPED, WEFT_STEP_RETRY);
     default:
         return WEFT_STEP_INVALID;
     }
 }
 
-uint64_t weft_lock_request_pause_ns(const struct weft_lock_request *claim) {
-    return (uint64_t)FIRST_PAUSE_NS << weft_min(claim->drops, MOST_DOUBLINGS);
+uint64_t weft_lock_request_pause_ns(const struct weft_lock_request *request) {
+    return (uint64_t)FIRST_PAUSE_NS << weft_min(request->drops, MOST_DOUBLINGS);
 }
 
-void weft_lock_request_retry(struct weft_lock_request *claim) {
-    claim->state = WEFT_LOCK_REQUEST_UNASKED;
-    if (claim->drops < PATIENT_DROPS) claim->drops++;
-    if (!(claim->marks & WEFT_MARK_NO_QUEUE)) {
-        claim->marks |= WEFT_MARK_HAS_TURN;
-    } else if (claim->drops == PATIENT_DROPS) {
-        claim->marks |= WEFT_MARK_PASS;
+void weft_lock_request_retry(struct weft_lock_request *request) {
+    request->state = WEFT_LOCK_REQUEST_UNASKED;
+    if (request->drops < PATIENT_DROPS) request->drops++;
+    if (!(request->marks & WEFT_MARK_NO_QUEUE)) {
+        request->marks |= WEFT_MARK_HAS_TURN;
+    } else if (request->drops == PATIENT_DROPS) {
+        request->marks |= WEFT_MARK_PASS;
     }
 }
 

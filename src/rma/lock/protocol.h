@@ -38,13 +38,13 @@ enum weft_lock_request_step {
 enum { WEFT_LOCK_ALL_PATIENCE_NS = 2000000 };
 
 struct weft_lock_request weft_lock_request_begin(bool exclusive, bool may_queue);
-enum weft_lock_request_step weft_lock_request_answered(struct weft_lock_request *claim,
+enum weft_lock_request_step weft_lock_request_answered(struct weft_lock_request *request,
                                                        enum weft_answer answer, uint32_t turn);
-uint64_t weft_lock_request_pause_ns(const struct weft_lock_request *claim);
-void weft_lock_request_retry(struct weft_lock_request *claim);
+uint64_t weft_lock_request_pause_ns(const struct weft_lock_request *request);
+void weft_lock_request_retry(struct weft_lock_request *request);
 
-static inline bool weft_lock_request_is_open(const struct weft_lock_request *claim) {
-    return claim->state == WEFT_LOCK_REQUEST_NONE || claim->state == WEFT_LOCK_REQUEST_HELD;
+static inline bool weft_lock_request_is_open(const struct weft_lock_request *request) {
+    return request->state == WEFT_LOCK_REQUEST_NONE || request->state == WEFT_LOCK_REQUEST_HELD;
 }
 
 /* The target's side */
