@@ -1,67 +1,63 @@
 #include "rma/window/regions.h"
 
+#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* How many regions start at or below the address. */
-static size_t count_up_to(const struct weft_regions *regions, uint64_t address) {
-    size_t low = 0;
-    for (size_t high = regions->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (regions->sorted[middle].start <= address) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+/* Regions that overlap compare as equal, and an empty one counts as its first byte. The tree holds
+ * no two that are equal, so a search finds one that overlaps the key, if any does. */
+static int compare(const void *a, const void *b) {
+    const struct weft_region *first = a;
+    const struct weft_region *second = b;
+    if (first->start < second->start) return first->end <= second->start ? -1 : 0;
+    return first->start > second->start && first->start >= second->end;
 }
 
-static bool make_room(struct weft_regions *regions) {
-    if (regions->count < regions->capacity) return true;
-    size_t capacity = regions->capacity ? 2 * regions->capacity : 8;
-    struct weft_region *sorted = realloc(regions->sorted, capacity * sizeof *sorted);
-    if (!sorted) return false;
-    regions->sorted = sorted;
-    regions->capacity = capacity;
-    return true;
-}
-
-static bool clash(struct weft_region lower, struct weft_region upper) {
-    return upper.start < lower.end || upper.start == lower.start;
+/* The region that holds this byte, or the empty one at its address, or null. */
+static struct weft_region *find(const struct weft_regions *regions, uint64_t address) {
+    struct weft_region **node =
+        tfind(&(struct weft_region){address, address}, &regions->tree, compare);
+    return node ? *node : NULL;
 }
 
 weft_status weft_regions_add(struct weft_regions *regions, struct weft_region region,
                              struct weft_region *conflict) {
-    size_t at = count_up_to(regions, region.start);
-    bool below = at > 0 && clash(regions->sorted[at - 1], region);
-    if (below || (at < regions->count && clash(region, regions->sorted[at]))) {
-        *conflict = regions->sorted[below ? at - 1 : at];
-        return WEFT_ERR_ATTACH;
-    }
-    if (!make_room(regions)) return WEFT_ERR_NO_MEMORY;
-    memmove(regions->sorted + at + 1, regions->sorted + at, (regions->count - at) * sizeof region);
-    regions->sorted[at] = region;
-    regions->count++;
-    return WEFT_OK;
+    struct weft_region *added = malloc(sizeof *added);
+    if (!added) return WEFT_ERR_NO_MEMORY;
+    *added = region;
+    struct weft_region **node = tsearch(added, &regions->tree, compare);
+    if (node && *node == added) return WEFT_OK;
+    if (node) *conflict = **node;
+    free(added);
+    return node ? WEFT_ERR_ATTACH : WEFT_ERR_NO_MEMORY;
 }
 
 bool weft_regions_remove(struct weft_regions *regions, uint64_t start) {
-    size_t after = count_up_to(regions, start);
-    if (after == 0 || regions->sorted[after - 1].start != start) return false;
-    memmove(regions->sorted + after - 1, regions->sorted + after,
-            (regions->count - after) * sizeof *regions->sorted);
-    regions->count--;
+    struct weft_region *region = find(regions, start);
+    if (!region || region->start != start) return false;
+    tdelete(region, &regions->tree, compare);
+    free(region);
     return true;
 }
 
+void weft_regions_clear(struct weft_regions *regions) {
+    tdestroy(regions->tree, free);
+    regions->tree = NULL;
+}
+
+/* A range of no bytes may lie in a region or at its end. */
+static bool touches(const struct weft_regions *regions, uint64_t address) {
+    if (find(regions, address)) return true;
+    const struct weft_region *before = address > 0 ? find(regions, address - 1) : NULL;
+    return before && before->end == address;
+}
+
 bool weft_regions_cover(const struct weft_regions *regions, uint64_t start, uint64_t bytes) {
-    size_t next = count_up_to(regions, start);
-    if (next == 0 || bytes > UINT64_MAX - start) return false;
-    uint64_t covered = regions->sorted[next - 1].end;
-    for (; covered < start + bytes; next++) {
-        if (next == regions->count || regions->sorted[next].start != covered) return false;
-        covered = regions->sorted[next].end;
+    if (bytes == 0) return touches(regions, start);
+    for (;;) {
+        const struct weft_region *region = find(regions, start);
+        if (!region || region->end == start) return false;
+        if (bytes <= region->end - start) return true;
+        bytes -= region->end - start;
+        start = region->end;
     }
-    return true;
 }

@@ -34,7 +34,7 @@ static void put_aside(struct weft_window_table *table, weft_window *window) {
     free(window->targets);
     free(window->touched);
     free(window->neighbours);
-    free(window->regions.sorted);
+    weft_regions_clear(&window->regions);
     *window = (weft_window){.number = window->number};
     weft_list_append(&table->spares, &window->spare_link);
 }
