@@ -1,4 +1,4 @@
-/* Every access here is sequentially consistent: all are next to a system call. */
+/* Every access here is sequentially consistent, which costs little beside a system call. */
 #include "shm/doorbell.h"
 
 #include "base/clock.h"
@@ -10,8 +10,9 @@
 #include <time.h>
 #include <unistd.h>
 
-/* An unpark ends one sleep or park, and stays on record until a park reports it. */
-enum { UNPARK_UNHEARD = 1, UNPARK_UNREPORTED = 2 };
+/* An unpark sets both bits. The one sleep or park that it ends clears the first. Only a park clears
+ * the second, when it tells its caller of the unpark. */
+enum { UNPARK_PENDING = 1, UNPARK_UNREPORTED = 2 };
 
 static void wait_while(_Atomic uint32_t *rings, uint32_t ticket, uint64_t timeout_ns) {
     if (timeout_ns == 0) return;
@@ -37,10 +38,10 @@ uint32_t weft_doorbell_arm(struct weft_doorbell *doorbell, enum weft_sleeper who
 
 void weft_doorbell_sleep(struct weft_doorbell *doorbell, enum weft_sleeper who, uint32_t ticket,
                          uint64_t timeout_ns) {
-    bool hears_unparks = who == WEFT_SLEEPER_PROGRESS;
-    if (!hears_unparks || !(atomic_load(&doorbell->unparks) & UNPARK_UNHEARD))
+    bool can_be_unparked = who == WEFT_SLEEPER_PROGRESS;
+    if (!can_be_unparked || !(atomic_load(&doorbell->unparks) & UNPARK_PENDING))
         wait_while(&doorbell->rings[who], ticket, timeout_ns);
-    if (hears_unparks) atomic_fetch_and(&doorbell->unparks, ~(uint32_t)UNPARK_UNHEARD);
+    if (can_be_unparked) atomic_fetch_and(&doorbell->unparks, ~(uint32_t)UNPARK_PENDING);
 }
 
 void weft_doorbell_ring(struct weft_doorbell *doorbell, uint32_t sleepers) {
@@ -50,8 +51,8 @@ void weft_doorbell_ring(struct weft_doorbell *doorbell, uint32_t sleepers) {
 }
 
 void weft_doorbell_unpark(struct weft_doorbell *doorbell) {
-    /* If an earlier unpark is still unheard, its wake-up serves for this one too. */
-    if (!(atomic_fetch_or(&doorbell->unparks, UNPARK_UNHEARD | UNPARK_UNREPORTED) & UNPARK_UNHEARD))
+    /* If an earlier unpark is still pending, its wake-up serves for this one too. */
+    if (!(atomic_fetch_or(&doorbell->unparks, UNPARK_PENDING | UNPARK_UNREPORTED) & UNPARK_PENDING))
         wake_all(&doorbell->rings[WEFT_SLEEPER_PROGRESS]);
 }
 

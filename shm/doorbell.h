@@ -1,6 +1,6 @@
 /* How a rank's threads sleep and are woken: a futex event count for each kind of sleeper, in shared
  * memory. All zero is a quiet doorbell. Any thread may call anything; ringing and unparking are
- * safe in a signal handler. tests/spin/sleep.pml is a model. */
+ * safe in a signal handler. tests/spin/sleep.pml and unpark.pml are models. */
 #ifndef WEFT_SHM_DOORBELL_H
 #define WEFT_SHM_DOORBELL_H
 
@@ -27,7 +27,8 @@ uint32_t weft_doorbell_arm(struct weft_doorbell *doorbell, enum weft_sleeper who
 void weft_doorbell_sleep(struct weft_doorbell *doorbell, enum weft_sleeper who, uint32_t ticket,
                          uint64_t timeout_ns);
 
-/* The set to ring after a change that was sequentially consistent or followed by a full fence. */
+/* The sleepers that are armed. Ask after making the change that they may be waiting for, which must
+ * be sequentially consistent or be followed by a full fence. */
 static inline uint32_t weft_doorbell_armed(struct weft_doorbell *doorbell) {
     /* Pairs with the fence in weft_doorbell_arm. */
     return atomic_load_explicit(&doorbell->armed, memory_order_seq_cst);

@@ -16,7 +16,7 @@ static void *reserve_frame(struct weft_transport *transport, int rank, size_t si
     void *frame = weft_ring_reserve(&peer->ring, size, &shm->slot);
     shm->doorbell = &queue->doorbell;
     shm->armed = weft_doorbell_armed(&queue->doorbell);
-    /* A full ring is urgent whatever it holds, as it keeps urgent frames out. */
+    /* A full ring keeps urgent frames out, so it wakes the progress thread too. */
     if (!frame && shm->armed) weft_doorbell_ring(&queue->doorbell, WEFT_DOORBELL_BOTH);
     return frame;
 }
@@ -27,7 +27,7 @@ static void commit_frame(struct weft_transport *transport, int rank, size_t size
     weft_ring_commit(&shm->slot, shm->index, size);
     weft_count(WEFT_COUNT_SHM_FRAMES_SENT, 1);
     weft_count(WEFT_COUNT_SHM_BYTES_SENT, size);
-    /* Whoever armed after the reservation has seen it, and does not sleep. */
+    /* A thread that armed after the reservation has seen it, and does not sleep. */
     uint32_t sleepers = shm->armed & (urgent ? WEFT_DOORBELL_BOTH : WEFT_DOORBELL_PROGRAM);
     if (sleepers) weft_doorbell_ring(shm->doorbell, sleepers);
 }

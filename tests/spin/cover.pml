@@ -1,29 +1,29 @@
-/* src/dispatch/wait.c and helper.c: sleeping on both transports. The program sleeps on its doorbell and
- * asks the fabric's helper to sleep on the fabric for it. The program must get both of two frames
- * from the fabric, without the help of the watchman's timer.
+/* src/dispatch/wait.c and progress_thread.c: sleeping on both transports. The program sleeps on its
+ * doorbell, and hands the network over to the network's progress thread. The program must get both
+ * of two frames from the network, without the timer of the node's progress thread.
  *
- * All that is shared here is guarded by the engine or sequentially consistent, and sleep.pml and
- * engine.pml check those parts, so this model has no store buffers.
+ * All that is shared here is guarded by the worker's lock or is sequentially consistent. sleep.pml
+ * and worker_lock.pml check those parts, so this model has no store buffers.
  *
  * Must fail: CLEAR_AFTER_CLAIM PARK_OVER_SLEEPER READER_TELLS_NOBODY ASK_WHILE_INSIDE
  */
 
 #define FRAMES 2
 
-bool engine_held, bell_armed, cover_asked;
-byte in_fabric, received, sleepers, cover_requests;
+bool worker_locked, doorbell_armed, network_is_asked;
+byte in_network, received, sleepers, network_requests;
 
-inline enter() { d_step { !engine_held; engine_held = true } }
-inline leave() { engine_held = false }
+inline enter() { d_step { !worker_locked; worker_locked = true } }
+inline leave() { worker_locked = false }
 
 inline poll() {
     if
-    :: in_fabric > 0 ->
-       in_fabric--;
+    :: in_network > 0 ->
+       in_network--;
        received++;
 #ifndef BROKEN_READER_TELLS_NOBODY
        if
-       :: sleepers > 0 -> bell_armed = false
+       :: sleepers > 0 -> doorbell_armed = false
        :: else
        fi
 #endif
@@ -31,38 +31,38 @@ inline poll() {
     fi
 }
 
-inline ask_for_cover() {
+inline hand_over_network() {
     if
-    :: d_step { !cover_asked; cover_asked = true } cover_requests++
-    :: cover_asked
+    :: d_step { !network_is_asked; network_is_asked = true } network_requests++
+    :: network_is_asked
     fi
 }
 
-active [FRAMES] proctype peer() { in_fabric++ }
+active [FRAMES] proctype peer() { in_network++ }
 
 /* Wakes the program once for some other reason. */
-active proctype neighbour() { bell_armed = false }
+active proctype neighbour() { doorbell_armed = false }
 
-/* It may ask at any moment. */
-active proctype watchman() { ask_for_cover() }
+/* It may hand the network over at any moment. */
+active proctype node_thread() { hand_over_network() }
 
 active proctype program() {
     enter();
     do
-    :: bell_armed = true;
+    :: doorbell_armed = true;
        poll();
        if
        :: received == FRAMES -> break
        :: else ->
           sleepers++;
 #ifdef BROKEN_ASK_WHILE_INSIDE
-          ask_for_cover();
+          hand_over_network();
           leave();
 #else
           leave();
-          ask_for_cover();
+          hand_over_network();
 #endif
-          !bell_armed;
+          !doorbell_armed;
           enter();
           sleepers--
        fi
@@ -70,16 +70,16 @@ active proctype program() {
     leave()
 }
 
-active proctype fabric_helper() {
+active proctype network_thread() {
     bool park;
 end_parked:
     do
-    :: d_step { cover_requests > 0; cover_requests-- }
+    :: d_step { network_requests > 0; network_requests-- }
 #ifndef BROKEN_CLEAR_AFTER_CLAIM
-       cover_asked = false;
+       network_is_asked = false;
 #endif
        do
-       :: engine_held -> break
+       :: worker_locked -> break
        :: enter();
           poll();
           /* Whether the program seems active is only a guess. */
@@ -94,11 +94,11 @@ end_parked:
           if
           :: park -> break
           :: else ->
-end_asleep:  in_fabric > 0
+end_asleep:  in_network > 0
           fi
        od
 #ifdef BROKEN_CLEAR_AFTER_CLAIM
-       cover_asked = false
+       network_is_asked = false
 #endif
     od
 }

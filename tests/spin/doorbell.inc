@@ -1,5 +1,5 @@
-/* shm/doorbell.c for one kind of sleeper, over the words ARMED and RINGS. Nothing times out and nothing
- * wakes by chance, so a lost wake-up leaves a thread blocked, which Spin reports. */
+/* shm/doorbell.c for one kind of sleeper, over the words ARMED and RINGS. Nothing times out and
+ * nothing wakes by chance, so a lost wake-up leaves a thread blocked, which Spin reports. */
 
 bool asleep[THREADS];
 

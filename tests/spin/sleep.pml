@@ -1,6 +1,6 @@
-/* shm/doorbell.c, shm/transport.c and the loop of src/dispatch/wait.c: two threads of a rank sleep on
- * one doorbell. One waits for a frame, which the other may be the one to read; the other waits for a
- * plain store to shared memory, such as a lock's release. Both must finish.
+/* shm/doorbell.c, shm/transport.c and the loop of src/dispatch/wait.c: two threads of a rank sleep
+ * on one doorbell. One waits for a frame, which the other may be the one to read; the other waits
+ * for a plain store to shared memory, such as a lock's release. Both must finish.
  *
  * Must fail: WAKE_WITHOUT_FENCE TICKET_AFTER_ARMING LOOK_BEFORE_RESERVING
  * Must fail: ARM_IGNORES_TAIL
@@ -16,12 +16,12 @@
 #include "memory.inc"
 #include "doorbell.inc"
 
-/* Guarded by the engine. */
-bool engine_held;
+/* Guarded by the worker's lock. */
+bool worker_locked;
 byte head;
 
-inline enter() { d_step { fence && !engine_held; engine_held = true } }
-inline leave() { d_step { fence; engine_held = false } }
+inline enter() { d_step { fence && !worker_locked; worker_locked = true } }
+inline leave() { d_step { fence; worker_locked = false } }
 
 inline poll() {
     if

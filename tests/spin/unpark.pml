@@ -1,5 +1,5 @@
-/* shm/doorbell.c: two threads each leave a request and unpark, while the helper sleeps or parks as it
- * likes. The helper must see both requests.
+/* shm/doorbell.c: two threads each leave a request for a progress thread and unpark it, while it
+ * sleeps or parks as it likes. It must see both requests.
  *
  * Must fail: RELAXED_UNPARK SLEEP_IGNORES_UNPARKS
  */
@@ -13,19 +13,19 @@
 #include "memory.inc"
 #include "doorbell.inc"
 
-#define UNHEARD 1
+#define PENDING 1
 #define UNREPORTED 2
 
 active [2] proctype unparker() {
     byte before;
     store(REQUEST(me), true, RELAXED);
 #ifdef BROKEN_RELAXED_UNPARK
-    d_step { before = memory[UNPARKS]; memory[UNPARKS] = UNHEARD | UNREPORTED }
+    d_step { before = memory[UNPARKS]; memory[UNPARKS] = PENDING | UNREPORTED }
 #else
-    d_step { fence; before = memory[UNPARKS]; memory[UNPARKS] = UNHEARD | UNREPORTED }
+    d_step { fence; before = memory[UNPARKS]; memory[UNPARKS] = PENDING | UNREPORTED }
 #endif
     if
-    :: !(before & UNHEARD) -> wake_all()
+    :: !(before & PENDING) -> wake_all()
     :: else
     fi
 }
@@ -37,7 +37,7 @@ inline wait_unless(unparks) {
     fi
 }
 
-active proctype helper() {
+active proctype progress_thread() {
     byte ticket;
     do
     :: load(REQUEST(0)) && load(REQUEST(1)) -> break
@@ -47,11 +47,11 @@ active proctype helper() {
 #ifdef BROKEN_SLEEP_IGNORES_UNPARKS
           wait_while(ticket);
 #else
-          wait_unless(UNHEARD);
+          wait_unless(PENDING);
 #endif
           d_step { fence; memory[UNPARKS] = memory[UNPARKS] & UNREPORTED }
        :: ticket = load(RINGS); /* weft_doorbell_park */
-          wait_unless((UNHEARD | UNREPORTED));
+          wait_unless((PENDING | UNREPORTED));
           d_step { fence; memory[UNPARKS] = 0 }
        fi
     od

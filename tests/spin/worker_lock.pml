@@ -1,6 +1,6 @@
-/* src/dispatch/engine.[ch], biased: the program enters with a plain store and a load, and a helper
- * pays for the fence with membarrier. Only one may be inside, and each must find what the one
- * before it wrote.
+/* src/dispatch/lock.[ch], when biased: the program takes the worker's lock with a plain store and a
+ * load, and a progress thread pays for the fence with membarrier. Only one may hold the lock, and
+ * each must find what the one before it wrote.
  *
  * Must fail: NO_MEMBARRIER RELAXED_LEAVE RELAXED_UNCLAIM
  */
@@ -26,13 +26,13 @@
 #define UNCLAIM_ORDER RELEASE
 #endif
 
-bool helper_turn;
+bool background_locked;
 byte holders, visits;
 
-inline lock_turn() { d_step { !helper_turn; helper_turn = true } }
-inline unlock_turn() { d_step { fence; helper_turn = false } }
+inline lock_background() { d_step { !background_locked; background_locked = true } }
+inline unlock_background() { d_step { fence; background_locked = false } }
 
-inline use_engine() {
+inline use_worker() {
     d_step { holders++; assert(holders == 1 && load(STATE) == visits); visits++ }
     store(STATE, visits, RELAXED);
     holders--
@@ -43,26 +43,26 @@ active proctype program() {
     for (turn : 1 .. TURNS) {
         store(INSIDE, true, RELAXED);
         if
-        :: load(CLAIMED) -> lock_turn(); unlock_turn()
+        :: load(CLAIMED) -> lock_background(); unlock_background()
         :: !load(CLAIMED)
         fi;
-        use_engine();
+        use_worker();
         store(INSIDE, false, LEAVE_ORDER)
     }
 }
 
-active [2] proctype helper() {
+active [2] proctype progress_thread() {
     byte turn;
     for (turn : 1 .. TURNS) {
-        lock_turn();
+        lock_background();
         d_step { fence; memory[CLAIMED] = true }
 #ifndef BROKEN_NO_MEMBARRIER
         buffer[PROGRAM].count == 0;
 #endif
         if
-        :: !load(INSIDE) -> use_engine(); store(CLAIMED, false, UNCLAIM_ORDER)
+        :: !load(INSIDE) -> use_worker(); store(CLAIMED, false, UNCLAIM_ORDER)
         :: load(INSIDE) -> d_step { fence; memory[CLAIMED] = false }
         fi;
-        unlock_turn()
+        unlock_background()
     }
 }
