@@ -25,7 +25,10 @@ weft_status weft_regions_add(struct weft_regions *regions, struct weft_region re
     if (!added) return WEFT_ERR_NO_MEMORY;
     *added = region;
     struct weft_region **node = tsearch(added, &regions->tree, compare);
-    if (node && *node == added) return WEFT_OK;
+    if (node && *node == added) {
+        regions->newest = region;
+        return WEFT_OK;
+    }
     if (node) *conflict = **node;
     free(added);
     return node ? WEFT_ERR_ATTACH : WEFT_ERR_NO_MEMORY;
@@ -36,12 +39,13 @@ bool weft_regions_remove(struct weft_regions *regions, uint64_t start) {
     if (!region || region->start != start) return false;
     tdelete(region, &regions->tree, compare);
     free(region);
+    regions->newest = (struct weft_region){0};
     return true;
 }
 
 void weft_regions_clear(struct weft_regions *regions) {
     tdestroy(regions->tree, free);
-    regions->tree = NULL;
+    *regions = (struct weft_regions){0};
 }
 
 /* A range of no bytes may lie in a region or at its end. */
@@ -51,7 +55,9 @@ static bool touches(const struct weft_regions *regions, uint64_t address) {
     return before && before->end == address;
 }
 
-bool weft_regions_cover(const struct weft_regions *regions, uint64_t start, uint64_t bytes) {
+/* Out of line, so that a hit in the newest region saves no registers. */
+__attribute__((noinline)) static bool tree_covers(const struct weft_regions *regions,
+                                                  uint64_t start, uint64_t bytes) {
     if (bytes == 0) return touches(regions, start);
     for (;;) {
         const struct weft_region *region = find(regions, start);
@@ -60,4 +66,10 @@ bool weft_regions_cover(const struct weft_regions *regions, uint64_t start, uint
         bytes -= region->end - start;
         start = region->end;
     }
+}
+
+bool weft_regions_cover(const struct weft_regions *regions, uint64_t start, uint64_t bytes) {
+    struct weft_region newest = regions->newest;
+    return (start >= newest.start && start < newest.end && bytes <= newest.end - start) ||
+           tree_covers(regions, start, bytes);
 }

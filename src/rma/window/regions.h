@@ -11,7 +11,8 @@ struct weft_region {
 };
 
 struct weft_regions {
-    void *tree; /* of tsearch, by address */
+    void *tree;                /* of tsearch, by address */
+    struct weft_region newest; /* tried before the tree; empty once any region is removed */
 };
 
 /* WEFT_ERR_ATTACH, with the region in the way, or WEFT_ERR_NO_MEMORY. Neither sets a detail. */
