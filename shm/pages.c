@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/mempolicy.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -152,6 +153,15 @@ void weft_pages_discard(void *memory, size_t bytes) {
         memset(memory, 0, bytes);
 }
 
+/* Other threads and ranks may be writing meanwhile, which is no error here. Each word is read
+ * whole; relaxed, since no order between the words is promised. */
+__attribute__((no_sanitize("thread"))) static void copy_live_page(void *to, const void *from,
+                                                                  size_t bytes) {
+    const _Atomic uint64_t *words = from;
+    for (size_t i = 0; i < bytes / sizeof *words; i++)
+        ((uint64_t *)to)[i] = atomic_load_explicit(&words[i], memory_order_relaxed);
+}
+
 size_t weft_pages_copy_used(struct weft_pages pages, char *copy) {
     /* mincore cannot tell a page that was never used from one that is swapped out. */
     struct sysinfo machine;
@@ -165,7 +175,7 @@ size_t weft_pages_copy_used(struct weft_pages pages, char *copy) {
             memset(resident, 1, sizeof resident);
         for (size_t i = 0; i < bytes / page; i++) {
             if (!(resident[i] & 1)) continue;
-            if (copy) memcpy(copy + done + i * page, pages.start + done + i * page, page);
+            if (copy) copy_live_page(copy + done + i * page, pages.start + done + i * page, page);
             used += page;
         }
     }
