@@ -4,6 +4,7 @@ weft_unit_test(shm_segments segments.c pair.c)
 weft_unit_test(shm_isolation isolation.c)
 weft_unit_test(shm_node node.c)
 weft_unit_test(regions regions.c)
+weft_unit_test(heap heap.c pair.c)
 set_tests_properties(unit.ring unit.shm_transport PROPERTIES LABELS "unit;threads")
 
 weft_rank_program(shm_allocator allocator.c)

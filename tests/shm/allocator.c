@@ -5,10 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { MIB = 1 << 20, BLOCKS = 5000 };
+enum { MIB = 1 << 20, BLOCKS = 5000, MOST_KEPT = 64 * MIB };
 
 static size_t count_descriptors(void) {
     size_t count = 0;
@@ -57,31 +58,68 @@ static void test_many_blocks(void) {
     CHECK(count_segments() > segments + 1);
     CHECK(count_descriptors() <= descriptors + 8);
     for (size_t i = 0; i < BLOCKS; i++) empty(&blocks[i]);
-    CHECK_EQUAL(count_descriptors(), descriptors);
-    CHECK_EQUAL(count_segments(), segments);
 }
 
-static size_t resident_bytes(void *memory) {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    unsigned char pages[MIB / 4096];
-    CHECK_EQUAL(mincore(memory, MIB, pages), 0);
+/* The memory that the system has given to the segments which this rank offers. */
+static size_t shared_bytes(void) {
     size_t bytes = 0;
-    for (size_t i = 0; i < MIB / page; i++) bytes += (pages[i] & 1) * page;
+    DIR *folder = opendir("/proc/self/fd");
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        char target[64] = "";
+        struct stat file;
+        if (readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1) > 0 &&
+            strstr(target, "memfd:weft") && fstatat(dirfd(folder), entry->d_name, &file, 0) == 0)
+            bytes += (size_t)file.st_blocks * 512;
+    }
+    closedir(folder);
     return bytes;
 }
 
 static void test_pages_return(void) {
-    enum { PIECE = 1024 };
-    char *pieces[MIB / PIECE + 1];
-    for (size_t i = 0; i <= MIB / PIECE; i++) {
+    enum { PIECE = 3000, PIECES = 65536, PIN_EVERY = 4096 };
+    static char *pieces[PIECES];
+    for (size_t i = 0; i < PIECES; i++) {
         OK(weft_memory_allocate(PIECE, &pieces[i]));
         memset(pieces[i], 1, PIECE);
     }
-    CHECK_EQUAL(resident_bytes(pieces[0]), MIB);
-    for (size_t i = 0; i < MIB / PIECE; i++) OK(weft_memory_free(pieces[i * 7 % (MIB / PIECE)]));
-    CHECK_EQUAL(resident_bytes(pieces[0]), 0);
-    CHECK_EQUAL(pieces[MIB / PIECE][0], 1);
-    OK(weft_memory_free(pieces[MIB / PIECE]));
+    CHECK(shared_bytes() >= (size_t)PIECE * PIECES);
+    /* A few pieces stay, so that pages must go back from arenas that are still in use. */
+    for (size_t i = 0; i < PIECES; i++)
+        if (i % PIN_EVERY != 0) OK(weft_memory_free(pieces[i * 7 % PIECES]));
+    CHECK(shared_bytes() <= MOST_KEPT + MIB);
+    for (size_t i = 0; i < PIECES; i += PIN_EVERY) {
+        CHECK(pieces[i][0] == 1 && pieces[i][PIECE - 1] == 1);
+        OK(weft_memory_free(pieces[i]));
+    }
+}
+
+static void test_arenas_return(void) {
+    size_t descriptors = count_descriptors();
+    size_t segments = count_segments();
+    void *memory;
+    OK(weft_memory_allocate(8 * (size_t)MOST_KEPT, &memory));
+    CHECK_EQUAL(count_segments(), segments + 1);
+    OK(weft_memory_free(memory));
+    CHECK_EQUAL(count_descriptors(), descriptors);
+    CHECK_EQUAL(count_segments(), segments);
+}
+
+static long page_faults(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_minflt;
+}
+
+static void test_pages_are_reused(void) {
+    enum { ROUNDS = 1000 };
+    long before = page_faults();
+    for (int round = 0; round < ROUNDS; round++) {
+        char *memory;
+        OK(weft_memory_allocate(MIB, &memory));
+        memory[0] = memory[MIB - 1] = 1;
+        OK(weft_memory_free(memory));
+    }
+    CHECK(page_faults() - before < ROUNDS / 4);
 }
 
 static void test_edges(void) {
@@ -103,6 +141,8 @@ static void test_edges(void) {
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {{"many_blocks", test_many_blocks},
                                              {"pages_return", test_pages_return},
+                                             {"arenas_return", test_arenas_return},
+                                             {"pages_are_reused", test_pages_are_reused},
                                              {"edges", test_edges},
                                              {0}};
     int status = run_rank_cases(argc, argv, cases, WEFT_THREAD_SINGLE);

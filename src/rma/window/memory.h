@@ -1,4 +1,5 @@
-/* The allocator behind weft_memory_allocate. With the worker's lock held. */
+/* weft_memory_allocate and weft_memory_free, over the worker's heap. With the worker's lock held.
+ */
 #ifndef WEFT_RMA_WINDOW_MEMORY_H
 #define WEFT_RMA_WINDOW_MEMORY_H
 
