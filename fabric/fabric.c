@@ -1,6 +1,7 @@
 /* Opening and closing the transport. */
 #include "base/bytes.h"
 #include "base/settings.h"
+#include "fabric/descriptors.h"
 #include "fabric/sockets.h"
 #include "fabric/state.h"
 
@@ -9,15 +10,35 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+enum { SHORTEST_TICK_NS = 1000 * 1000, LONGEST_TICK_NS = 500 * SHORTEST_TICK_NS };
+
+/* A socket that is closed with unread data is reset, and its peer may then miss the last packets. */
+static void discard_arrivals(struct weft_fabric *fabric) {
+    enum { READS = 8, ENTRIES = 32 };
+    struct fi_cq_msg_entry entries[ENTRIES];
+    for (int reads = 0; reads < READS && fi_cq_read(fabric->rail.cq, entries, ENTRIES) > 0; reads++)
+        continue;
+}
+
+/* So that the peers stop waiting for acknowledgements. Nothing waits for it to arrive. */
+static void announce_close(struct weft_fabric *fabric) {
+    if (fabric->connections > 0) discard_arrivals(fabric);
+    for (size_t number = 0; number < fabric->peer_slots; number++) {
+        struct weft_fabric_peer *peer = fabric->peers[number];
+        if (peer && peer->connected && !peer->closed && peer->state == WEFT_PEER_USABLE)
+            weft_fabric_send_control(fabric, peer, WEFT_PACKET_CLOSE);
+    }
+}
+
 static void close_fabric(struct weft_transport *transport) {
     struct weft_fabric *fabric = weft_fabric_of(transport);
+    announce_close(fabric);
     weft_rail_close(&fabric->rail);
-    weft_buffers_close(&fabric->receives);
-    weft_buffers_close(&fabric->sends);
-    weft_fabric_free_transfers(fabric);
+    weft_buffers_close(fabric);
     weft_fabric_free_peers(fabric);
     if (fabric->wake_fd >= 0) close(fabric->wake_fd);
-    free(fabric->cards);
+    free(fabric->whole_failure.message);
+    free(fabric->contacts);
     free(fabric);
 }
 
@@ -26,22 +47,25 @@ static const struct weft_transport_ops operations = {
     .commit = weft_fabric_commit,
     .poll = weft_fabric_poll,
     .busy = weft_fabric_busy,
+    .has_unsent = weft_fabric_has_unsent,
     .arm = weft_fabric_arm,
     .sleep = weft_fabric_sleep,
     .wake = weft_fabric_wake,
     .register_memory = weft_fabric_register,
     .deregister_memory = weft_fabric_deregister,
     .direct = weft_fabric_direct,
+    .address = weft_fabric_address,
+    .connect = weft_fabric_connect,
     .close = close_fabric,
 };
 
 /* In rank order, so that a rank is its own address. */
 static weft_status enter_addresses(struct weft_fabric *fabric) {
     for (int rank = 0; rank < fabric->size; rank++) {
-        struct weft_fabric_card *card = &fabric->cards[rank];
-        card->host[sizeof card->host - 1] = '\0';
+        struct weft_fabric_contact *contact = &fabric->contacts[rank];
+        contact->host[sizeof contact->host - 1] = '\0';
         fi_addr_t address = FI_ADDR_NOTAVAIL;
-        int entered = fi_av_insert(fabric->rail.av, &card->address, 1, &address, 0, NULL);
+        int entered = fi_av_insert(fabric->rail.av, &contact->address, 1, &address, 0, NULL);
         if (entered != 1 || address != (fi_addr_t)rank)
             return weft_rail_fail(&fabric->rail, entered < 0 ? entered : -FI_EADDRNOTAVAIL,
                                   "enter the peers' addresses");
@@ -49,30 +73,44 @@ static weft_status enter_addresses(struct weft_fabric *fabric) {
     return WEFT_OK;
 }
 
-static weft_status prepare(struct weft_fabric *fabric) {
-    struct weft_rail *rail = &fabric->rail;
+static void set_capabilities(struct weft_fabric *fabric) {
+    const struct weft_rail *rail = &fabric->rail;
+    fabric->confirms_puts = rail->provider->confirm_puts;
+    fabric->inject_bytes = weft_min(rail->info->tx_attr->inject_size, WEFT_INJECT_BYTES);
     fabric->transport.name = rail->info->fabric_attr->prov_name;
     fabric->transport.can =
         (struct weft_capabilities){.rdma = true,
                                    .puts_complete_remotely = true,
+                                   .orders_transfers = weft_rail_orders_transfers(rail),
                                    .prefers_batches = true,
                                    .rails = 1,
                                    .max_frame = rail->provider->max_frame,
                                    .direct_threshold = weft_settings.direct_threshold};
-    fabric->inject_bytes = weft_min(rail->info->tx_attr->inject_size, WEFT_INJECT_BYTES);
-    if (rail->provider->medium == WEFT_MEDIUM_TCP)
-        fabric->listener = weft_socket_listening_at(&fabric->cards[fabric->rank].address.socket);
+}
+
+static void adjust_descriptors(struct weft_fabric *fabric) {
+    if (weft_fabric_is_tcp(fabric))
+        fabric->listener = weft_socket_listening_at(&fabric->contacts[fabric->rank].address.socket);
     fabric->unpaces = !weft_settings.tcp_pacing && weft_socket_unpace(fabric->listener);
+    weft_descriptors_close_on_exec(fabric->listener);
+    weft_descriptors_close_on_exec(fabric->rail.wait_fd);
+}
+
+static weft_status prepare(struct weft_fabric *fabric) {
+    set_capabilities(fabric);
+    adjust_descriptors(fabric);
+    fabric->tick_ns =
+        weft_max(SHORTEST_TICK_NS, weft_min(weft_settings.connect_timeout / 8, LONGEST_TICK_NS));
     fabric->peers = calloc((size_t)fabric->size, sizeof *fabric->peers);
     if (!fabric->peers) return weft_fail_errno(ENOMEM, "cannot allocate the table of peers");
+    fabric->peer_slots = (size_t)fabric->size;
     fabric->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (fabric->wake_fd < 0) return weft_fail_errno(errno, "cannot make an event descriptor");
 
     weft_status status = enter_addresses(fabric);
-    if (!status) status = weft_buffers_open(fabric, &fabric->sends, WEFT_POST_SEND);
-    if (!status) status = weft_buffers_open(fabric, &fabric->receives, WEFT_POST_RECEIVE);
+    if (!status) status = weft_buffers_open(fabric);
     int error = status ? 0 : weft_fabric_post_receives(fabric);
-    return error && error != -FI_EAGAIN ? weft_rail_fail(rail, error, "receive") : status;
+    return error && error != -FI_EAGAIN ? weft_rail_fail(&fabric->rail, error, "receive") : status;
 }
 
 weft_status weft_fabric_open(const struct weft_fabric_config *config,

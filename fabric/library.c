@@ -3,64 +3,74 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/settings.h"
+#include "fabric/environment.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 struct weft_libfabric weft_libfabric;
 
-static char universe_size[16];
-
-static struct preset {
-    const char *name;
-    const char *value;
-    const char *unless; /* another variable by which the user has taken this decision */
-    bool applied;
-} presets[] = {
-    /* Two libraries that libfabric links would turn a crash into exit status 1 and a file. */
-    {.name = "IPATH_NO_BACKTRACE", .value = "1"},
-    {.name = "HFI_NO_BACKTRACE", .value = "1"},
-    /* A cached registration outlives munmap unless libfabric sees every such call. */
-    {.name = "FI_MR_CACHE_MAX_COUNT", .value = "0", .unless = "FI_MR_CACHE_MONITOR"},
-    {.name = "FI_MR_CACHE_MONITOR", .value = "disabled", .unless = "FI_MR_CACHE_MAX_COUNT"},
-    /* Over TCP, rxm would set aside 4096 buffers of 16 KiB. */
-    {.name = "FI_OFI_RXM_MSG_RX_SIZE", .value = "128"},
-    /* rxm looks for new connections only every 10 ms, and we cannot sleep while one waits. */
-    {.name = "FI_OFI_RXM_CM_PROGRESS_INTERVAL", .value = "1000"},
-    /* rxm sizes its completion queue by this, and small devices refuse the default. */
-    {.name = "FI_UNIVERSE_SIZE", .value = universe_size},
-};
-
-enum { PRESETS = sizeof presets / sizeof *presets };
-
 static void apply_presets(int job_size) {
-    snprintf(universe_size, sizeof universe_size, "%zu", weft_min((size_t)job_size, 1024));
-    for (struct preset *preset = presets; preset < presets + PRESETS; preset++)
-        preset->applied = !getenv(preset->name) && !(preset->unless && getenv(preset->unless));
-    for (struct preset *preset = presets; preset < presets + PRESETS; preset++)
-        if (preset->applied) setenv(preset->name, preset->value, 0);
-}
-
-void weft_libfabric_end_setup(void) {
-    for (struct preset *preset = presets; preset < presets + PRESETS; preset++) {
-        if (preset->applied) unsetenv(preset->name);
-        preset->applied = false;
+    char universe[48];
+    snprintf(universe, sizeof universe, "FI_UNIVERSE_SIZE=%zu", weft_min((size_t)job_size, 1024));
+    const char *presets[WEFT_MOST_PRESETS] = {
+        /* Two libraries that libfabric links would turn a crash into exit status 1 and a file. */
+        "IPATH_NO_BACKTRACE=1", "HFI_NO_BACKTRACE=1",
+        /* Over TCP, rxm would set aside 4096 buffers of 16 KiB. */
+        "FI_OFI_RXM_MSG_RX_SIZE=128",
+        /* Only a limit, which all peers share: stopped ones must not reach it between them. */
+        "FI_OFI_RXM_TX_SIZE=65536",
+        /* rxm looks for new connections only every 10 ms, and we cannot sleep while one waits. */
+        "FI_OFI_RXM_CM_PROGRESS_INTERVAL=1000",
+        /* rxm sizes its completion queue by this, and small devices refuse the default. */
+        universe};
+    size_t count = 0;
+    while (presets[count]) count++;
+    /* A cached registration outlives munmap unless libfabric sees every such call. */
+    if (!getenv("FI_MR_CACHE_MAX_COUNT") && !getenv("FI_MR_CACHE_MONITOR")) {
+        presets[count++] = "FI_MR_CACHE_MAX_COUNT=0";
+        presets[count++] = "FI_MR_CACHE_MONITOR=disabled";
     }
+    /* A send that is staged completes before it has left, and then waits for the next poll. */
+    if (!weft_settings.helper) {
+        presets[count++] = "FI_TCP_STAGING_SBUF_SIZE=0";
+        presets[count++] = "FI_NET_STAGING_SBUF_SIZE=0";
+    }
+    weft_environment_add_presets(presets, count);
 }
 
-/* Constructors of libraries that libfabric links install handlers of their own. */
+void weft_libfabric_end_setup(void) { weft_environment_remove_presets(); }
+
+/* The loader lists the objects that a library brought with it after that library. */
+static bool came_with(void *library, const struct sigaction *action) {
+    struct link_map *object = NULL;
+    void *owner = NULL;
+    void *handler;
+    Dl_info symbol;
+    memcpy(&handler, &action->sa_handler, sizeof handler);
+    if (!dladdr1(handler, &symbol, &owner, RTLD_DL_LINKMAP) ||
+        dlinfo(library, RTLD_DI_LINKMAP, &object) != 0)
+        return false;
+    while (object && object != owner) object = object->l_next;
+    return object != NULL;
+}
+
+/* Constructors of libraries that libfabric links may install handlers of their own. One that
+ * another thread of the program installs meanwhile stays. */
 static void *open_keeping_signal_handlers(const char *path) {
     enum { STANDARD_SIGNALS = 32 };
     struct sigaction before[STANDARD_SIGNALS];
     for (int number = 1; number < STANDARD_SIGNALS; number++)
         sigaction(number, NULL, &before[number]);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    for (int number = 1; number < STANDARD_SIGNALS; number++) {
+    for (int number = 1; library && number < STANDARD_SIGNALS; number++) {
         struct sigaction after;
         sigaction(number, NULL, &after);
-        if (after.sa_handler != before[number].sa_handler) sigaction(number, &before[number], NULL);
+        if (after.sa_handler != before[number].sa_handler && came_with(library, &after))
+            sigaction(number, &before[number], NULL);
     }
     return library;
 }

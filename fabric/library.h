@@ -26,7 +26,7 @@ struct weft_libfabric {
 extern struct weft_libfabric weft_libfabric;
 
 /* Fills weft_libfabric, and presets those of libfabric's variables that the user has not set.
- * Whatever it returns, call weft_libfabric_end_setup once the endpoint is open. */
+ * Whatever it returns, call weft_libfabric_end_setup once the rail is open. */
 weft_status weft_libfabric_begin_setup(int job_size);
 
 /* Gives the program its environment back. The library stays loaded. */

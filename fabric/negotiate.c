@@ -64,21 +64,21 @@ static weft_status choose_provider(struct negotiation *negotiation) {
     return explain_no_network(negotiation);
 }
 
-static weft_status open_and_exchange_cards(struct negotiation *negotiation, int plan) {
+static weft_status open_and_exchange_contacts(struct negotiation *negotiation, int plan) {
     const struct weft_fabric_config *config = negotiation->config;
     struct weft_rail *rail = &negotiation->fabric->rail;
     const struct weft_device *device =
         &negotiation->survey.devices[weft_plan(&negotiation->plans, plan)[config->rank]];
-    struct weft_fabric_card card;
-    memset(&card, 0, sizeof card);
-    snprintf(card.host, sizeof card.host, "%s", config->host);
+    struct weft_fabric_contact contact;
+    memset(&contact, 0, sizeof contact);
+    snprintf(contact.host, sizeof contact.host, "%s", config->host);
 
     weft_status status = weft_rail_open(rail, negotiation->provider, device, config);
-    size_t length = sizeof card.address;
-    int error = status ? 0 : fi_getname(&rail->ep->fid, &card.address, &length);
+    size_t length = sizeof contact.address;
+    int error = status ? 0 : fi_getname(&rail->ep->fid, &contact.address, &length);
     if (error) status = weft_rail_fail(rail, error, "learn this rank's address");
-    return weft_agree_and_gather(&config->ranks, status, &card, negotiation->fabric->cards,
-                                 sizeof card);
+    return weft_agree_and_gather(&config->ranks, status, &contact, negotiation->fabric->contacts,
+                                 sizeof contact);
 }
 
 /* The first rank of each run on one host probes the next run, which makes a ring of the hosts. */
@@ -97,14 +97,14 @@ static weft_status probe_network(const struct negotiation *negotiation) {
     if (peer < 0) return WEFT_OK;
     struct weft_probe probe;
     weft_probe_start(&probe, &fabric->rail.device.interface.ip,
-                     &fabric->cards[peer].address.socket);
+                     &fabric->contacts[peer].address.socket);
     int wait_ms = (int)weft_min(PROBE_MS, weft_settings.connect_timeout / 1000000);
     int error = weft_probe_finish(&probe, wait_ms);
     if (!error) return WEFT_OK;
     char address[WEFT_ADDRESS_TEXT];
-    return weft_fail(WEFT_ERR_NETWORK, "%s does not reach rank %d at %s: %s",
-                     fabric->rail.device.name, peer,
-                     weft_fabric_address_text(fabric, peer, address), strerror(error));
+    return weft_fail(
+        WEFT_ERR_NETWORK, "%s does not reach rank %d at %s: %s", fabric->rail.device.name, peer,
+        weft_fabric_address_text(fabric, &fabric->contacts[peer], address), strerror(error));
 }
 
 static bool has_a_choice(const struct negotiation *negotiation) {
@@ -121,7 +121,7 @@ static bool has_a_choice(const struct negotiation *negotiation) {
 static weft_status open_on_best_network(struct negotiation *negotiation) {
     int plans_to_probe = has_a_choice(negotiation) ? negotiation->plans.count : 0;
     for (int plan = 0; plan < plans_to_probe; plan++) {
-        weft_status status = open_and_exchange_cards(negotiation, plan);
+        weft_status status = open_and_exchange_contacts(negotiation, plan);
         if (!status)
             status = weft_agree_and_gather(&negotiation->config->ranks, probe_network(negotiation),
                                            NULL, NULL, 0);
@@ -130,7 +130,7 @@ static weft_status open_on_best_network(struct negotiation *negotiation) {
             weft_log(WEFT_LOG_INFO, "passing over a network: %s", weft_error_detail());
         weft_rail_close(&negotiation->fabric->rail);
     }
-    return open_and_exchange_cards(negotiation, 0);
+    return open_and_exchange_contacts(negotiation, 0);
 }
 
 weft_status weft_fabric_negotiate(struct weft_fabric *fabric,
@@ -139,8 +139,9 @@ weft_status weft_fabric_negotiate(struct weft_fabric *fabric,
         .fabric = fabric,
         .config = config,
         .offers = calloc((size_t)config->ranks.size, sizeof *negotiation.offers)};
-    fabric->cards = calloc((size_t)config->ranks.size, sizeof *fabric->cards);
-    if (!negotiation.offers || !fabric->cards) weft_fatal("out of memory for the peers' addresses");
+    fabric->contacts = calloc((size_t)config->ranks.size, sizeof *fabric->contacts);
+    if (!negotiation.offers || !fabric->contacts)
+        weft_fatal("out of memory for the peers' addresses");
 
     weft_status status =
         exchange_offers(&negotiation, weft_libfabric_begin_setup(config->ranks.size));

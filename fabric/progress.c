@@ -11,13 +11,10 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-enum { COMPLETIONS_PER_POLL = 32, SECOND = 1000 * 1000 * 1000, SHORT_SLEEP = SECOND / 1000 };
+enum { COMPLETIONS_PER_POLL = 32, MILLISECOND = 1000 * 1000, SECOND = 1000 * MILLISECOND };
 
 /* A connection that cannot be accepted keeps the sleeper awake, so polls go on being made. */
 enum { POLLS_PER_LISTENER_CHECK = 4096 };
-
-/* What `arm` tells `sleep`. */
-enum { TICKET_LONG, TICKET_SHORT };
 
 static void complete(struct weft_fabric *fabric, const struct fi_cq_msg_entry *entry) {
     if (entry->flags & FI_REMOTE_WRITE) return; /* a peer's put; it only counts as an event */
@@ -46,14 +43,14 @@ static void take_error(struct weft_fabric *fabric) {
     const char *reason = weft_libfabric.strerror(error.entry.err);
     struct weft_post *post = error.entry.op_context;
     if (!post) {
-        weft_fabric_lose_peer(fabric, NULL, reason);
+        weft_fabric_fail_unknown_peer(fabric, reason);
     } else if (post->kind == WEFT_POST_RECEIVE) {
-        /* Too long for a frame, or cut short; if a peer sent it, the peer has an error too. */
+        /* Too long for a frame, or cut short; if a peer sent it, the peer notices the loss. */
         weft_count(WEFT_COUNT_FRAMES_DROPPED, 1);
-        weft_list_append(&fabric->receives.idle, &post->link);
+        weft_buffers_give_back(&fabric->receives, post);
     } else {
-        weft_fabric_lose_peer(fabric, post->peer, reason);
-        if (post->kind == WEFT_POST_SEND) weft_fabric_sent(fabric, post);
+        weft_fabric_fail_connection(fabric, post->peer, reason);
+        complete(fabric, &(struct fi_cq_msg_entry){.op_context = post});
     }
 }
 
@@ -65,42 +62,50 @@ static unsigned take_completions(struct weft_fabric *fabric) {
         take_error(fabric);
         return 1;
     }
-    if (count < 0)
-        weft_fatal("cannot read from the network: %s", weft_libfabric.strerror((int)-count));
+    if (count < 0) {
+        weft_fabric_fail_whole(fabric, "read from", (int)count);
+        return 0;
+    }
     for (ssize_t i = 0; i < count; i++) complete(fabric, &entries[i]);
     return (unsigned)count;
 }
 
 static void repost_receives(struct weft_fabric *fabric) {
     int error = weft_fabric_post_receives(fabric);
-    if (error && error != -FI_EAGAIN)
-        weft_fatal("cannot receive from the network: %s", weft_libfabric.strerror(-error));
+    if (error && error != -FI_EAGAIN) weft_fabric_fail_whole(fabric, "receive from", error);
+}
+
+static bool has_failures(const struct weft_fabric *fabric) {
+    return fabric->failures.first || fabric->whole_failure.message;
 }
 
 unsigned weft_fabric_poll(struct weft_transport *transport) {
     struct weft_fabric *fabric = weft_fabric_of(transport);
     unsigned events = take_completions(fabric);
     if (fabric->receives.idle.first) repost_receives(fabric);
-    if (fabric->stalled.first) events += weft_fabric_retry_stalled(fabric);
+    if (fabric->retries.first) events += weft_fabric_retry(fabric);
+    if (fabric->next_tick) events += weft_fabric_run_timer(fabric);
     if (++fabric->polls % POLLS_PER_LISTENER_CHECK == 0) weft_fabric_check_listener(fabric);
-    if (fabric->fail_at && weft_clock_ns() >= fabric->fail_at) weft_fatal("%s", fabric->failure);
+    if (has_failures(fabric)) events += weft_fabric_report_failures(fabric);
     return events;
 }
 
 /* Whether there is work of which the queue's descriptor will not tell. */
-static bool needs_timer(const struct weft_fabric *fabric) {
-    return fabric->stalled.first || fabric->receives.idle.first || fabric->fail_at;
+static bool needs_polling(const struct weft_fabric *fabric) {
+    return fabric->retries.first || has_failures(fabric) ||
+           (fabric->receives.idle.first && !fabric->is_lost);
 }
 
 bool weft_fabric_busy(struct weft_transport *transport) {
     const struct weft_fabric *fabric = weft_fabric_of(transport);
-    return fabric->unfinished > 0 || needs_timer(fabric);
+    return fabric->unfinished > 0 || needs_polling(fabric);
 }
 
+/* The ticket is the longest that `sleep` may last, in milliseconds, or 0 for no limit. */
 bool weft_fabric_arm(struct weft_transport *transport, enum weft_sleeper who, uint32_t *ticket) {
     (void)who;
     struct weft_fabric *fabric = weft_fabric_of(transport);
-    *ticket = needs_timer(fabric) || fabric->rail.wait_fd < 0 ? TICKET_SHORT : TICKET_LONG;
+    *ticket = needs_polling(fabric) || fabric->rail.wait_fd < 0 ? 1 : weft_fabric_timer_ms(fabric);
     bool may_sleep = weft_rail_may_sleep(&fabric->rail);
     atomic_store_explicit(&fabric->armed, may_sleep, memory_order_relaxed);
     /* Pairs with the fence in `wake`: the waker sees `armed`, or our caller sees its news. */
@@ -112,7 +117,7 @@ void weft_fabric_sleep(struct weft_transport *transport, enum weft_sleeper who, 
                        uint64_t timeout_ns) {
     (void)who;
     struct weft_fabric *fabric = weft_fabric_of(transport);
-    if (ticket == TICKET_SHORT) timeout_ns = weft_min(timeout_ns, SHORT_SLEEP);
+    if (ticket) timeout_ns = weft_min(timeout_ns, (uint64_t)ticket * MILLISECOND);
     struct timespec timeout = {.tv_sec = (time_t)(timeout_ns / SECOND),
                                .tv_nsec = (long)(timeout_ns % SECOND)};
     struct pollfd waits[] = {{.fd = fabric->wake_fd, .events = POLLIN},

@@ -25,7 +25,8 @@ const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
      .medium = WEFT_MEDIUM_TCP,
      .max_frame = 64 * KIB,
      .max_piece = 512 * KIB,
-     .announce_puts = true},
+     .announce_puts = true,
+     .receives_in_place = true},
     /* The same provider, under the name that it has in libfabric 1.17. */
     {.name = "net",
      .family = "tcp",
@@ -33,6 +34,7 @@ const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
      .max_frame = 64 * KIB,
      .max_piece = 512 * KIB,
      .announce_puts = true,
+     .receives_in_place = true,
      .needs_wait_set = true},
     {.name = "tcp;ofi_rxm",
      .family = "tcp",

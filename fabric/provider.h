@@ -21,6 +21,8 @@ struct weft_provider {
     bool confirm_puts;
     /* The target's CPU takes in writes. An event for each piece keeps it from falling asleep. */
     bool announce_puts;
+    /* A frame takes its receive buffer with its first byte, and keeps it if its sender stops. */
+    bool receives_in_place;
 };
 
 enum { WEFT_PROVIDERS = 5 };

@@ -125,3 +125,16 @@ bool weft_rail_may_sleep(struct weft_rail *rail) {
     struct fid *queue = &rail->cq->fid;
     return rail->wait_fd < 0 || fi_trywait(rail->fabric, &queue, 1) != -FI_EAGAIN;
 }
+
+static bool orders(const struct fi_info *info, uint64_t all_operations, uint64_t rma_alone) {
+    return info->tx_attr->msg_order & (all_operations | rma_alone);
+}
+
+bool weft_rail_orders_transfers(const struct weft_rail *rail) {
+    const struct fi_info *info = rail->info;
+    const struct fi_ep_attr *limits = info->ep_attr;
+    size_t piece = rail->provider->max_piece;
+    return orders(info, FI_ORDER_RAW, FI_ORDER_RMA_RAW) && limits->max_order_raw_size >= piece &&
+           orders(info, FI_ORDER_WAR, FI_ORDER_RMA_WAR) && limits->max_order_war_size >= piece &&
+           orders(info, FI_ORDER_WAW, FI_ORDER_RMA_WAW) && limits->max_order_waw_size >= piece;
+}

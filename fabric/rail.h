@@ -1,4 +1,5 @@
-/* libfabric's objects for one rank: an rail, its queue, and registered memory. */
+/* A rail: libfabric's domain, completion queue and endpoint on one device, and the memory that is
+ * registered with it. */
 #ifndef WEFT_FABRIC_RAIL_H
 #define WEFT_FABRIC_RAIL_H
 
@@ -34,7 +35,7 @@ weft_status weft_rail_open(struct weft_rail *rail, const struct weft_provider *p
                            const struct weft_device *device,
                            const struct weft_fabric_config *config);
 
-/* Also ends the registrations that are left. Does nothing to a zeroed endpoint. */
+/* Also ends the registrations that are left. Does nothing to a zeroed rail. */
 void weft_rail_close(struct weft_rail *rail);
 
 /* Fails with libfabric's reason for the negative `error`, and the limit that may be behind it. */
@@ -45,6 +46,9 @@ const char *weft_rail_limit_hint(const struct weft_rail *rail, char *text, size_
 
 /* Returns whether the queue is empty and wait_fd will tell when that changes. */
 bool weft_rail_may_sleep(struct weft_rail *rail);
+
+/* Whether reads and writes of one peer's memory take effect in the order of their posts. */
+bool weft_rail_orders_transfers(const struct weft_rail *rail);
 
 /* Returns 0 or libfabric's negative error. */
 int weft_rail_register(struct weft_rail *rail, void *memory, size_t bytes, uint64_t access,

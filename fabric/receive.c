@@ -9,10 +9,11 @@ int weft_fabric_post_receives(struct weft_fabric *fabric) {
     size_t capacity = sizeof(struct weft_fabric_header) + fabric->transport.can.max_frame;
     while (receives->idle.first) {
         struct weft_post *post = WEFT_CONTAINER(receives->idle.first, struct weft_post, link);
-        ssize_t error = fi_recv(fabric->rail.ep, post->buffer, capacity, receives->descriptor,
+        ssize_t error = fi_recv(fabric->rail.ep, post->buffer, capacity, post->descriptor,
                                 FI_ADDR_UNSPEC, &post->context);
         if (error) return (int)error;
         weft_list_pop(&receives->idle);
+        receives->idle_count--;
     }
     return 0;
 }
@@ -25,39 +26,62 @@ static void deliver(struct weft_fabric *fabric, int source, const void *frame, s
 
 static void deliver_kept(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
     for (struct weft_early_frame *kept; (kept = weft_order_take_next(&peer->order));) {
-        deliver(fabric, peer->rank, kept->bytes, kept->size);
+        deliver(fabric, peer->number, kept->bytes, kept->size);
         free(kept);
     }
-    peer->stall.waited = 0;
+    peer->watch.gap_ticks = 0;
 }
 
-static void admit(struct weft_fabric *fabric, const struct weft_fabric_header *header,
+static void admit(struct weft_fabric *fabric, struct weft_fabric_peer *peer, uint16_t number,
                   const void *frame, size_t size) {
-    struct weft_fabric_peer *peer = weft_fabric_peer(fabric, (int)header->source);
-    weft_fabric_in_touch(fabric, peer);
-    switch (weft_order_admit(&peer->order, header->number, frame, size)) {
+    struct weft_order *order = &peer->order;
+    switch (weft_order_admit(order, weft_widen_number(number, order->expected), frame, size)) {
     case WEFT_SEQUENCE_NEXT:
-        deliver(fabric, peer->rank, frame, size);
-        if (peer->order.early.first) deliver_kept(fabric, peer);
+        deliver(fabric, peer->number, frame, size);
+        if (order->early.first) deliver_kept(fabric, peer);
         break;
     case WEFT_SEQUENCE_KEPT:
-        weft_fabric_stall(fabric, peer);
+        weft_fabric_watch(fabric, peer);
         break;
     case WEFT_SEQUENCE_REPEATED:
         weft_count(WEFT_COUNT_FRAMES_DROPPED, 1);
         break;
     case WEFT_SEQUENCE_LOST:
-        weft_fabric_lose_peer(fabric, peer, "a message from it was lost");
+        weft_fabric_fail_connection(fabric, peer, "a message from it was lost");
         break;
     }
 }
 
-void weft_fabric_received(struct weft_fabric *fabric, struct weft_post *post, size_t size) {
+/* Null unless the header has the key of the peer that it names. */
+static struct weft_fabric_peer *sender_of(struct weft_fabric *fabric,
+                                          const struct weft_fabric_header *header) {
+    int source = header->source;
+    if (source < fabric->size)
+        return header->key == fabric->job_key ? weft_fabric_peer(fabric, source) : NULL;
+    struct weft_fabric_peer *peer =
+        (size_t)source < fabric->peer_slots ? fabric->peers[source] : NULL;
+    bool is_known = peer && peer->state != WEFT_PEER_INVITED;
+    return is_known && header->key == peer->receive_key ? peer : NULL;
+}
+
+static void handle_packet(struct weft_fabric *fabric, const char *bytes, size_t size) {
     struct weft_fabric_header header;
-    if (weft_fabric_decode(post->buffer, size, fabric->job_key, fabric->size, &header)) {
-        admit(fabric, &header, (char *)post->buffer + sizeof header, size - sizeof header);
-    } else {
+    struct weft_fabric_peer *peer =
+        weft_fabric_decode(bytes, size, &header) ? sender_of(fabric, &header) : NULL;
+    if (!peer) {
         weft_count(WEFT_COUNT_FRAMES_DROPPED, 1);
+        return;
     }
-    weft_list_append(&fabric->receives.idle, &post->link);
+    weft_fabric_note_connection(fabric, peer);
+    weft_backlog_acknowledge(&peer->frames, header.ack);
+    if (header.kind != WEFT_PACKET_FRAME) {
+        weft_fabric_handle_control(fabric, peer, &header);
+    } else if (peer->state != WEFT_PEER_LOST) {
+        admit(fabric, peer, header.number, bytes + sizeof header, size - sizeof header);
+    }
+}
+
+void weft_fabric_received(struct weft_fabric *fabric, struct weft_post *post, size_t size) {
+    handle_packet(fabric, post->buffer, size);
+    weft_buffers_give_back(&fabric->receives, post);
 }

@@ -1,38 +1,77 @@
 /* Sending frames. The provider may refuse one, as it does while it connects; that frame then waits
  * here, and there is no room for another to the same peer. */
 #include "base/counters.h"
+#include "base/settings.h"
 #include "fabric/state.h"
 
-/* A peer that has stopped reading must leave buffers for the others. */
-static bool has_its_share(const struct weft_fabric *fabric, const struct weft_fabric_peer *peer) {
-    return peer->sends > fabric->sends.count / 4;
+#include <assert.h>
+
+/* A socket takes this much whether or not its peer reads. */
+enum { SURELY_BUFFERED_BYTES = 8 * 1024 };
+
+/* Whether the provider might keep another frame instead of passing it on at once. A peer's get of
+ * exposed memory fills the connection without our knowledge. */
+static bool may_be_queued(const struct weft_fabric *fabric, const struct weft_fabric_peer *peer) {
+    return peer->sends > 0 || peer->transfers.first || fabric->exposed > 0 ||
+           peer->recent_bytes > SURELY_BUFFERED_BYTES;
+}
+
+/* An injected frame has no completion, which is cheaper but hides when it leaves. Without a
+ * progress thread, dispatch needs to know that. */
+static bool may_inject(const struct weft_fabric *fabric, const struct weft_fabric_peer *peer,
+                       size_t size) {
+    return sizeof(struct weft_fabric_header) + size <= fabric->inject_bytes &&
+           (weft_settings.helper || !may_be_queued(fabric, peer));
 }
 
 static struct weft_fabric_header *header_of(struct weft_fabric_peer *peer) {
     return peer->filling ? peer->filling->buffer : (void *)peer->small;
 }
 
-void *weft_fabric_reserve(struct weft_transport *transport, int rank, size_t size) {
+void *weft_fabric_reserve(struct weft_transport *transport, int number, size_t size) {
     struct weft_fabric *fabric = weft_fabric_of(transport);
-    struct weft_fabric_peer *peer = weft_fabric_peer(fabric, rank);
-    if (peer->unsent) return NULL;
-    if (sizeof(struct weft_fabric_header) + size <= fabric->inject_bytes) {
-        peer->filling = NULL;
-    } else {
-        if (!fabric->sends.idle.first || has_its_share(fabric, peer)) return NULL;
-        peer->filling = WEFT_CONTAINER(weft_list_pop(&fabric->sends.idle), struct weft_post, link);
+    struct weft_fabric_peer *peer = weft_fabric_peer(fabric, number);
+    assert(size <= transport->can.max_frame);
+    uint32_t unacknowledged = weft_backlog_size(&peer->frames);
+    if (peer->unsent || peer->state != WEFT_PEER_USABLE || unacknowledged >= WEFT_SEND_WINDOW)
+        return NULL;
+    if (unacknowledged == 0) peer->recent_bytes = 0;
+    peer->filling = NULL;
+    if (!may_inject(fabric, peer, size)) {
+        peer->filling = weft_buffers_take_send(fabric, peer);
+        if (!peer->filling) return NULL;
     }
     return header_of(peer) + 1;
 }
 
+static struct weft_fabric_header make_header(const struct weft_fabric_peer *peer,
+                                             enum weft_packet_kind kind, uint32_t number) {
+    return (struct weft_fabric_header){.key = peer->send_key,
+                                       .source = peer->our_number & WEFT_LAST_PEER,
+                                       .kind = kind,
+                                       .number = (uint16_t)number,
+                                       .ack = (uint16_t)peer->order.expected};
+}
+
+int weft_fabric_send_control(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
+                             enum weft_packet_kind kind) {
+    const struct weft_watch *watch = &peer->watch;
+    struct weft_fabric_header header = make_header(
+        peer, kind, kind == WEFT_PACKET_ACK_REQUEST ? watch->requests_sent : watch->request_seen);
+    return (int)fi_inject(fabric->rail.ep, &header, sizeof header, peer->address);
+}
+
 static ssize_t post_frame(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
     struct weft_post *post = peer->filling;
-    fi_addr_t address = (fi_addr_t)peer->rank;
-    if (!post) return fi_inject(fabric->rail.ep, peer->small, peer->unsent, address);
+    if (!post) return fi_inject(fabric->rail.ep, peer->small, peer->unsent, peer->address);
 
-    post->peer = peer;
-    ssize_t error = fi_send(fabric->rail.ep, post->buffer, peer->unsent, fabric->sends.descriptor,
-                            address, &post->context);
+    /* The peer must count this connection before a frame that is half sent can hold its buffer. */
+    ssize_t error = 0;
+    if (!peer->connected && fabric->rail.provider->receives_in_place)
+        error = weft_fabric_send_control(fabric, peer, WEFT_PACKET_ACK);
+    if (!error)
+        error = fi_send(fabric->rail.ep, post->buffer, peer->unsent, post->descriptor,
+                        peer->address, &post->context);
     if (!error) {
         peer->sends++;
         fabric->unfinished++;
@@ -46,27 +85,44 @@ bool weft_fabric_send_unsent(struct weft_fabric *fabric, struct weft_fabric_peer
         weft_fabric_refused(fabric, peer, (int)error);
         return false;
     }
+    peer->recent_bytes += peer->unsent;
     peer->unsent = 0;
-    weft_fabric_in_touch(fabric, peer);
+    peer->frames.posted++;
+    weft_fabric_note_connection(fabric, peer);
+    weft_fabric_watch(fabric, peer);
+    /* Credits normally bring acknowledgements back long before this. */
+    if (weft_backlog_size(&peer->frames) == WEFT_SEND_WINDOW / 2)
+        weft_fabric_request_ack(fabric, peer);
     return true;
 }
 
-void weft_fabric_commit(struct weft_transport *transport, int rank, size_t size, bool urgent) {
+void weft_fabric_commit(struct weft_transport *transport, int number, size_t size, bool urgent) {
     (void)urgent;
     struct weft_fabric *fabric = weft_fabric_of(transport);
-    struct weft_fabric_peer *peer = fabric->peers[rank];
-    *header_of(peer) = (struct weft_fabric_header){.job_key = fabric->job_key,
-                                                   .source = (uint32_t)fabric->rank,
-                                                   .number = peer->next_number++};
+    struct weft_fabric_peer *peer = fabric->peers[number];
+    assert(peer->state == WEFT_PEER_USABLE && !peer->unsent);
+    *header_of(peer) = make_header(peer, WEFT_PACKET_FRAME, peer->frames.posted);
     peer->unsent = sizeof(struct weft_fabric_header) + size;
     weft_fabric_send_unsent(fabric, peer);
     weft_count(WEFT_COUNT_FABRIC_FRAMES_SENT, 1);
     weft_count(WEFT_COUNT_FABRIC_BYTES_SENT, size);
 }
 
+bool weft_fabric_has_unsent(struct weft_transport *transport, int number) {
+    const struct weft_fabric_peer *peer = weft_fabric_of(transport)->peers[number];
+    return peer && peer->state != WEFT_PEER_LOST && (peer->unsent || peer->sends > 0);
+}
+
 void weft_fabric_sent(struct weft_fabric *fabric, struct weft_post *post) {
+    assert(post->peer->sends > 0);
     post->peer->sends--;
-    fabric->unfinished--;
-    /* The buffer used last is the one in the cache. */
-    weft_list_prepend(&fabric->sends.idle, &post->link);
+    if (post->peer->state != WEFT_PEER_LOST) fabric->unfinished--;
+    weft_buffers_give_back(&fabric->sends, post);
+}
+
+void weft_fabric_drop_frames(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    if (peer->unsent && peer->filling) weft_buffers_give_back(&fabric->sends, peer->filling);
+    peer->unsent = 0;
+    peer->frames.finished = peer->frames.posted;
+    fabric->unfinished -= peer->sends;
 }

@@ -3,6 +3,7 @@
 #define WEFT_FABRIC_STATE_H
 
 #include "base/error.h"
+#include "fabric/backlog.h"
 #include "fabric/frame.h"
 #include "fabric/order.h"
 #include "fabric/probe.h"
@@ -10,10 +11,10 @@
 
 #include <stdatomic.h>
 
-enum { WEFT_INJECT_BYTES = 256 };
+enum { WEFT_INJECT_BYTES = 256, WEFT_PEER_TEXT = 160 };
 
-/* What every rank knows about every other. */
-struct weft_fabric_card {
+/* Where a process listens. Every rank has that of every other. */
+struct weft_fabric_contact {
     union {
         union weft_socket_address socket;
         uint8_t bytes[64];
@@ -23,51 +24,98 @@ struct weft_fabric_card {
 
 enum weft_post_kind { WEFT_POST_RECEIVE, WEFT_POST_SEND, WEFT_POST_PIECE };
 
-/* An operation in the provider's hands. Its completion points here. */
+/* An operation in the provider's hands. Its completion points here, so a post is freed only after
+ * the rail has been closed. */
 struct weft_post {
     struct fi_context2 context;
     struct weft_link link;
     enum weft_post_kind kind;
+    uint32_t period;               /* of a send: the pool's, when the buffer was taken */
     struct weft_fabric_peer *peer; /* null for a receive */
-    void *buffer;
-};
-
-/* Equal buffers, each with its post, in one registered mapping. */
-struct weft_buffers {
-    struct weft_post *posts;
-    void *memory;
-    size_t count;
-    size_t stride;
+    void *buffer;                  /* for a piece, its transfer, or null once it has finished */
     void *descriptor;
-    void *spare; /* a cache line after the buffers, for data that nobody reads */
-    struct weft_list idle;
 };
 
-/* How long a peer has kept us from getting on, and what has been tried. */
-struct weft_stall {
+/* A pool of buffers of the largest frame's size, each with its post. */
+struct weft_buffers {
+    enum weft_post_kind kind;
+    struct weft_list blocks;
+    struct weft_list idle;
+    size_t count;
+    size_t idle_count;
+
+    /* While the send pool is empty, it is measured in periods how many buffers come back. */
+    uint32_t period;
+    uint64_t period_start; /* or 0 */
+    unsigned polls_at_start;
+    size_t returned; /* of those that were out when the period began */
+};
+
+enum weft_peer_state {
+    WEFT_PEER_INVITED, /* outside the job, between `address` and `connect` */
+    WEFT_PEER_USABLE,
+    WEFT_PEER_FAILED, /* `lose` is yet to be called; nothing more is posted */
+    WEFT_PEER_LOST
+};
+
+/* A peer's post that the provider has refused, and that `poll` tries again. */
+struct weft_retry {
     struct weft_link link;
+    uint64_t since;
     uint64_t last_try;
-    uint64_t waited;
-    int error; /* why the last try failed, if the provider said */
+};
+
+/* What the timer keeps about a peer that has something outstanding. */
+struct weft_watch {
+    struct weft_link link;
+    unsigned refused_ticks; /* in a row, in which the provider took nothing for the peer */
+    unsigned gap_ticks;     /* in a row, in which early frames waited for a missing one */
+    int error;              /* why the provider last refused a post, if it said */
+    bool request_refused;
+    bool request_follows_failure;
+    uint16_t requests_sent;
+    uint16_t request_seen; /* the number of the peer's latest ACK request */
     struct weft_probe probe;
+};
+
+/* A failure that `poll` will report. */
+struct weft_failure {
+    struct weft_link link;
+    uint64_t due;
+    char *message; /* null if there is none */
 };
 
 /* Made when the peer is first used. */
 struct weft_fabric_peer {
-    int rank;
+    int number;
+    enum weft_peer_state state;
     bool connected; /* something has gone to it or come from it */
+    bool closed;    /* it has said that it is closing its transport */
+    fi_addr_t address;
+    uint64_t send_key;
+    uint64_t receive_key;
+    uint32_t our_number; /* its number for this rank */
     struct weft_order order;
 
-    uint32_t next_number;
+    struct weft_backlog frames;
     unsigned sends;            /* with the provider */
     struct weft_post *filling; /* of the reserved or unsent frame; null if that is in `small` */
     size_t unsent;             /* the size of a committed frame that the provider has refused */
+    size_t recent_bytes;       /* posted since all frames were last acknowledged */
 
-    unsigned pieces; /* with the provider */
+    struct weft_backlog pieces;
+    struct weft_post *piece_posts;  /* a ring, made for the first transfer */
+    struct weft_list transfers;     /* unfinished, oldest first */
+    struct weft_link *next_to_post; /* the first of them that is not wholly posted */
     bool piece_refused;
-    struct weft_list transfers; /* that have pieces still to post */
+    bool has_unconfirmed_puts;
+    bool pieces_are_void; /* it has failed, and the provider will not go on with those it holds */
 
-    struct weft_stall stall;
+    struct weft_retry retry;
+    struct weft_watch watch;
+    struct weft_failure failure;
+    struct weft_fabric_contact contact;
+    int rank;                              /* in its own job */
     uint64_t small[WEFT_INJECT_BYTES / 8]; /* a frame that the provider copies at once */
 };
 
@@ -78,24 +126,36 @@ struct weft_fabric {
     int size;
     uint64_t job_key;
     size_t inject_bytes;
+    bool confirms_puts;                   /* only a read after a put shows that it is in memory */
+    struct weft_fabric_contact *contacts; /* of the job's ranks */
     struct weft_fabric_peer **peers;
-    struct weft_fabric_card *cards;
+    size_t peer_slots;
+    size_t connections;
 
     struct weft_buffers receives; /* idle ones wait to be posted again */
     struct weft_buffers sends;
-    size_t unfinished; /* sends and transfers */
-    struct weft_list transfers;
-    struct weft_list stalled; /* peers */
+    struct weft_post scratch; /* registered memory for data that nobody reads */
+    size_t unfinished;        /* sends and transfers, to peers that are not lost */
+    size_t pieces;            /* with the provider */
+    size_t exposed;           /* ranges that peers may read and write */
+    struct weft_list retries;
     bool warned_of_registration;
     bool warned_of_silence;
 
+    struct weft_list watched;
+    uint64_t tick_ns;
+    uint64_t next_tick; /* by the coarse clock, or 0 while the timer is off */
+
+    struct weft_list failures;         /* of peers */
+    struct weft_failure whole_failure; /* for WEFT_EVERY_PEER */
+    bool failure_lacks_peer;           /* whole_failure gives way to one that names a peer */
+    bool is_lost;                      /* whole_failure has been reported */
+
     int listener; /* the TCP provider's own socket, or -1 */
     bool unpaces; /* new connections start on BBR, and are taken off it */
+    bool has_new_sockets;
     unsigned polls;
     uint64_t unable_to_accept_since; /* or 0 */
-
-    uint64_t fail_at; /* if not 0, when the job ends with `failure` */
-    char failure[WEFT_DETAIL_SIZE];
 
     atomic_bool armed;
     int wake_fd;
@@ -105,42 +165,84 @@ static inline struct weft_fabric *weft_fabric_of(struct weft_transport *transpor
     return WEFT_CONTAINER(transport, struct weft_fabric, transport);
 }
 
-/* buffers.c */
-weft_status weft_buffers_open(struct weft_fabric *fabric, struct weft_buffers *buffers,
-                              enum weft_post_kind kind);
-/* After the endpoint has been closed. */
-void weft_buffers_close(struct weft_buffers *buffers);
-
-/* peer.c */
-struct weft_fabric_peer *weft_fabric_add_peer(struct weft_fabric *fabric, int rank);
-void weft_fabric_connected(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
-void weft_fabric_free_peers(struct weft_fabric *fabric);
-/* Has `poll` come back to a peer that has an unsent frame or piece, or owes us a frame. */
-void weft_fabric_stall(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
-/* The same after a post that failed with this negative error. */
-void weft_fabric_refused(struct weft_fabric *fabric, struct weft_fabric_peer *peer, int error);
-unsigned weft_fabric_retry_stalled(struct weft_fabric *fabric);
-/* Ends the job if this rank has long been out of descriptors for a peer's connection. */
-void weft_fabric_check_listener(struct weft_fabric *fabric);
-/* Ends the job from a later `poll`: if the peer has died, the launcher should say so first.
- * `peer` is null if the provider does not say which it was. */
-void weft_fabric_lose_peer(struct weft_fabric *fabric, const struct weft_fabric_peer *peer,
-                           const char *reason);
-
-static inline struct weft_fabric_peer *weft_fabric_peer(struct weft_fabric *fabric, int rank) {
-    return fabric->peers[rank] ? fabric->peers[rank] : weft_fabric_add_peer(fabric, rank);
+static inline bool weft_fabric_is_tcp(const struct weft_fabric *fabric) {
+    return fabric->rail.provider->medium == WEFT_MEDIUM_TCP;
 }
 
-static inline void weft_fabric_in_touch(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+/* buffers.c */
+weft_status weft_buffers_open(struct weft_fabric *fabric);
+/* After the rail has been closed. */
+void weft_buffers_close(struct weft_fabric *fabric);
+/* Null if the peer must wait for one. */
+struct weft_post *weft_buffers_take_send(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
+void weft_buffers_give_back(struct weft_buffers *buffers, struct weft_post *post);
+/* Adds receive buffers if the connected peers could otherwise hold them all. */
+void weft_buffers_fit_connections(struct weft_fabric *fabric);
+
+/* peer.c */
+struct weft_fabric_peer *weft_fabric_add_peer(struct weft_fabric *fabric, int number);
+void weft_fabric_connected(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
+void weft_fabric_free_peers(struct weft_fabric *fabric);
+void weft_fabric_address(struct weft_transport *transport, int number,
+                         struct weft_address *address);
+weft_status weft_fabric_connect(struct weft_transport *transport, int number,
+                                const struct weft_address *address);
+
+static inline struct weft_fabric_peer *weft_fabric_peer(struct weft_fabric *fabric, int number) {
+    return fabric->peers[number] ? fabric->peers[number] : weft_fabric_add_peer(fabric, number);
+}
+
+static inline void weft_fabric_note_connection(struct weft_fabric *fabric,
+                                               struct weft_fabric_peer *peer) {
     if (!peer->connected) weft_fabric_connected(fabric, peer);
 }
 
+/* retry.c */
+/* Has `poll` try again a frame or a piece that the provider refused with this negative error. */
+void weft_fabric_refused(struct weft_fabric *fabric, struct weft_fabric_peer *peer, int error);
+unsigned weft_fabric_retry(struct weft_fabric *fabric);
+
+/* watch.c */
+void weft_fabric_start_timer(struct weft_fabric *fabric);
+/* Milliseconds until the timer next needs a poll, or 0 if it is off. */
+uint32_t weft_fabric_timer_ms(const struct weft_fabric *fabric);
+/* Returns 1 if it has completed transfers, otherwise 0. */
+unsigned weft_fabric_run_timer(struct weft_fabric *fabric);
+void weft_fabric_request_ack(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
+void weft_fabric_handle_control(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
+                                const struct weft_fabric_header *header);
+
+/* Has the timer look after the peer until nothing is outstanding. */
+static inline void weft_fabric_watch(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    if (weft_list_holds(&fabric->watched, &peer->watch.link)) return;
+    weft_list_append(&fabric->watched, &peer->watch.link);
+    weft_fabric_start_timer(fabric);
+}
+
+/* failure.c: each of these only records a failure, which weft_fabric_report_failures reports. */
+void weft_fabric_fail_connection(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
+                                 const char *reason);
+void weft_fabric_fail_unreachable(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
+                                  int error);
+/* For an error that the provider ties to no operation. */
+void weft_fabric_fail_unknown_peer(struct weft_fabric *fabric, const char *reason);
+void weft_fabric_fail_whole(struct weft_fabric *fabric, const char *action, int error);
+/* Fails if this rank has long been out of descriptors for a peer's connection. */
+void weft_fabric_check_listener(struct weft_fabric *fabric);
+unsigned weft_fabric_report_failures(struct weft_fabric *fabric);
+
 /* send.c */
-void *weft_fabric_reserve(struct weft_transport *transport, int rank, size_t size);
-void weft_fabric_commit(struct weft_transport *transport, int rank, size_t size, bool urgent);
+void *weft_fabric_reserve(struct weft_transport *transport, int number, size_t size);
+void weft_fabric_commit(struct weft_transport *transport, int number, size_t size, bool urgent);
+bool weft_fabric_has_unsent(struct weft_transport *transport, int number);
 /* Returns whether the provider took the peer's unsent frame. */
 bool weft_fabric_send_unsent(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
 void weft_fabric_sent(struct weft_fabric *fabric, struct weft_post *post);
+/* Tries once, and returns 0 or libfabric's negative error. */
+int weft_fabric_send_control(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
+                             enum weft_packet_kind kind);
+/* Forgets the frames to a peer that has just been lost. */
+void weft_fabric_drop_frames(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
 
 /* receive.c */
 /* Returns 0, or libfabric's error for a buffer that stays idle. */
@@ -156,8 +258,11 @@ void weft_fabric_deregister(struct weft_transport *transport,
 bool weft_fabric_direct(struct weft_transport *transport, struct weft_direct *direct);
 /* Posts what the limits allow, and returns whether there was any. */
 bool weft_fabric_post_pieces(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
+/* Also for a piece that has failed, after its peer has been marked so. */
 void weft_fabric_piece_done(struct weft_fabric *fabric, struct weft_post *post);
-void weft_fabric_free_transfers(struct weft_fabric *fabric);
+/* Completes a lost peer's transfers, once the provider can no longer touch their memory. */
+void weft_fabric_fail_transfers(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
+void weft_fabric_free_transfers(struct weft_fabric_peer *peer);
 
 /* progress.c */
 unsigned weft_fabric_poll(struct weft_transport *transport);
@@ -167,12 +272,16 @@ void weft_fabric_sleep(struct weft_transport *transport, enum weft_sleeper who, 
                        uint64_t timeout_ns);
 void weft_fabric_wake(struct weft_transport *transport, enum weft_sleeper who);
 
-/* meet.c: collective; opens the endpoint and fills `cards`. */
+/* negotiate.c: collective; opens the rail and fills `contacts`. */
 weft_status weft_fabric_negotiate(struct weft_fabric *fabric,
                                   const struct weft_fabric_config *config);
 
-/* report.c */
-const char *weft_fabric_address_text(const struct weft_fabric *fabric, int rank,
+/* report.c: each returns `text`. */
+const char *weft_fabric_address_text(const struct weft_fabric *fabric,
+                                     const struct weft_fabric_contact *contact,
                                      char text[WEFT_ADDRESS_TEXT]);
+/* "rank 1 on h2 at 10.1.0.7:4000" */
+const char *weft_fabric_peer_text(const struct weft_fabric *fabric,
+                                  const struct weft_fabric_peer *peer, char text[WEFT_PEER_TEXT]);
 
 #endif

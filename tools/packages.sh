@@ -6,7 +6,7 @@ set -euo pipefail
 
 build_packages=(gcc libc6-dev cmake ninja-build pkgconf libfabric-dev libhwloc-dev libjansson-dev
     libpmix-dev)
-test_packages=(libcmocka-dev g++ git python3 iproute2 procps binutils)
+test_packages=(libcmocka-dev g++ git python3 iproute2 nftables procps binutils)
 (($#)) || set -- "${build_packages[@]}"
 [[ $1 != --tests ]] || set -- "${build_packages[@]}" "${test_packages[@]}"
 
@@ -20,6 +20,7 @@ is_provided() {
     ninja-build) command -v ninja ;;
     pkgconf) command -v pkg-config ;;
     iproute2) command -v ip ;;
+    nftables) command -v nft ;;
     procps) command -v ps ;;
     binutils) command -v nm ;;
     libfabric-dev) pkg-config --exists libfabric ;;

@@ -1,17 +1,18 @@
-weft_unit_test(fabric_logic logic.c addresses.c plans.c order.c)
-weft_unit_test(fabric_transport transport.c crew.c frames.c sleep.c direct.c failures.c)
+weft_unit_test(fabric_logic logic.c addresses.c plans.c order.c backlog.c environment.c)
+weft_unit_test(fabric_transport transport.c harness.c frames.c sleep.c direct.c failures.c
+               losses.c slow_peers.c outside_peers.c)
 set_tests_properties(unit.fabric_transport PROPERTIES LABELS "unit;provider")
 
-add_executable(fabric_nearest nearest.c crew.c)
+add_executable(fabric_nearest nearest.c harness.c)
 target_link_libraries(fabric_nearest PRIVATE weft_private weft_static PkgConfig::CMOCKA)
 foreach(program unit_fabric_logic unit_fabric_transport fabric_nearest)
   target_include_directories(${program} SYSTEM PRIVATE ${FABRIC_INCLUDE_DIRS})
 endforeach()
 
 weft_rank_program(fabric_job job.c)
-weft_rank_test(fabric.job PROGRAM fabric_job RANKS 2 IN fabric ARGS handlers talk direct)
+weft_rank_test(fabric.job PROGRAM fabric_job RANKS 2 IN fabric ARGS handlers talk direct descriptors)
 
 foreach(case docker0 dead_network routed ipv6 interface nearest ports unreachable partition
-        one_machine library)
+        one_machine library reset reset_without_thread reset_on_one_side reset_of_transfer)
   weft_test(networks.${case} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/networks.sh ${case} LABELS networks)
 endforeach()

@@ -1,7 +1,7 @@
 #include "base/counters.h"
 #include "base/settings.h"
-#include "crew.h"
 #include "fabric/state.h"
+#include "harness.h"
 #include "suites.h"
 
 #include <sys/mman.h>
@@ -13,8 +13,8 @@ enum { MIB = 1024 * 1024, LARGE = 5 * MIB + 3 };
 static unsigned finished;
 
 static void count_finished(struct weft_direct *direct, weft_status status) {
-    (void)status;
     (void)direct;
+    REQUIRE(status == WEFT_OK);
     finished++;
 }
 
@@ -37,19 +37,18 @@ static bool holds(const uint8_t *memory, size_t bytes, unsigned seed) {
 
 static struct weft_registration *publish(void *memory, size_t bytes) {
     struct weft_registration *registration;
-    REQUIRE(crew.transport->ops->register_memory(
-        crew.transport, (struct weft_memory){.base = memory, .bytes = bytes},
-        &crew.board->memory[crew.rank], &registration));
-    crew_barrier();
+    REQUIRE(self.transport->ops->register_memory(
+        self.transport, (struct weft_memory){.base = memory, .bytes = bytes},
+        &self.shared->memory[self.rank], &registration));
+    harness_barrier();
     return registration;
 }
 
 static struct weft_direct with_other_rank(bool is_put, void *local, size_t offset, size_t bytes) {
-    struct weft_direct direct = {.peer = 1 - crew.rank,
+    struct weft_direct direct = {.peer = 1 - self.rank,
                                  .kind = is_put ? WEFT_DIRECT_PUT : WEFT_DIRECT_GET,
                                  .local = {.base = local, .bytes = bytes},
-                                 .remote = crew.board->memory[1 - crew.rank],
-
+                                 .remote = self.shared->memory[1 - self.rank],
                                  .done = count_finished};
     direct.remote.address += offset;
     return direct;
@@ -58,36 +57,50 @@ static struct weft_direct with_other_rank(bool is_put, void *local, size_t offse
 static bool transfer(bool is_put, void *local, size_t offset, size_t bytes) {
     struct weft_direct direct = with_other_rank(is_put, local, offset, bytes);
     unsigned before = finished;
-    if (!crew.transport->ops->direct(crew.transport, &direct)) return false;
+    if (!self.transport->ops->direct(self.transport, &direct)) return false;
     while (finished == before) {
-        REQUIRE(crew.transport->ops->busy(crew.transport));
-        crew_poll();
+        REQUIRE(self.transport->ops->busy(self.transport));
+        harness_poll();
     }
     return true;
 }
 
+static struct weft_direct flush_of_other_rank(void) {
+    struct weft_direct direct = with_other_rank(false, NULL, 0, 0);
+    direct.kind = WEFT_DIRECT_FLUSH;
+    return direct;
+}
+
+static void flush(void) {
+    struct weft_direct direct = flush_of_other_rank();
+    unsigned before = finished;
+    REQUIRE(self.transport->ops->direct(self.transport, &direct));
+    while (finished == before) harness_poll();
+}
+
 static void run_pair(void (*run)(void)) {
-    assert_int_equal(crew_run(&(struct crew_job){.size = 2, .run = run}), 0);
+    assert_int_equal(harness_run(&(struct harness_job){.size = 2, .run = run}), 0);
 }
 
 static void put_then_get(void) {
     uint8_t *window = map(NULL, LARGE + 2);
     uint8_t *local = map(NULL, LARGE);
     publish(window, LARGE + 2);
-    if (crew.rank == 0) {
+    if (self.rank == 0) {
         fill(local, LARGE, 1);
         REQUIRE(transfer(true, local, 1, LARGE));
-        atomic_store(&crew.board->flag, 1);
+        flush();
+        atomic_store(&self.shared->flag, 1);
         memset(local, 0, LARGE);
         REQUIRE(transfer(false, local, 1, LARGE) && holds(local, LARGE, 1));
         REQUIRE(transfer(true, local, 0, 0));
-        REQUIRE(finished == 3 && weft_counters[WEFT_COUNT_FABRIC_DIRECT_BYTES] == 2 * LARGE);
+        REQUIRE(finished == 4 && weft_counters[WEFT_COUNT_FABRIC_DIRECT_BYTES] == 2 * LARGE);
         REQUIRE(weft_counters[WEFT_COUNT_FABRIC_FRAMES_SENT] == 0);
     } else {
         unsigned events = 0;
-        for (; !atomic_load(&crew.board->flag); usleep(20))
-            events += crew.transport->ops->poll(crew.transport);
-        REQUIRE(events > 0 || !weft_fabric_of(crew.transport)->rail.provider->announce_puts);
+        for (; !atomic_load(&self.shared->flag); usleep(20))
+            events += self.transport->ops->poll(self.transport);
+        REQUIRE(events > 0 || !weft_fabric_of(self.transport)->rail.provider->announce_puts);
         REQUIRE(holds(window + 1, LARGE, 1) && window[0] == 0 && window[LARGE + 1] == 0);
     }
 }
@@ -102,15 +115,16 @@ static void start_many_at_once(void) {
     static struct weft_direct directs[TRANSFERS];
     uint8_t *window = map(NULL, ALL);
     uint8_t *local = map(NULL, ALL);
-    fill(local, ALL, (unsigned)crew.rank);
+    fill(local, ALL, (unsigned)self.rank);
     publish(window, ALL);
     for (size_t i = 0; i < TRANSFERS; i++) {
         directs[i] = with_other_rank(true, local + i * EACH, i * EACH, EACH);
-        REQUIRE(crew.transport->ops->direct(crew.transport, &directs[i]));
+        REQUIRE(self.transport->ops->direct(self.transport, &directs[i]));
     }
-    while (crew.transport->ops->busy(crew.transport)) crew_poll();
-    crew_barrier();
-    REQUIRE(finished == TRANSFERS && holds(window, ALL, 1 - (unsigned)crew.rank));
+    while (self.transport->ops->busy(self.transport)) harness_poll();
+    flush();
+    harness_barrier();
+    REQUIRE(finished == TRANSFERS + 1 && holds(window, ALL, 1 - (unsigned)self.rank));
 }
 
 static void direct_transfers_queue_in_both_directions(void **state) {
@@ -126,9 +140,10 @@ static void reuse_addresses(void) {
         struct weft_registration *registration = publish(memory, BYTES);
         fill(memory + BYTES, BYTES, round);
         REQUIRE(transfer(true, memory + BYTES, 0, BYTES));
-        crew_barrier();
+        flush();
+        harness_barrier();
         REQUIRE(holds(memory, BYTES, round));
-        crew.transport->ops->deregister_memory(crew.transport, registration);
+        self.transport->ops->deregister_memory(self.transport, registration);
         munmap(memory, 2 * BYTES);
     }
 }
@@ -139,7 +154,7 @@ static void direct_transfers_follow_an_address_to_new_memory(void **state) {
 }
 
 static bool is_verbs(void) {
-    return weft_fabric_of(crew.transport)->rail.provider->medium == WEFT_MEDIUM_VERBS;
+    return weft_fabric_of(self.transport)->rail.provider->medium == WEFT_MEDIUM_VERBS;
 }
 
 static void use_protected_memory(void) {
@@ -150,15 +165,16 @@ static void use_protected_memory(void) {
     REQUIRE(mprotect(local, MIB, PROT_READ) == 0);
     bool moved = transfer(true, local, 0, MIB);
     REQUIRE(moved || is_verbs());
-    crew_barrier();
+    flush();
+    harness_barrier();
     REQUIRE(moved ? holds(window, MIB, 5) : window[0] == 0);
     if (is_verbs()) {
         struct weft_remote_memory remote;
         struct weft_registration *registration;
-        REQUIRE(!crew.transport->ops->register_memory(
-            crew.transport, (struct weft_memory){.base = local, .bytes = MIB}, &remote,
+        REQUIRE(!self.transport->ops->register_memory(
+            self.transport, (struct weft_memory){.base = local, .bytes = MIB}, &remote,
             &registration));
-        REQUIRE(!transfer(false, local, 0, MIB) && !crew.transport->ops->busy(crew.transport));
+        REQUIRE(!transfer(false, local, 0, MIB) && !self.transport->ops->busy(self.transport));
     }
 }
 
@@ -175,8 +191,8 @@ static void expose_thousands(void) {
     for (size_t i = 0; i < WINDOWS - 1; i++) {
         struct weft_remote_memory remote;
         struct weft_registration *registration;
-        REQUIRE(crew.transport->ops->register_memory(
-            crew.transport, (struct weft_memory){.base = &words[i], .bytes = 8}, &remote,
+        REQUIRE(self.transport->ops->register_memory(
+            self.transport, (struct weft_memory){.base = &words[i], .bytes = 8}, &remote,
             &registration));
         REQUIRE(remote.address == (keys_are_ours ? 0 : (uintptr_t)&words[i]));
         REQUIRE(!keys_are_ours || remote.keys[0] - previous.keys[0] > WINDOWS);
@@ -185,7 +201,8 @@ static void expose_thousands(void) {
     publish(&words[WINDOWS - 1], 8);
     uint64_t value = 42;
     REQUIRE(transfer(true, &value, 0, 8));
-    crew_barrier();
+    flush();
+    harness_barrier();
     REQUIRE(words[WINDOWS - 1] == 42 && words[WINDOWS - 2] == 0);
 }
 
@@ -200,23 +217,95 @@ static void draw_keys(void) {
     if (is_verbs() || weft_settings.strict_registration) return; /* the provider chooses */
     uint64_t ones = 0;
     uint64_t zeros = 0;
-    struct weft_remote_memory *mine = &crew.board->memory[crew.rank];
+    struct weft_remote_memory *mine = &self.shared->memory[self.rank];
     for (int i = 0; i < 128; i++) {
         struct weft_registration *registration;
-        REQUIRE(crew.transport->ops->register_memory(
-            crew.transport, (struct weft_memory){.base = &word, .bytes = 8}, mine, &registration));
-        crew.transport->ops->deregister_memory(crew.transport, registration);
+        REQUIRE(self.transport->ops->register_memory(
+            self.transport, (struct weft_memory){.base = &word, .bytes = 8}, mine, &registration));
+        self.transport->ops->deregister_memory(self.transport, registration);
         ones |= mine->keys[0];
         zeros |= ~mine->keys[0];
     }
-    crew_barrier();
+    harness_barrier();
     REQUIRE(ones == UINT64_MAX && zeros == UINT64_MAX);
-    REQUIRE(mine->keys[0] != crew.board->memory[1 - crew.rank].keys[0]);
+    REQUIRE(mine->keys[0] != self.shared->memory[1 - self.rank].keys[0]);
 }
 
 static void keys_use_every_bit_and_differ_between_ranks(void **state) {
     (void)state;
     run_pair(draw_keys);
+}
+
+static void require_last(struct weft_direct *direct, weft_status status) {
+    REQUIRE(finished == 2);
+    count_finished(direct, status);
+}
+
+static void flush_behind_transfers(void) {
+    uint8_t *window = map(NULL, 2 * LARGE);
+    uint8_t *local = map(NULL, 2 * LARGE);
+    publish(window, 2 * LARGE);
+    if (self.rank == 1) {
+        harness_idle_until_flag(1);
+        harness_poll_until_flag(2);
+        REQUIRE(holds(window, LARGE, 3));
+        return;
+    }
+    fill(local, LARGE, 3);
+    struct weft_direct directs[] = {with_other_rank(true, local, 0, LARGE),
+                                    with_other_rank(false, local + LARGE, LARGE, LARGE),
+                                    flush_of_other_rank()};
+    directs[2].done = require_last;
+    for (size_t i = 0; i < 3; i++)
+        REQUIRE(self.transport->ops->direct(self.transport, &directs[i]));
+    atomic_store(&self.shared->flag, 1);
+    while (finished < 3) harness_poll();
+    atomic_store(&self.shared->flag, 2);
+}
+
+static void direct_flush_completes_after_earlier_transfers(void **state) {
+    (void)state;
+    run_pair(flush_behind_transfers);
+}
+
+static void put_as_on_verbs(void) {
+    static uint64_t words[10];
+    struct weft_fabric *fabric = weft_fabric_of(self.transport);
+    fabric->confirms_puts = true;
+    self.transport->can.puts_complete_remotely = false;
+    publish(words, sizeof words);
+    if (self.rank == 1) return;
+    for (size_t i = 0; i < 10; i++) REQUIRE(transfer(true, &words[i], 8 * i, 8));
+    const struct weft_backlog *pieces = &fabric->peers[1]->pieces;
+    REQUIRE(pieces->posted == 10);
+    flush();
+    REQUIRE(pieces->posted == 11 && pieces->finished == 11);
+    REQUIRE(transfer(false, words, 0, 8));
+    flush();
+    REQUIRE(pieces->posted == 12);
+}
+
+static void direct_flush_confirms_many_puts_with_one_read(void **state) {
+    (void)state;
+    run_pair(put_as_on_verbs);
+}
+
+static void offer_unknown_memory(void) {
+    static uint64_t word;
+    publish(&word, 8);
+    struct weft_direct direct = with_other_rank(true, &word, 0, 8);
+    direct.local.kind = WEFT_MEMORY_HOST + 1;
+    struct weft_registration *registration;
+    const struct weft_transport_ops *ops = self.transport->ops;
+    REQUIRE(!ops->direct(self.transport, &direct) && finished == 0);
+    REQUIRE(!ops->register_memory(self.transport, direct.local, &direct.remote, &registration));
+    /* Every known provider lets a put overwrite what an earlier get has yet to read. */
+    REQUIRE(!self.transport->can.orders_transfers);
+}
+
+static void direct_transfers_refuse_unknown_memory_and_promise_no_order(void **state) {
+    (void)state;
+    run_pair(offer_unknown_memory);
 }
 
 int test_direct(void) {
@@ -226,7 +315,10 @@ int test_direct(void) {
         cmocka_unit_test(direct_transfers_follow_an_address_to_new_memory),
         cmocka_unit_test(direct_transfers_work_or_decline_on_read_only_memory),
         cmocka_unit_test(direct_access_to_one_of_thousands_of_windows),
+        cmocka_unit_test(direct_flush_completes_after_earlier_transfers),
+        cmocka_unit_test(direct_flush_confirms_many_puts_with_one_read),
+        cmocka_unit_test(direct_transfers_refuse_unknown_memory_and_promise_no_order),
         cmocka_unit_test(keys_use_every_bit_and_differ_between_ranks),
     };
-    return cmocka_run_group_tests(tests, crew_set_up, NULL);
+    return cmocka_run_group_tests(tests, harness_set_up, NULL);
 }

@@ -1,7 +1,7 @@
 #include "base/counters.h"
 #include "base/settings.h"
-#include "crew.h"
 #include "fabric/state.h"
+#include "harness.h"
 #include "suites.h"
 
 #include <netinet/tcp.h>
@@ -9,14 +9,14 @@
 
 enum { FRAMES = 300, LONGEST = 64 * 1024 };
 
-static unsigned received[CREW_MOST];
+static unsigned received[MOST_RANKS];
 
 /* Sizes on both sides of every provider's inject limit, and up to the largest frame. */
 static size_t size_of_frame(unsigned number) {
     static const size_t sizes[] = {0, 1, 8, 48, 49, 112, 113, 176, 177, 240, 241, 4099, 8192};
     size_t kinds = sizeof sizes / sizeof *sizes;
     size_t kind = number % (kinds + 1);
-    return kind < kinds ? sizes[kind] : crew.transport->can.max_frame;
+    return kind < kinds ? sizes[kind] : self.transport->can.max_frame;
 }
 
 static uint8_t byte_of_frame(int source, unsigned number, size_t at) {
@@ -34,19 +34,19 @@ static void check_frame(void *owner, int source, const void *frame, size_t size)
 static void send_frame(int peer, unsigned number) {
     static uint8_t frame[LONGEST];
     size_t size = size_of_frame(number);
-    for (size_t at = 0; at < size; at++) frame[at] = byte_of_frame(crew.rank, number, at);
-    crew_send(peer, frame, size);
+    for (size_t at = 0; at < size; at++) frame[at] = byte_of_frame(self.rank, number, at);
+    harness_send(peer, frame, size);
 }
 
 static void all_send_to_all(void) {
     for (unsigned number = 0; number < FRAMES; number++)
-        for (int step = 1; step < crew.size; step++)
-            send_frame((crew.rank + step) % crew.size, number);
-    for (int source = 0; source < crew.size; source++)
-        while (source != crew.rank && received[source] < FRAMES) crew_poll();
-    while (crew.transport->ops->busy(crew.transport)) crew_poll();
-    crew_barrier();
-    uint64_t each_way = FRAMES * (uint64_t)(crew.size - 1);
+        for (int step = 1; step < self.size; step++)
+            send_frame((self.rank + step) % self.size, number);
+    for (int source = 0; source < self.size; source++)
+        while (source != self.rank && received[source] < FRAMES) harness_poll();
+    while (self.transport->ops->busy(self.transport)) harness_poll();
+    harness_barrier();
+    uint64_t each_way = FRAMES * (uint64_t)(self.size - 1);
     REQUIRE(weft_counters[WEFT_COUNT_FABRIC_FRAMES_SENT] == each_way);
     REQUIRE(weft_counters[WEFT_COUNT_FABRIC_FRAMES_RECEIVED] == each_way);
     REQUIRE(weft_counters[WEFT_COUNT_FRAMES_DROPPED] == 0);
@@ -54,30 +54,31 @@ static void all_send_to_all(void) {
 
 static void frames_arrive_once_and_in_order(void **state) {
     (void)state;
-    struct crew_job job = {.size = 3, .deliver = check_frame, .run = all_send_to_all};
-    assert_int_equal(crew_run(&job), 0);
+    struct harness_job job = {.size = 3, .deliver = check_frame, .run = all_send_to_all};
+    assert_int_equal(harness_run(&job), 0);
 }
 
 static void bounce(void *owner, int source, const void *frame, size_t size) {
     (void)owner;
     received[source]++;
-    if (crew.rank == 0) return;
-    void *room = crew.transport->ops->reserve(crew.transport, source, size);
+    if (self.rank == 0) return;
+    void *room = self.transport->ops->reserve(self.transport, source, size);
     REQUIRE(room);
     memcpy(room, frame, size);
-    crew.transport->ops->commit(crew.transport, source, size, true);
+    self.transport->ops->commit(self.transport, source, size, true);
 }
 
 static void ping(void) {
-    for (unsigned number = 0; crew.rank == 0 && number < 50; number++) {
-        crew_send(1, &number, sizeof number);
-        while (received[1] <= number) crew_poll();
+    for (unsigned number = 0; self.rank == 0 && number < 50; number++) {
+        harness_send(1, &number, sizeof number);
+        while (received[1] <= number) harness_poll();
     }
 }
 
 static void frames_can_be_sent_from_a_handler(void **state) {
     (void)state;
-    assert_int_equal(crew_run(&(struct crew_job){.size = 2, .deliver = bounce, .run = ping}), 0);
+    assert_int_equal(harness_run(&(struct harness_job){.size = 2, .deliver = bounce, .run = ping}),
+                     0);
 }
 
 static void count_frame(void *owner, int source, const void *frame, size_t size) {
@@ -87,51 +88,37 @@ static void count_frame(void *owner, int source, const void *frame, size_t size)
     received[source]++;
 }
 
-/* Returns how many frames it took until there was no room for a long while. */
-static unsigned flood(int peer) {
-    const struct weft_transport_ops *ops = crew.transport->ops;
-    unsigned sent = 0;
-    for (int refusals = 0; refusals < 200; refusals++) {
-        for (; ops->reserve(crew.transport, peer, crew.transport->can.max_frame); sent++) {
-            ops->commit(crew.transport, peer, crew.transport->can.max_frame, true);
-            refusals = 0;
-            REQUIRE(sent < 100000);
-        }
-        crew_poll();
-    }
-    return sent;
-}
-
 static void flood_one_and_talk_to_another(void) {
     static const char frame[4096];
-    if (crew.rank == 0) crew_send(1, frame, 8);
-    while (crew.rank == 1 && received[0] == 0) crew_poll();
-    if (crew.rank == 0) {
-        unsigned sent = flood(1);
-        REQUIRE(crew.transport->ops->busy(crew.transport));
-        for (int i = 0; i < FRAMES; i++) crew_send(2, frame, sizeof frame);
-        atomic_store(&crew.board->flag, (int)sent + 1);
-    } else if (crew.rank == 1) {
-        while (!atomic_load(&crew.board->flag)) usleep(1000);
-        while (received[0] < (unsigned)atomic_load(&crew.board->flag)) crew_poll();
+    if (self.rank == 0) harness_send(1, frame, 8);
+    while (self.rank == 1 && received[0] == 0) harness_poll();
+    if (self.rank == 0) {
+        unsigned sent = harness_flood(1, self.transport->can.max_frame);
+        REQUIRE(self.transport->ops->busy(self.transport));
+        for (int i = 0; i < FRAMES; i++) harness_send(2, frame, sizeof frame);
+        atomic_store(&self.shared->flag, (int)sent + 1);
+    } else if (self.rank == 1) {
+        while (!atomic_load(&self.shared->flag)) usleep(1000);
+        while (received[0] < (unsigned)atomic_load(&self.shared->flag)) harness_poll();
     } else {
-        while (received[0] < FRAMES) crew_poll();
+        while (received[0] < FRAMES) harness_poll();
     }
 }
 
 static void frames_pass_a_peer_that_does_not_read(void **state) {
     (void)state;
-    struct crew_job job = {.size = 3, .deliver = count_frame, .run = flood_one_and_talk_to_another};
-    assert_int_equal(crew_run(&job), 0);
+    struct harness_job job = {
+        .size = 3, .deliver = count_frame, .run = flood_one_and_talk_to_another};
+    assert_int_equal(harness_run(&job), 0);
 }
 
 static void send_raw(struct weft_fabric_header header, size_t size) {
-    struct weft_fabric *fabric = weft_fabric_of(crew.transport);
+    struct weft_fabric *fabric = weft_fabric_of(self.transport);
     struct {
         struct weft_fabric_header header;
         uint32_t payload;
     } frame = {header, header.number};
-    while (fi_inject(fabric->rail.ep, &frame, size, 1) != 0) crew_poll();
+    while (fi_inject(fabric->rail.ep, &frame, size, 1) != 0) harness_poll();
 }
 
 static void check_number(void *owner, int source, const void *frame, size_t size) {
@@ -140,28 +127,29 @@ static void check_number(void *owner, int source, const void *frame, size_t size
 }
 
 static void send_strays(void) {
-    uint64_t key = weft_fabric_of(crew.transport)->job_key;
+    uint64_t key = weft_fabric_of(self.transport)->job_key;
     size_t whole = sizeof(struct weft_fabric_header) + 4;
-    if (crew.rank == 0) {
+    if (self.rank == 0) {
         /* With a number of its own, since a repeated frame is dropped whatever its key. */
-        send_raw((struct weft_fabric_header){.job_key = key ^ 1ULL << 63, .number = 9}, whole);
-        send_raw((struct weft_fabric_header){.job_key = key, .source = 2}, whole);
-        send_raw((struct weft_fabric_header){.job_key = key},
-                 sizeof(struct weft_fabric_header) - 1);
-        const uint32_t numbers[] = {2, 0, 0, 1, 3};
+        send_raw((struct weft_fabric_header){.key = key ^ 1ULL << 63, .number = 9}, whole);
+        send_raw((struct weft_fabric_header){.key = key, .source = 2}, whole);
+        send_raw((struct weft_fabric_header){.key = key}, sizeof(struct weft_fabric_header) - 1);
+        send_raw((struct weft_fabric_header){.key = key, .kind = WEFT_PACKET_KINDS}, whole - 4);
+        send_raw((struct weft_fabric_header){.key = key, .kind = WEFT_PACKET_ABORT}, whole);
+        const uint16_t numbers[] = {2, 0, 0, 1, 3};
         for (size_t i = 0; i < 5; i++)
-            send_raw((struct weft_fabric_header){.job_key = key, .number = numbers[i]}, whole);
+            send_raw((struct weft_fabric_header){.key = key, .number = numbers[i]}, whole);
     } else {
-        while (received[0] < 4) crew_poll();
-        REQUIRE(weft_counters[WEFT_COUNT_FRAMES_DROPPED] == 4);
-        while (crew.transport->ops->busy(crew.transport)) crew_poll();
+        while (received[0] < 4) harness_poll();
+        REQUIRE(weft_counters[WEFT_COUNT_FRAMES_DROPPED] == 6);
+        while (self.transport->ops->busy(self.transport)) harness_poll();
     }
 }
 
 static void frames_that_are_foreign_or_repeated_are_dropped(void **state) {
     (void)state;
-    struct crew_job job = {.size = 2, .deliver = check_number, .run = send_strays};
-    assert_int_equal(crew_run(&job), 0);
+    struct harness_job job = {.size = 2, .deliver = check_number, .run = send_strays};
+    assert_int_equal(harness_run(&job), 0);
 }
 
 static int count_paced_sockets(void) {
@@ -179,7 +167,7 @@ static int paced_at_start;
 
 static void look_at_sockets(void) {
     ping();
-    crew_barrier();
+    harness_barrier();
     REQUIRE((count_paced_sockets() > paced_at_start) == weft_settings.tcp_pacing);
 }
 
@@ -192,11 +180,11 @@ static void frames_are_paced_only_on_request(void **state) {
     (void)state;
     int own = socket(AF_INET, SOCK_STREAM, 0);
     paced_at_start = count_paced_sockets();
-    struct crew_job job = {.size = 2, .deliver = bounce, .run = look_at_sockets};
+    struct harness_job job = {.size = 2, .deliver = bounce, .run = look_at_sockets};
     if (paced_at_start > 0) {
-        assert_int_equal(crew_run(&job), 0);
+        assert_int_equal(harness_run(&job), 0);
         job.configure = keep_pacing;
-        assert_int_equal(crew_run(&job), 0);
+        assert_int_equal(harness_run(&job), 0);
     }
     close(own);
     if (paced_at_start == 0) skip(); /* the system does not use BBR */
@@ -210,5 +198,5 @@ int test_frames(void) {
         cmocka_unit_test(frames_that_are_foreign_or_repeated_are_dropped),
         cmocka_unit_test(frames_are_paced_only_on_request),
     };
-    return cmocka_run_group_tests(tests, crew_set_up, NULL);
+    return cmocka_run_group_tests(tests, harness_set_up, NULL);
 }

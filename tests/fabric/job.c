@@ -1,11 +1,13 @@
 /* What a whole job shows of the network beneath it. Each rank is on a node of its own. */
 #include "support/ranks.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum { LARGE = 1024 * 1024, WORDS = LARGE / 8 };
@@ -14,6 +16,7 @@ static const int signals[] = {SIGINT, SIGTERM, SIGSEGV, SIGBUS, SIGILL, SIGABRT}
 enum { SIGNALS = sizeof signals / sizeof *signals };
 
 static bool had_preset;
+static int connections_at_start;
 
 static void on_signal(int number) { _exit(100 + number); }
 
@@ -90,14 +93,71 @@ static void unregistered_window_takes_fragments(void) {
     CHECK_EQUAL(counter("fabric_direct_bytes"), 0);
 }
 
+/* Long enough for all that was sent to be acknowledged. */
+static void fall_quiet(void) {
+    for (int polls = 0; polls < 2000; polls++) {
+        OK(weft_progress());
+        usleep(1000);
+    }
+}
+
 /* Says "connected", and goes on once the file $TEST_GO exists. */
 static void pause_for_the_script(void) {
     const char *go = getenv("TEST_GO");
     CHECK(go);
     all_ranks_are_heard();
+    if (getenv("TEST_QUIET")) fall_quiet();
     puts("connected");
     fflush(stdout);
     while (go && access(go, F_OK) != 0) usleep(10000);
+}
+
+static bool is_inherited_connection(int fd) {
+    int domain = 0;
+    socklen_t size = sizeof domain;
+    return getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &size) == 0 &&
+           (domain == AF_INET || domain == AF_INET6) && !(fcntl(fd, F_GETFD) & FD_CLOEXEC);
+}
+
+static int count_inherited_connections(void) {
+    int count = 0;
+    for (int fd = 0; fd < 1024; fd++) count += is_inherited_connection(fd);
+    return count;
+}
+
+static void children_inherit_no_connection(void) {
+    all_ranks_are_heard();
+    CHECK_EQUAL(count_inherited_connections(), connections_at_start);
+}
+
+static void pause_and_ping_from(int first) {
+    int word = 0;
+    int other = 1 - weft_rank();
+    pause_for_the_script();
+    if (weft_rank() == first) OK(weft_send(weft_world(), other, 0, &word, sizeof word));
+    OK(weft_receive(weft_world(), other, 0, &word, sizeof word, NULL));
+    if (weft_rank() == first) return;
+    OK(weft_send(weft_world(), other, 0, &word, sizeof word));
+}
+
+/* In both, the first thing that rank 1 sends after the pause is one small message. */
+static void rank_1_sends(void) { pause_and_ping_from(1); }
+static void rank_1_replies(void) { pause_and_ping_from(0); }
+
+/* Rank 1 gets from rank 0, which has nothing to send. */
+static void get_after_pause(void) {
+    weft_window *window;
+    OK(weft_window_create(weft_world(), map_words(NULL, 1), LARGE, NULL, &window));
+    uint64_t *result = map_words(NULL, 0);
+    if (weft_rank() == 1) OK(weft_lock(window, 0, WEFT_LOCK_SHARED, 0));
+    for (int round = 0; round < 2; round++) {
+        if (round == 1) pause_for_the_script();
+        if (weft_rank() != 1) continue;
+        OK(weft_get(window, 0, 0, result, LARGE));
+        OK(weft_flush(window, 0));
+    }
+    if (weft_rank() == 1) OK(weft_unlock(window, 0));
+    OK(weft_window_free(&window));
 }
 
 int main(int argc, char **argv) {
@@ -107,8 +167,13 @@ int main(int argc, char **argv) {
         {"direct", large_transfers_go_directly},
         {"unregistered", unregistered_window_takes_fragments},
         {"pause", pause_for_the_script},
+        {"descriptors", children_inherit_no_connection},
+        {"message", rank_1_sends},
+        {"reply", rank_1_replies},
+        {"get", get_after_pause},
         {NULL, NULL},
     };
+    connections_at_start = count_inherited_connections();
     had_preset = getenv("FI_MR_CACHE_MAX_COUNT");
     for (size_t i = 0; i < SIGNALS; i++) signal(signals[i], on_signal);
     return run_rank_cases(argc, argv, cases, WEFT_THREAD_SINGLE);

@@ -128,6 +128,35 @@ case_partition() {
     wait $!
 }
 
+both_have_paused() { [[ $(grep -sc connected "$output") == 2 ]]; }
+h1_has_reset() { [[ $(nft list table inet faults) == *"counter packets "[1-9]* ]]; }
+
+# reset_during CASE: when the case has paused, h1 answers data with a reset, as a firewall does that
+# has lost its state.
+reset_during() {
+    command -v nft >/dev/null || exit 77
+    export TEST_GO=$scratch/go TEST_QUIET=yes WEFT_CONNECT_TIMEOUT=4s
+    fails job "$1" &
+    wait_until both_have_paused
+    nft 'add table inet faults
+         add chain inet faults in { type filter hook input priority 0; }
+         add rule inet faults in iifname eth0 tcp flags psh counter reject with tcp reset'
+    touch "$TEST_GO"
+    wait_until h1_has_reset
+    nft delete table inet faults
+    wait $!
+    said 'fatal: lost the connection to rank [01] on h[12] at 10.77.0.[12]:'
+    grep fatal "$output"
+}
+
+# h1 waits for an acknowledgement, and so finds the connection broken too.
+case_reset() { reset_during reply; }
+case_reset_without_thread() { WEFT_HELPER=no reset_during reply; }
+
+# h1 has nothing to send. It keeps its end of the connection, and refuses a second one.
+case_reset_on_one_side() { reset_during message; }
+case_reset_of_transfer() { reset_during get; }
+
 case_one_machine() {
     succeeds virtual_job talk
     said 'device lo, 127.0.0.1:[0-9]+ -> 127.0.0.1:'

@@ -12,10 +12,15 @@
 int test_addresses(void);
 int test_plans(void);
 int test_order(void);
+int test_backlog(void);
+int test_environment(void);
 
 int test_frames(void);
 int test_sleep(void);
 int test_direct(void);
 int test_failures(void);
+int test_losses(void);
+int test_slow_peers(void);
+int test_outside_peers(void);
 
 #endif

@@ -1,5 +1,6 @@
-/* The fabric's frame header, and putting frames back in order. Only frames with the job's key may
- * pass, each source's once and in order. */
+/* The fabric's packet header: its acknowledgement, and putting frames back in order. Each source's
+ * frames may pass only once and in order, and nothing may be acknowledged that was never sent. */
+#include "fabric/backlog.h"
 #include "fabric/frame.h"
 #include "fabric/order.h"
 #include "fuzz.h"
@@ -12,8 +13,16 @@ static const uint64_t job_key = 0x0123456789abcdef;
 static void accept(const void *frame, uint32_t source, uint32_t *expected) {
     struct weft_fabric_header header;
     memcpy(&header, frame, sizeof header);
-    REQUIRE(header.job_key == job_key && header.source == source && header.number == *expected);
+    REQUIRE(header.kind == WEFT_PACKET_FRAME && header.source == source);
+    REQUIRE(header.number == (uint16_t)*expected);
     ++*expected;
+}
+
+static void acknowledge(struct weft_backlog *sent, uint16_t ack) {
+    uint32_t before = weft_backlog_size(sent);
+    weft_backlog_acknowledge(sent, ack);
+    REQUIRE(weft_backlog_size(sent) <= before);
+    REQUIRE(weft_backlog_size(sent) == before || (uint16_t)sent->finished == ack);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
@@ -22,13 +31,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     uint32_t expected[RANKS] = {0, 1, UINT32_MAX};
     struct weft_order orders[RANKS];
     for (int i = 0; i < RANKS; i++) orders[i] = (struct weft_order){.expected = expected[i]};
+    struct weft_backlog sent = {.posted = 5, .finished = UINT32_MAX - 5};
     while (input.left > 0) {
         size_t length = take_below(&input, 32);
         void *frame = take_copy(&input, length, 0);
         struct weft_fabric_header header;
-        if (weft_fabric_decode(frame, length, job_key, RANKS, &header)) {
+        bool is_valid = weft_fabric_decode(frame, length, &header) && header.key == job_key &&
+                        header.source < RANKS;
+        if (is_valid) acknowledge(&sent, header.ack);
+        if (is_valid && header.kind != WEFT_PACKET_FRAME) {
+            REQUIRE(header.kind < WEFT_PACKET_KINDS && length == sizeof header);
+        } else if (is_valid) {
             struct weft_order *order = &orders[header.source];
-            if (weft_order_admit(order, header.number, frame, length) == WEFT_SEQUENCE_NEXT)
+            uint32_t number = weft_widen_number(header.number, order->expected);
+            if (weft_order_admit(order, number, frame, length) == WEFT_SEQUENCE_NEXT)
                 accept(frame, header.source, &expected[header.source]);
             for (struct weft_early_frame *kept; (kept = weft_order_take_next(order)); free(kept))
                 accept(kept->bytes, header.source, &expected[header.source]);

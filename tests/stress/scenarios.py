@@ -1,6 +1,7 @@
 """Load and faults on the test hosts. Each scenario prints its figures or fails."""
 
 import argparse
+import collections
 import contextlib
 import json
 import os
@@ -120,12 +121,16 @@ def nft(host, *arguments):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
 
 
+def packets_counted(host, counter):
+    listing = json.loads(nft(host, "-j", f"list counter ip faults {counter}"))
+    return listing["nftables"][-1]["counter"]["packets"]
+
+
 @contextlib.contextmanager
 def dropping(hosts, percent):
     """Drops this share of the packets that reach each host. Yields a way to count them."""
     def dropped():
-        listings = (json.loads(nft(host, "-j", "list counter ip faults lost")) for host in hosts)
-        return sum(listing["nftables"][-1]["counter"]["packets"] for listing in listings)
+        return sum(packets_counted(host, "lost") for host in hosts)
 
     for host in hosts:
         nft(host, f"""table ip faults {{
@@ -166,6 +171,42 @@ def partition(options):
             subprocess.run([*port, "master", "switch"], check=True)
             assert stalled < 2, "the partition did not hold the job up"
         return f"{finish_mix(job)} and {len(hosts)} partitions"
+
+
+def reset_once():
+    """Returns what the job gave as its reason to end, or None if no data was lost."""
+    with running(4, 8, "-x", "WEFT_CONNECT_TIMEOUT=5s", MIX, "stop") as job:
+        await_rounds(job, 8)
+        time.sleep(random.random() / 2)
+        host = random.randint(1, 4)
+        nft(host, """table ip faults {
+            counter resets {}
+            chain input {
+                type filter hook input priority 0
+                iifname eth0 tcp flags psh limit rate 1/hour burst 1 packets \
+                    counter name resets reject with tcp reset
+            }
+        }""")
+        try:
+            wait_until(lambda: packets_counted(host, "resets"), "a connection has been reset")
+        finally:
+            nft(host, "delete table ip faults")
+        stop_mix(job)
+        status = job.wait()
+        assert_nothing_left(job)
+        if status == 0:
+            return None
+        named = re.search(r"fatal: lost the connection to rank \d on h\d at \S+ (.*)", job.err)
+        assert named, job.err
+        return named[1]
+
+
+def resets(options):
+    """20 jobs of 8 ranks run the mix, and each has one connection reset at a random moment"""
+    reasons = collections.Counter(reset_once() for _ in range(2 if options.short else 20))
+    return "no job hung; " + "; ".join(
+        f"{count} ended with '{reason}'" if reason else f"{count} finished exactly"
+        for reason, count in reasons.items())
 
 
 def stop(options):
@@ -248,7 +289,7 @@ def kills(options):
 
 
 def main():
-    scenarios = {run.__name__: run for run in (soak, floods, loss, partition, stop, kills)}
+    scenarios = {run.__name__: run for run in (soak, floods, loss, partition, resets, stop, kills)}
     parser = argparse.ArgumentParser(
         prog="tests/stress/run", formatter_class=argparse.RawDescriptionHelpFormatter,
         epilog="\n".join(f"{name:10} {run.__doc__}" for name, run in scenarios.items()))

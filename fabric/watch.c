@@ -1,0 +1,207 @@
+/* Noticing losses. A provider reports neither an injected frame that a broken connection has
+ * swallowed nor, always, the break itself, so every header acknowledges what its sender has
+ * received.
+ *
+ * A timer ticks while any peer has something outstanding. If that has not moved for a whole tick,
+ * the peer is sent an ACK request, and more of them until it moves. Time is counted in ticks, so
+ * that a peer is not blamed for the time in which this rank did not poll. */
+#include "base/bytes.h"
+#include "base/log.h"
+#include "base/settings.h"
+#include "fabric/descriptors.h"
+#include "fabric/state.h"
+
+#include <errno.h>
+#include <time.h>
+
+enum {
+    MILLISECOND = 1000 * 1000,
+    MISSES_OVER_TCP = 3, /* more than one, since the end of a broken connection may be read late */
+    TICKS_BETWEEN_REQUESTS = 16
+};
+
+/* Read in every poll while the timer runs. The coarse clock never costs a system call. */
+static uint64_t coarse_clock_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (uint64_t)now.tv_sec * 1000 * MILLISECOND + (uint64_t)now.tv_nsec;
+}
+
+void weft_fabric_start_timer(struct weft_fabric *fabric) {
+    if (fabric->next_tick) return;
+    fabric->next_tick = coarse_clock_ns() + fabric->tick_ns;
+    /* A progress thread that is already asleep has no timeout. */
+    weft_fabric_wake(&fabric->transport, WEFT_SLEEPER_PROGRESS);
+}
+
+uint32_t weft_fabric_timer_ms(const struct weft_fabric *fabric) {
+    if (!fabric->next_tick) return 0;
+    uint64_t left = fabric->next_tick - weft_min(coarse_clock_ns(), fabric->next_tick);
+    return (uint32_t)(left / MILLISECOND) + 1;
+}
+
+static unsigned timeout_ticks(const struct weft_fabric *fabric) {
+    return (unsigned)weft_max(2, weft_settings.connect_timeout / fabric->tick_ns);
+}
+
+/* Over TCP, an answered request has flushed the connection, and a refused one means that there is
+ * no connection. Either way, the provider is done with the pieces posted before it. */
+static void note_flushed(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    if (peer->watch.request_follows_failure && weft_fabric_is_tcp(fabric))
+        peer->pieces_are_void = true;
+}
+
+void weft_fabric_request_ack(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    struct weft_watch *watch = &peer->watch;
+    watch->requests_sent++;
+    watch->request_follows_failure = peer->state != WEFT_PEER_USABLE;
+    int error = weft_fabric_send_control(fabric, peer, WEFT_PACKET_ACK_REQUEST);
+    watch->request_refused = error != 0;
+    if (error) {
+        note_flushed(fabric, peer);
+    } else {
+        weft_backlog_note_request(&peer->frames);
+        weft_backlog_note_request(&peer->pieces);
+    }
+}
+
+/* A rank of the job closes only after the last barrier, when no frame matters any more. */
+static void handle_close(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    peer->closed = true;
+    if (peer->number < fabric->size) peer->frames.finished = peer->frames.posted;
+    if (weft_backlog_size(&peer->frames) > 0)
+        weft_fabric_fail_connection(fabric, peer, "it closed before a message reached it");
+}
+
+void weft_fabric_handle_control(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
+                                const struct weft_fabric_header *header) {
+    if (header->kind == WEFT_PACKET_ACK_REQUEST) {
+        peer->watch.request_seen = header->number;
+        /* If this is refused or lost, the peer asks again. */
+        weft_fabric_send_control(
+            fabric, peer, peer->state == WEFT_PEER_LOST ? WEFT_PACKET_ABORT : WEFT_PACKET_ACK);
+        return;
+    }
+    if (header->number == peer->watch.requests_sent) {
+        weft_backlog_note_answer(&peer->frames);
+        weft_backlog_note_answer(&peer->pieces);
+        note_flushed(fabric, peer);
+    }
+    if (header->kind == WEFT_PACKET_CLOSE) handle_close(fabric, peer);
+    if (header->kind == WEFT_PACKET_ABORT)
+        weft_fabric_fail_connection(fabric, peer, "it has given the connection up");
+}
+
+/* Requests to a silent peer grow rarer. They never end, since they are what makes a connection that
+ * only the other side has dropped fail here too. Behind a send that is stuck they would pile up. */
+static bool request_is_due(const struct weft_fabric_peer *peer, unsigned waited) {
+    if (waited == 0) return false;
+    if (peer->watch.request_refused || (waited & (waited - 1)) == 0) return true;
+    bool was_answered = !peer->frames.requested && !peer->pieces.requested;
+    return was_answered || (peer->sends == 0 && waited % TICKS_BETWEEN_REQUESTS == 0);
+}
+
+static void warn_of_silence(struct weft_fabric *fabric, const struct weft_fabric_peer *peer) {
+    if (fabric->warned_of_silence) return;
+    fabric->warned_of_silence = true;
+    weft_log(WEFT_LOG_WARNING,
+             "rank %d on %s can be reached but does not answer: it may be stopped; still waiting",
+             peer->rank, peer->contact.host);
+}
+
+/* The provider has taken nothing for the peer during WEFT_CONNECT_TIMEOUT. It connects only if the
+ * peer's process takes part, and never says why it has not, so a probe of the port has been made.
+ */
+static void judge_refusals(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    struct weft_watch *watch = &peer->watch;
+    int error = watch->probe.started ? weft_probe_finish(&watch->probe, 0) : ETIMEDOUT;
+    if (!peer->connected && (watch->error || error)) {
+        weft_fabric_fail_unreachable(fabric, peer, watch->error ? watch->error : error);
+    } else if (!peer->connected) {
+        warn_of_silence(fabric, peer);
+    } else if (weft_fabric_is_tcp(fabric)) {
+        /* Elsewhere a refusal may only mean that a stopped peer's queue is full. */
+        weft_fabric_fail_connection(fabric, peer,
+                                    error == ECONNREFUSED
+                                        ? "it no longer listens"
+                                        : "the connection broke, and could not be made again");
+    }
+}
+
+static void count_refusals(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
+                           bool refused) {
+    struct weft_watch *watch = &peer->watch;
+    watch->refused_ticks = refused ? watch->refused_ticks + 1 : 0;
+    if (!refused) {
+        if (watch->probe.started) weft_probe_finish(&watch->probe, 0);
+    } else if (watch->refused_ticks > timeout_ticks(fabric)) {
+        watch->refused_ticks = 0;
+        judge_refusals(fabric, peer);
+    } else if (watch->refused_ticks == timeout_ticks(fabric) / 2 && weft_fabric_is_tcp(fabric)) {
+        weft_probe_start(&watch->probe, &fabric->rail.device.interface.ip,
+                         &peer->contact.address.socket);
+    }
+}
+
+static void look_for_losses(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    /* Other networks may let a request pass what was posted before it. */
+    unsigned most = weft_fabric_is_tcp(fabric) ? MISSES_OVER_TCP : timeout_ticks(fabric);
+    peer->watch.gap_ticks = peer->order.early.first ? peer->watch.gap_ticks + 1 : 0;
+    if (peer->frames.misses >= most) {
+        weft_fabric_fail_connection(fabric, peer, "a message to it was lost");
+    } else if (peer->pieces.misses >= most) {
+        weft_fabric_fail_connection(fabric, peer, "a direct transfer was lost");
+    } else if (peer->watch.gap_ticks > timeout_ticks(fabric)) {
+        weft_fabric_fail_connection(fabric, peer, "a message from it was lost");
+    }
+}
+
+/* Returns whether the peer still has something outstanding. */
+static bool tick_usable(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
+                        unsigned waited) {
+    look_for_losses(fabric, peer);
+    bool retrying = peer->unsent || peer->piece_refused;
+    if (peer->connected && (request_is_due(peer, waited) || (retrying && waited == 0))) {
+        weft_fabric_request_ack(fabric, peer);
+    } else {
+        peer->watch.request_refused = false;
+    }
+    count_refusals(fabric, peer, peer->connected ? peer->watch.request_refused : retrying);
+    return retrying || weft_backlog_size(&peer->frames) > 0 || peer->transfers.first ||
+           peer->order.early.first;
+}
+
+/* What remains of a failed peer is to learn when its transfers' memory is safe to give back. */
+static bool tick_failed(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
+                        unsigned waited) {
+    count_refusals(fabric, peer, false);
+    if (weft_backlog_size(&peer->pieces) > 0 && !peer->pieces_are_void &&
+        (!peer->watch.request_follows_failure || request_is_due(peer, waited)))
+        weft_fabric_request_ack(fabric, peer);
+    if (peer->state == WEFT_PEER_LOST) weft_fabric_fail_transfers(fabric, peer);
+    return peer->transfers.first != NULL;
+}
+
+static void tick(struct weft_fabric *fabric) {
+    /* A completion handler may append peers, but only this loop removes them. */
+    for (struct weft_link *link = fabric->watched.first, *next; link; link = next) {
+        struct weft_fabric_peer *peer = WEFT_CONTAINER(link, struct weft_fabric_peer, watch.link);
+        unsigned waited =
+            (unsigned)weft_max(weft_backlog_tick(&peer->frames), weft_backlog_tick(&peer->pieces));
+        bool stays = peer->state == WEFT_PEER_USABLE ? tick_usable(fabric, peer, waited)
+                                                     : tick_failed(fabric, peer, waited);
+        next = link->next;
+        if (!stays) weft_list_remove(&fabric->watched, link);
+    }
+    if (fabric->has_new_sockets) weft_descriptors_close_on_exec(fabric->rail.wait_fd);
+    fabric->has_new_sockets = false;
+}
+
+unsigned weft_fabric_run_timer(struct weft_fabric *fabric) {
+    uint64_t now = coarse_clock_ns();
+    if (now < fabric->next_tick) return 0;
+    size_t unfinished = fabric->unfinished;
+    tick(fabric);
+    fabric->next_tick = fabric->watched.first ? now + fabric->tick_ns : 0;
+    return fabric->unfinished != unfinished;
+}
