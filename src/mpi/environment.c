@@ -21,6 +21,8 @@ static int universe_size;
 
 bool weft_mpi_is_running(void) { return phase == RUNNING; }
 
+bool weft_mpi_is_finalized(void) { return phase == FINALIZED; }
+
 int weft_mpi_check_running(void) {
     if (phase == RUNNING) return MPI_SUCCESS;
     return weft_mpi_error(MPI_ERR_OTHER, phase == NOT_STARTED ? "MPI_Init has not been called"

@@ -45,8 +45,17 @@ static bool grow(struct weft_mpi_table *table) {
     return true;
 }
 
+/* Objects that only hold the program's functions need nothing of a job, and C++ programs make them
+ * from static constructors. */
+static int check_may_create(enum weft_mpi_kind kind) {
+    bool needs_no_job =
+        kind == WEFT_MPI_OP || kind == WEFT_MPI_KEYVAL || kind == WEFT_MPI_ERRHANDLER;
+    if (kind == WEFT_MPI_INFO || (needs_no_job && !weft_mpi_is_finalized())) return MPI_SUCCESS;
+    return weft_mpi_check_running();
+}
+
 int weft_mpi_handle_create(enum weft_mpi_kind kind, void *object, int *handle) {
-    int code = kind == WEFT_MPI_INFO ? MPI_SUCCESS : weft_mpi_check_running();
+    int code = check_may_create(kind);
     if (code) return code;
     struct weft_mpi_table *table = &weft_mpi_tables[kind];
     weft_mpi_lock_always();

@@ -36,7 +36,7 @@ struct weft_mpi_table {
 extern struct weft_mpi_table weft_mpi_tables[WEFT_MPI_KIND_COUNT];
 
 /* Null for a handle that is null, freed or of another kind. Only info objects and error handlers
- * have handles while MPI is not running. */
+ * keep their handles after MPI_Finalize. */
 static inline void *weft_mpi_handle_object(enum weft_mpi_kind kind, int handle) {
     struct weft_mpi_table *table = &weft_mpi_tables[kind];
     uint32_t index = (uint32_t)handle - table->first_handle;
@@ -45,8 +45,8 @@ static inline void *weft_mpi_handle_object(enum weft_mpi_kind kind, int handle) 
     return atomic_load_explicit(&table->slots, memory_order_acquire)[index];
 }
 
-/* Each returns an MPI error code, not yet raised. While MPI is not running, only an info object can
- * get a handle. */
+/* Each returns an MPI error code, not yet raised. Most kinds get a handle only while MPI is
+ * running. */
 int weft_mpi_handle_create(enum weft_mpi_kind kind, void *object, int *handle);
 int weft_mpi_handle_predefine(enum weft_mpi_kind kind, void *object, int handle);
 

@@ -30,6 +30,7 @@ __attribute__((cold)) int weft_mpi_raise_bad_handle(const char *function, enum w
 
 /* True from MPI_Init until MPI_Finalize begins to free communicators and datatypes. */
 bool weft_mpi_is_running(void);
+bool weft_mpi_is_finalized(void);
 
 /* MPI_SUCCESS between MPI_Init and MPI_Finalize, and otherwise a code that says which is amiss. */
 int weft_mpi_check_running(void);

@@ -135,12 +135,10 @@ int weft_mpi_types_start(void) {
     return code;
 }
 
-/* Afterwards no handle finds a basic type, as before MPI_Init. */
+/* The basic types own no memory, so a program can still ask for their sizes afterwards. */
 void weft_mpi_predefined_types_stop(void) {
-    for (int slot = 0; slot < WEFT_MPI_BASIC_TYPE_SLOTS; slot++) {
+    for (int slot = 0; slot < WEFT_MPI_BASIC_TYPE_SLOTS; slot++)
         weft_mpi_object_clear(&weft_mpi_basic_types[slot].object);
-        weft_mpi_basic_types[slot].basic_handle = slot == 0 ? -1 : 0;
-    }
     tdestroy(kind_types, weft_mpi_keep_item);
     kind_types = NULL;
 }

@@ -67,7 +67,8 @@ static void ignore_operands(void *in, void *inout, int *count, MPI_Datatype *typ
     (void)in, (void)inout, (void)count, (void)type;
 }
 
-enum { ILLEGAL_CALLS = 13 };
+/* The first three are tolerated before MPI_Init, and the last after MPI_Finalize. */
+enum { EARLY_CALLS = 3, ILLEGAL_CALLS = 13 };
 
 /* Most of these take no handle that would show that MPI is not running. */
 static void make_illegal_call(int which) {
@@ -79,13 +80,13 @@ static void make_illegal_call(int which) {
     if (which == 3) MPI_Type_contiguous(2, MPI_INT, &made);
     if (which == 4) MPI_Type_create_struct(0, NULL, NULL, NULL, &made);
     if (which == 5) MPI_Type_create_f90_integer(4, &made);
-    if (which == 6) MPI_Type_size(MPI_INT, &data);
+    if (which == 6) MPI_Finalize();
     if (which == 7) MPI_Grequest_start(NULL, NULL, NULL, NULL, &made);
     if (which == 8) MPI_Imrecv(&data, 1, MPI_INT, &(MPI_Message){MPI_MESSAGE_NO_PROC}, &made);
     if (which == 9) MPI_Group_union(MPI_GROUP_EMPTY, MPI_GROUP_EMPTY, &made);
     if (which == 10) MPI_Buffer_attach(&data, sizeof data);
     if (which == 11) MPI_Send(&data, 1, MPI_INT, 0, 0, MPI_COMM_SELF);
-    if (which == 12) MPI_Finalize();
+    if (which == 12) MPI_Type_size(MPI_INT, &data);
 }
 
 /* The error is fatal, so a child makes the call. */
@@ -117,20 +118,30 @@ int main(void) {
     MPI_Errhandler errhandler;
     MPI_Datatype types[MANY];
     make_legal_calls();
-    for (int i = 0; i < ILLEGAL_CALLS; i++) check_illegal_call(i, "MPI_Init has not been called");
+    for (int i = EARLY_CALLS; i < ILLEGAL_CALLS; i++)
+        check_illegal_call(i, "MPI_Init has not been called");
+    MPI_Op op;
+    int key, size = 0;
+    OK(MPI_Op_create(ignore_operands, 1, &op));
+    OK(MPI_Comm_create_keyval(NULL, NULL, &key, NULL));
+    OK(MPI_Comm_create_errhandler(ignore_error, &errhandler));
     OK(MPI_Info_create(&early));
     OK(MPI_Info_set(early, "made", "before"));
 
     OK(MPI_Init(NULL, NULL));
     make_legal_calls();
     OK(MPI_Info_dup(early, &inside));
-    OK(MPI_Comm_create_errhandler(ignore_error, &errhandler));
+    OK(MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_INT, op, MPI_COMM_WORLD));
+    OK(MPI_Comm_set_attr(MPI_COMM_WORLD, key, &size));
     OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, errhandler));
     for (int i = 0; i < MANY; i++) OK(MPI_Type_contiguous(i, MPI_INT, &types[i]));
     OK(MPI_Finalize());
 
     make_legal_calls();
-    for (int i = 0; i < ILLEGAL_CALLS; i++) check_illegal_call(i, "MPI_Finalize has been called");
+    for (int i = 0; i < ILLEGAL_CALLS - 1; i++)
+        check_illegal_call(i, "MPI_Finalize has been called");
+    OK(MPI_Type_size(MPI_INT, &size));
+    CHECK_EQUAL(size, sizeof(int));
     check_value(early, "made", "before");
     check_value(inside, "made", "before");
     check_value(MPI_INFO_ENV, "maxprocs", "1");
