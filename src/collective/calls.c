@@ -4,12 +4,11 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "collective/collective.h"
-#include "collective/plan.h"
+#include "collective/schedule.h"
 #include "data/kernels.h"
 #include "dispatch/dispatch.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 struct invocation {
     const char *name;
@@ -56,32 +55,13 @@ static weft_status check(const struct invocation *invocation) {
     return status == WEFT_OK ? check_buffers(invocation) : status;
 }
 
-static void plan(struct weft_collective *collective, const struct invocation *invocation) {
-    weft_collective_init(collective, invocation->team, &invocation->call);
-    switch (invocation->call.kind) {
-    case WEFT_BARRIER:
-        weft_plan_barrier(collective);
-        break;
-    case WEFT_BROADCAST:
-        weft_plan_broadcast(collective, invocation->output);
-        break;
-    case WEFT_ALLGATHER:
-        weft_plan_allgather(collective, invocation->input, invocation->output);
-        break;
-    case WEFT_ALLREDUCE:
-        weft_plan_allreduce(collective, invocation->input, invocation->output);
-        break;
-    }
-}
-
 static weft_status run(const struct invocation *invocation) {
     weft_status status = weft_call_begin(invocation->name);
     if (status != WEFT_OK) return status;
     status = check(invocation);
     if (status != WEFT_OK) return weft_call_end(status);
-    struct weft_collective collective;
-    plan(&collective, invocation);
-    return weft_call_end(weft_collective_run(&collective));
+    return weft_call_end(weft_collective_run(invocation->team, &invocation->call, invocation->input,
+                                             invocation->output));
 }
 
 static weft_status start(const struct invocation *invocation, weft_request **request) {
@@ -92,12 +72,8 @@ static weft_status start(const struct invocation *invocation, weft_request **req
         status =
             weft_fail(WEFT_ERR_ARGUMENT, "%s: the place for the request is null", invocation->name);
     if (status != WEFT_OK) return weft_call_end(status);
-    struct weft_collective *collective = malloc(sizeof *collective);
-    if (!collective)
-        return weft_call_end(
-            weft_fail(WEFT_ERR_NO_MEMORY, "%s: no memory for the operation", invocation->name));
-    plan(collective, invocation);
-    return weft_call_end(weft_collective_start(collective, request));
+    return weft_call_end(weft_collective_start(invocation->team, &invocation->call,
+                                               invocation->input, invocation->output, request));
 }
 
 static void flush_if_asked(void) {

@@ -2,7 +2,7 @@
 
 #include "base/agreement.h"
 #include "base/error.h"
-#include "collective/plan.h"
+#include "collective/schedule.h"
 
 static bool is_past_barrier(void *team) { return weft_plain_barrier_is_over(team); }
 
@@ -24,27 +24,19 @@ weft_status weft_team_barrier(weft_team *team) {
         run_plain_barrier(team);
         return WEFT_OK;
     }
-    struct weft_collective collective;
-    weft_collective_init(&collective, team, &(struct weft_collective_call){.kind = WEFT_BARRIER});
-    weft_plan_barrier(&collective);
-    return weft_collective_run(&collective);
+    return weft_collective_run(team, &(struct weft_collective_call){.kind = WEFT_BARRIER}, NULL,
+                               NULL);
 }
 
 weft_status weft_team_allgather(weft_team *team, const void *mine, void *all, size_t bytes) {
-    struct weft_collective collective;
-    weft_collective_init(&collective, team,
-                         &(struct weft_collective_call){.kind = WEFT_ALLGATHER, .count = bytes});
-    weft_plan_allgather(&collective, mine, all);
-    return weft_collective_run(&collective);
+    struct weft_collective_call call = {.kind = WEFT_ALLGATHER, .count = bytes};
+    return weft_collective_run(team, &call, mine, all);
 }
 
 static weft_status take_maximum(weft_team *team, uint64_t *values, size_t count, bool within_node) {
-    struct weft_collective collective;
     struct weft_collective_call call = {WEFT_ALLREDUCE, .count = count, .type = WEFT_UINT64,
                                         .op = WEFT_MAX, .within_node = within_node};
-    weft_collective_init(&collective, team, &call);
-    weft_plan_allreduce(&collective, values, values);
-    return weft_collective_run(&collective);
+    return weft_collective_run(team, &call, values, values);
 }
 
 weft_status weft_team_node_maximum(weft_team *team, uint64_t *values, size_t count) {
@@ -71,11 +63,8 @@ static weft_status find_first_failure(void *context, bool failed, int *first) {
 }
 
 static weft_status broadcast(void *context, int root, void *data, size_t bytes) {
-    struct weft_collective collective;
     struct weft_collective_call call = {WEFT_BROADCAST, .root = root, .count = bytes};
-    weft_collective_init(&collective, ((struct vote *)context)->team, &call);
-    weft_plan_broadcast(&collective, data);
-    return weft_collective_run(&collective);
+    return weft_collective_run(((struct vote *)context)->team, &call, data, data);
 }
 
 weft_status weft_team_agree_on_maximum(weft_team *team, weft_status mine, uint64_t *value) {

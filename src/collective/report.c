@@ -30,16 +30,25 @@ static void explain_mismatch(const struct weft_collective *collective, char *tex
              weft_collective_name(collective), arguments, collective->culprit);
 }
 
+static void explain_loss(const struct weft_collective *collective, char *text, size_t size) {
+    const struct weft_endpoint *culprit = collective->team->worker->endpoints[collective->culprit];
+    const char *name = weft_collective_name(collective);
+    if (culprit && culprit->loss) {
+        snprintf(text, size, "%s failed: %s", name, culprit->loss);
+    } else {
+        snprintf(text, size, "%s failed: rank %d of the job says that a rank is lost", name,
+                 collective->culprit);
+    }
+}
+
 void weft_collective_explain_failure(const struct weft_collective *collective, char *text,
                                      size_t size) {
-    const struct weft_endpoint *culprit = collective->team->worker->endpoints[collective->culprit];
     if (collective->status == WEFT_ERR_MISMATCH) {
         explain_mismatch(collective, text, size);
-    } else if (culprit && culprit->loss) {
-        snprintf(text, size, "%s failed: %s", weft_collective_name(collective), culprit->loss);
+    } else if (collective->status == WEFT_ERR_NETWORK) {
+        explain_loss(collective, text, size);
     } else {
-        snprintf(text, size, "%s failed: rank %d of the job has word that a rank is lost",
-                 weft_collective_name(collective), collective->culprit);
+        snprintf(text, size, "no memory for %s", weft_collective_name(collective));
     }
 }
 
@@ -114,14 +123,14 @@ void weft_collective_describe(void *context, char *text, size_t size) {
     /* The oldest is the one that holds up the team's others. */
     if (team->collectives.first)
         collective = WEFT_CONTAINER(team->collectives.first, struct weft_collective, link);
-    if (collective->unfinished == 0 && collective->call.kind == WEFT_BARRIER &&
-        team->barrier.cell) {
+    const struct weft_schedule *schedule = collective->schedule;
+    if (schedule->unfinished == 0 && collective->call.kind == WEFT_BARRIER && team->barrier.cell) {
         weft_node_barrier_describe(team, text, size);
         return;
     }
     struct rank_list late = {0};
-    for (unsigned i = 0; i < collective->begun; i++)
-        if (!weft_transfer_is_over(&collective->transfers[i].transfer))
-            add_span(&late, team->rank_map, collective->transfers[i].step->awaited);
+    for (unsigned i = 0; i < schedule->begun; i++)
+        if (!weft_transfer_is_over(&schedule->transfers[i].transfer))
+            add_span(&late, team->rank_map, schedule->transfers[i].step->awaited);
     say_who_is_late(team, weft_collective_name(collective), &late, false, text, size);
 }

@@ -1,12 +1,5 @@
-#include "collective/schedule.h"
-
-#include "base/allocate.h"
-#include "base/error.h"
-#include "collective/collective.h"
+#include "collective/plan.h"
 #include "data/kernels.h"
-#include "dispatch/dispatch.h"
-#include "message/message.h"
-#include "request/request.h"
 
 #include <stdlib.h>
 
@@ -14,51 +7,60 @@
  * place of its signature, which is odd. So the failure reaches the ranks that wait for this one. */
 enum { DISAGREED = 0, LOST_A_PEER = 2 };
 
-void weft_collective_init(struct weft_collective *collective, weft_team *team,
-                          const struct weft_collective_call *call) {
-    collective->team = team;
-    collective->call = *call;
-    collective->steps = collective->own_steps;
-    collective->step_count = 0;
-    collective->step_room = WEFT_OWN_STEPS;
-    collective->scratch = NULL;
-    collective->out_of_memory = false;
-}
-
-static bool grow_steps(struct weft_collective *collective) {
-    struct weft_step *steps = malloc(4 * collective->step_room * sizeof *steps);
+static bool grow_steps(struct weft_schedule *schedule) {
+    struct weft_step *steps = malloc(4 * schedule->step_room * sizeof *steps);
     if (!steps) return false;
-    memcpy(steps, collective->steps, collective->step_count * sizeof *steps);
-    if (collective->steps != collective->own_steps) free(collective->steps);
-    collective->steps = steps;
-    collective->step_room *= 4;
+    memcpy(steps, schedule->steps, schedule->step_count * sizeof *steps);
+    if (schedule->steps != schedule->own_steps) free(schedule->steps);
+    schedule->steps = steps;
+    schedule->step_room *= 4;
     return true;
 }
 
-void weft_schedule(struct weft_collective *collective, const struct weft_step *step) {
-    if (collective->step_count == collective->step_room && !grow_steps(collective)) {
-        collective->out_of_memory = true;
+void weft_schedule_add(struct weft_collective *collective, const struct weft_step *step) {
+    struct weft_schedule *schedule = collective->schedule;
+    if (schedule->step_count == schedule->step_room && !grow_steps(schedule)) {
+        schedule->out_of_memory = true;
         return;
     }
-    collective->steps[collective->step_count++] = *step;
+    schedule->steps[schedule->step_count++] = *step;
 }
 
 char *weft_schedule_scratch(struct weft_collective *collective, size_t bytes) {
-    if (bytes <= WEFT_OWN_SCRATCH) return collective->own_scratch;
-    collective->scratch = malloc(bytes);
-    collective->out_of_memory |= !collective->scratch;
-    return collective->scratch;
+    struct weft_schedule *schedule = collective->schedule;
+    if (bytes <= WEFT_OWN_SCRATCH) return schedule->own_scratch;
+    schedule->scratch = malloc(bytes);
+    schedule->out_of_memory |= !schedule->scratch;
+    return schedule->scratch;
 }
 
-static void free_plan(struct weft_collective *collective) {
-    if (collective->steps != collective->own_steps) free(collective->steps);
-    if (collective->scratch) free(collective->scratch);
+bool weft_schedule_write(struct weft_collective *collective, struct weft_schedule *schedule) {
+    schedule->steps = schedule->own_steps;
+    schedule->step_count = schedule->next_step = schedule->begun = schedule->unfinished = 0;
+    schedule->step_room = WEFT_OWN_STEPS;
+    schedule->scratch = NULL;
+    schedule->out_of_memory = false;
+    collective->schedule = schedule;
+    switch (collective->call.kind) {
+    case WEFT_BARRIER:
+        weft_plan_barrier(collective);
+        break;
+    case WEFT_BROADCAST:
+        weft_plan_broadcast(collective, collective->output);
+        break;
+    case WEFT_ALLGATHER:
+        weft_plan_allgather(collective, collective->input, collective->output);
+        break;
+    case WEFT_ALLREDUCE:
+        weft_plan_allreduce(collective, collective->input, collective->output);
+        break;
+    }
+    return !schedule->out_of_memory;
 }
 
-static uint32_t signature_of(const struct weft_collective_call *call) {
-    uint64_t rest = (uint64_t)call->root << 32 | call->kind << 16 | call->type << 8 | call->op;
-    uint64_t mixed = call->count * 0x9e3779b97f4a7c15u + rest * 0xd6e8feb86659fd93u;
-    return (uint32_t)(((mixed ^ (mixed >> 32)) * 0x9e3779b97f4a7c15u) >> 32) | 1;
+void weft_schedule_clear(struct weft_schedule *schedule) {
+    if (schedule->steps != schedule->own_steps) free(schedule->steps);
+    if (schedule->scratch) free(schedule->scratch);
 }
 
 static bool has_failed(const struct weft_collective *collective) {
@@ -82,13 +84,15 @@ static void transfer_finished(struct weft_transfer *transfer) {
             transfer->stage == WEFT_TRANSFER_FAILED || transfer->signature == LOST_A_PEER;
         fail(collective, is_loss ? WEFT_ERR_NETWORK : WEFT_ERR_MISMATCH, transfer->entry.key.peer);
     }
-    if (--collective->unfinished == 0 && collective->request && !collective->advancing)
+    if (--collective->schedule->unfinished == 0 && collective->request && !collective->advancing)
         weft_task_add(collective->team->worker, &collective->task);
 }
 
 static void begin_transfer(struct weft_collective *collective, const struct weft_step *step) {
     const weft_team *team = collective->team;
-    struct weft_collective_transfer *own = &collective->transfers[collective->begun++];
+    struct weft_schedule *schedule = collective->schedule;
+    assert(schedule->begun < WEFT_OVERLAP);
+    struct weft_collective_transfer *own = &schedule->transfers[schedule->begun++];
     struct weft_transfer *transfer = &own->transfer;
     own->collective = collective;
     own->step = step;
@@ -104,7 +108,7 @@ static void begin_transfer(struct weft_collective *collective, const struct weft
     transfer->bytes = has_failed(collective) ? 0 : step->bytes;
     transfer->cursor = NULL;
     transfer->finished = transfer_finished;
-    collective->unfinished++;
+    schedule->unfinished++;
     if (step->kind == WEFT_STEP_SEND) {
         weft_send_begin(transfer);
     } else {
@@ -136,12 +140,13 @@ static bool pass_if_released(struct weft_collective *collective) {
     return true;
 }
 
-/* Returns false if the step must wait at the barrier. */
+/* Returns false if the step must wait for other ranks at the node's barrier. */
 static bool take_local_step(struct weft_collective *collective, const struct weft_step *step) {
     weft_team *team = collective->team;
     switch (step->kind) {
     case WEFT_STEP_CHECK:
-        if (has_failed(collective)) collective->next_step = collective->step_count - 1;
+        if (has_failed(collective))
+            collective->schedule->next_step = collective->schedule->step_count - 1;
         return true;
     case WEFT_STEP_COPY:
     case WEFT_STEP_REDUCE:
@@ -163,156 +168,17 @@ static bool take_local_step(struct weft_collective *collective, const struct wef
     }
 }
 
-/* Takes the steps that can be taken now, and returns whether that was all of them. */
-static bool take_steps(struct weft_collective *collective) {
-    for (; collective->next_step < collective->step_count; collective->next_step++) {
-        const struct weft_step *step = &collective->steps[collective->next_step];
+bool weft_schedule_advance(struct weft_collective *collective) {
+    struct weft_schedule *schedule = collective->schedule;
+    for (; schedule->next_step < schedule->step_count; schedule->next_step++) {
+        const struct weft_step *step = &schedule->steps[schedule->next_step];
         if (step->kind <= WEFT_STEP_RECEIVE) {
             begin_transfer(collective, step);
             continue;
         }
-        if (collective->unfinished > 0) return false;
-        collective->begun = 0;
+        if (schedule->unfinished > 0) return false;
+        schedule->begun = 0;
         if (!take_local_step(collective, step)) return false;
     }
-    return collective->unfinished == 0;
-}
-
-static void destroy(struct weft_collective *collective) {
-    struct weft_worker *worker = collective->team->worker;
-    weft_task_remove(worker, &collective->task);
-    weft_list_remove(&worker->collectives->pending, &collective->pending_link);
-    free_plan(collective);
-    free(collective);
-}
-
-static void finish(struct weft_collective *collective) {
-    weft_team *team = collective->team;
-    weft_list_remove(&team->collectives, &collective->link);
-    team->finished_collectives++;
-    collective->over = true;
-    if (has_failed(collective)) weft_messages_refuse_late(team->carrier);
-    if (!collective->request) return;
-    char detail[WEFT_DETAIL_SIZE] = "";
-    weft_request_info info = {.source = -1, .tag = -1};
-    if (has_failed(collective)) {
-        info.status = collective->status;
-        weft_collective_explain_failure(collective, detail, sizeof detail);
-    }
-    weft_request_finish(collective->request, &info, detail);
-    destroy(collective);
-    weft_team_drop(team);
-}
-
-/* Returns whether any step was taken. The caller holds a reference to the team. */
-static bool advance(weft_team *team) {
-    bool worked = false;
-    while (team->collectives.first) {
-        struct weft_collective *first =
-            WEFT_CONTAINER(team->collectives.first, struct weft_collective, link);
-        size_t before = first->next_step;
-        first->advancing = true;
-        bool complete = weft_plain_barrier_is_over(team) && take_steps(first);
-        first->advancing = false;
-        if (!complete) {
-            /* The end of a transfer brings the task back, but nothing announces a full barrier. */
-            if (first->request && first->unfinished == 0) weft_task_add(team->worker, &first->task);
-            if (first->request && first->unfinished > 0)
-                weft_task_remove(team->worker, &first->task);
-            return worked || first->next_step != before;
-        }
-        finish(first);
-        worked = true;
-    }
-    return worked;
-}
-
-static bool advance_from_task(struct weft_collective *collective) {
-    weft_team *team = collective->team;
-    weft_team_retain(team);
-    bool worked = advance(team);
-    weft_team_drop(team);
-    return worked;
-}
-
-static bool resume(struct weft_task *task) {
-    return advance_from_task(WEFT_CONTAINER(task, struct weft_collective, task));
-}
-
-static void enqueue(struct weft_collective *collective, weft_request *request) {
-    weft_team *team = collective->team;
-    collective->request = request;
-    collective->number = team->next_collective;
-    /* All collectives that make a team have the caller's tag, and match by their order. */
-    if (team->id != 0) team->next_collective++;
-    collective->signature = signature_of(&collective->call);
-    collective->status = WEFT_OK;
-    collective->next_step = collective->begun = collective->unfinished = 0;
-    collective->advancing = collective->over = false;
-    weft_team_retain(team);
-    weft_list_append(&team->collectives, &collective->link);
-}
-
-static weft_status fail_memory(const struct weft_collective *collective) {
-    return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for %s", weft_collective_name(collective));
-}
-
-static bool is_over(void *context) {
-    struct weft_collective *collective = context;
-    if (!collective->over) advance(collective->team);
-    return collective->over;
-}
-
-weft_status weft_collective_run(struct weft_collective *collective) {
-    if (collective->out_of_memory) {
-        free_plan(collective);
-        return fail_memory(collective);
-    }
-    enqueue(collective, NULL);
-    struct weft_worker *worker = collective->team->worker;
-    weft_await(worker, &(struct weft_waiter){is_over, weft_collective_describe, collective,
-                                             .fails_by_itself = true});
-    /* The last steps' records may lie in a batch, and other ranks are waiting for them. */
-    weft_poll_deferred(worker);
-    free_plan(collective);
-    weft_status status = WEFT_OK;
-    if (has_failed(collective)) {
-        char detail[WEFT_DETAIL_SIZE];
-        weft_collective_explain_failure(collective, detail, sizeof detail);
-        status = weft_fail(collective->status, "%s", detail);
-    }
-    weft_team_drop(collective->team);
-    return status;
-}
-
-weft_status weft_collective_start(struct weft_collective *collective, weft_request **request) {
-    static const struct weft_request_ops ops = {.describe = weft_collective_describe};
-    struct weft_worker *worker = collective->team->worker;
-    weft_status status = collective->out_of_memory
-                             ? fail_memory(collective)
-                             : weft_request_new(worker, &ops, collective, request);
-    if (status != WEFT_OK) {
-        free_plan(collective);
-        free(collective);
-        return status;
-    }
-    collective->task = (struct weft_task){.run = resume};
-    weft_list_append(&worker->collectives->pending, &collective->pending_link);
-    enqueue(collective, *request);
-    advance_from_task(collective);
-    return WEFT_OK;
-}
-
-void weft_collectives_start(struct weft_worker *worker) {
-    worker->collectives = weft_allocate_or_die(sizeof *worker->collectives, "collectives");
-    weft_node_barriers_start(worker, &worker->collectives->node_barriers);
-}
-
-void weft_collectives_stop(struct weft_worker *worker) {
-    struct weft_list *pending = &worker->collectives->pending;
-    while (pending->first)
-        destroy(WEFT_CONTAINER(pending->first, struct weft_collective, pending_link));
-    weft_node_barriers_stop(worker, &worker->collectives->node_barriers);
-    free(worker->collectives);
-    worker->collectives = NULL;
+    return schedule->unfinished == 0;
 }

@@ -1,8 +1,10 @@
-/* A collective is a list of steps that this rank takes. The files in algorithms/ write the
- * list, and schedule.c runs it. With the worker's lock held. */
+/* A collective runs as a schedule: the list of steps that this rank takes. The files in algorithms/
+ * write the list, schedule.c takes the steps, and queue.c keeps a team's collectives in order. With
+ * the worker's lock held. */
 #ifndef WEFT_COLLECTIVE_SCHEDULE_H
 #define WEFT_COLLECTIVE_SCHEDULE_H
 
+#include "collective/collective.h"
 #include "collective/node_barrier.h"
 #include "dispatch/dispatch.h"
 #include "message/transfer.h"
@@ -57,45 +59,63 @@ struct weft_collective_transfer {
     const struct weft_step *step;
 };
 
-struct weft_collective {
-    weft_team *team;
-    struct weft_collective_call call;
+struct weft_schedule {
     struct weft_step *steps;
     size_t step_count;
     size_t step_room;
     char *scratch;
     bool out_of_memory;
 
-    /* Running */
-    struct weft_link link; /* in the team's queue */
-    struct weft_link pending_link;
-    weft_request *request; /* null if a thread waits in the call */
-    int64_t number;
-    uint32_t signature;
-    weft_status status; /* WEFT_ERR_MISMATCH or WEFT_ERR_NETWORK once it has failed */
-    int culprit;        /* the rank of the job from which the failure came */
     size_t next_step;
     unsigned begun; /* transfers in use */
     unsigned unfinished;
-    bool advancing;
-    bool over;
-    struct weft_task task; /* takes the steps of one that has a request */
     struct weft_collective_transfer transfers[WEFT_OVERLAP];
 
+    /* So that a small collective needs no allocation. */
     struct weft_step own_steps[WEFT_OWN_STEPS];
     _Alignas(16) char own_scratch[WEFT_OWN_SCRATCH];
 };
 
-void weft_collective_init(struct weft_collective *collective, weft_team *team,
-                          const struct weft_collective_call *call);
+struct weft_collective {
+    weft_team *team;
+    struct weft_collective_call call;
+    const void *input;
+    void *output;
+    /* A schedule is large, so a nonblocking collective gets its own only when its turn comes. */
+    struct weft_schedule *schedule;
 
-/* A lack of memory in these is reported when the collective is run or started. */
-void weft_schedule(struct weft_collective *collective, const struct weft_step *step);
+    struct weft_link link; /* in the team's queue */
+    struct weft_link pending_link;
+    weft_request *request; /* null if a thread waits in the call */
+    struct weft_task task; /* takes the steps of one that has a request */
+    int64_t number;
+    uint32_t signature; /* of the call, by which ranks notice that they disagree */
+    weft_status status;
+    int culprit; /* the rank of the job from which a failure came */
+    bool advancing;
+    bool over;
+};
+
+/* schedule.c */
+
+/* Writes the collective's steps into `schedule`, which becomes its own. False without memory. In
+ * either case, weft_schedule_clear must follow. */
+bool weft_schedule_write(struct weft_collective *collective, struct weft_schedule *schedule);
+void weft_schedule_clear(struct weft_schedule *schedule);
+
+/* For the algorithms. A lack of memory is noted in the schedule. */
+void weft_schedule_add(struct weft_collective *collective, const struct weft_step *step);
 char *weft_schedule_scratch(struct weft_collective *collective, size_t bytes);
 
-/* The second takes over a collective from malloc, even if it fails. */
-weft_status weft_collective_run(struct weft_collective *collective);
-weft_status weft_collective_start(struct weft_collective *collective, weft_request **request);
+/* Takes the steps that can be taken now, and returns whether that was all of them. */
+bool weft_schedule_advance(struct weft_collective *collective);
+
+/* queue.c: the first waits for the collective, and the second gives it a request. */
+
+weft_status weft_collective_run(weft_team *team, const struct weft_collective_call *call,
+                                const void *input, void *output);
+weft_status weft_collective_start(weft_team *team, const struct weft_collective_call *call,
+                                  const void *input, void *output, weft_request **request);
 
 /* Whether the team is past its plain barrier, if any. A callback that runs during that wait may
  * begin the next collective, which must stay behind it. */
@@ -109,6 +129,7 @@ static inline bool weft_plain_barrier_is_over(weft_team *team) {
 
 struct weft_collectives {
     struct weft_list pending; /* those that have a request */
+    struct weft_schedule *spare_schedule;
     struct weft_node_barriers node_barriers;
 };
 

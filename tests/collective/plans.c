@@ -25,11 +25,15 @@ static void every_place_in_a_tree_has_one_parent(void **state) {
     }
 }
 
-static size_t sends_in(struct weft_collective *collective) {
+static size_t sends_in(weft_team *team, struct weft_collective_call call) {
+    int64_t value = 0;
+    struct weft_collective collective = {team, call, .input = &value, .output = &value};
+    struct weft_schedule schedule;
+    assert_true(weft_schedule_write(&collective, &schedule));
     size_t sends = 0;
-    for (size_t i = 0; i < collective->step_count; i++)
-        sends += collective->steps[i].kind == WEFT_STEP_SEND;
-    if (collective->steps != collective->own_steps) free(collective->steps);
+    for (size_t i = 0; i < schedule.step_count; i++)
+        sends += schedule.steps[i].kind == WEFT_STEP_SEND;
+    weft_schedule_clear(&schedule);
     return sends;
 }
 
@@ -39,15 +43,10 @@ static void a_leader_among_100000_ranks_sends_logarithmically(void **state) {
     static int node_of[RANKS];
     for (int rank = 0; rank < RANKS; rank++) node_of[rank] = rank / PER_NODE;
     weft_team team = {.rank_map = weft_rank_map_new(NULL, RANKS, 0, node_of)};
-    struct weft_collective collective;
-    weft_collective_init(&collective, &team, &(struct weft_collective_call){.kind = WEFT_BARRIER});
-    weft_plan_barrier(&collective);
-    assert_int_equal(sends_in(&collective), LOG_NODES + WEFT_FAN_OUT);
+    struct weft_collective_call barrier = {.kind = WEFT_BARRIER};
     struct weft_collective_call sum = {WEFT_ALLREDUCE, .count = 1, .type = WEFT_INT64};
-    int64_t value = 0;
-    weft_collective_init(&collective, &team, &sum);
-    weft_plan_allreduce(&collective, &value, &value);
-    assert_int_equal(sends_in(&collective), LOG_NODES + WEFT_FAN_OUT);
+    assert_int_equal(sends_in(&team, barrier), LOG_NODES + WEFT_FAN_OUT);
+    assert_int_equal(sends_in(&team, sum), LOG_NODES + WEFT_FAN_OUT);
     weft_rank_map_release(team.rank_map);
 }
 

@@ -52,23 +52,24 @@ static void merge_part(const struct flow *flow, int index, bool comes_first) {
 }
 
 static struct weft_positions members_of(const struct weft_rank_map *rank_map,
-                                        struct weft_players players, int first, int count) {
-    int start = rank_map->group_starts[weft_candidate_of(players, first)];
+                                        struct weft_participants participants, int first,
+                                        int count) {
+    int start = rank_map->group_starts[weft_candidate_of(participants, first)];
     return (struct weft_positions){
-        start, rank_map->group_starts[weft_candidate_of(players, first + count)] - start};
+        start, rank_map->group_starts[weft_candidate_of(participants, first + count)] - start};
 }
 
 static void double_between_leaders(const struct flow *flow) {
     const struct weft_rank_map *rank_map = flow->collective->team->rank_map;
-    struct weft_players players = weft_players_among(rank_map->group_count);
+    struct weft_participants participants = weft_participants_among(rank_map->group_count);
     struct weft_positions own = weft_rank_map_group(rank_map, rank_map->group),
                           all = {0, rank_map->size};
-    bool paired = rank_map->group < 2 * players.pairs;
+    bool paired = rank_map->group < 2 * participants.pairs;
     if (paired && rank_map->group % 2 == 1) {
-        int player = rank_map->group_starts[rank_map->group - 1];
-        send_part(flow, player, own);
+        int participant = rank_map->group_starts[rank_map->group - 1];
+        send_part(flow, participant, own);
         weft_plan_step(flow->collective, WEFT_STEP_WAIT);
-        weft_plan_receive(flow->collective, player, flow->data, bytes_of(flow, all),
+        weft_plan_receive(flow->collective, participant, flow->data, bytes_of(flow, all),
                           weft_positions_outside(rank_map, own));
         return;
     }
@@ -76,12 +77,13 @@ static void double_between_leaders(const struct flow *flow) {
         receive_part(flow, weft_rank_map_group(rank_map, rank_map->group + 1), 0);
         merge_part(flow, 0, false);
     }
-    int me = weft_player_of(players, rank_map->group);
-    for (int distance = 1; distance < players.count; distance *= 2) {
+    int me = weft_participant_of(participants, rank_map->group);
+    for (int distance = 1; distance < participants.count; distance *= 2) {
         int peer = me ^ distance;
-        int position = rank_map->group_starts[weft_candidate_of(players, peer)];
-        struct weft_positions theirs = members_of(rank_map, players, peer & -distance, distance);
-        send_part(flow, position, members_of(rank_map, players, me & -distance, distance));
+        int position = rank_map->group_starts[weft_candidate_of(participants, peer)];
+        struct weft_positions theirs =
+            members_of(rank_map, participants, peer & -distance, distance);
+        send_part(flow, position, members_of(rank_map, participants, me & -distance, distance));
         weft_plan_receive(flow->collective, position,
                           flow->gathers ? place_of(flow, theirs) : slot(flow, 0),
                           bytes_of(flow, theirs), theirs);
@@ -132,16 +134,17 @@ static struct share half_of(struct share whole, size_t extent, bool upper) {
                  : (struct share){whole.offset, lower};
 }
 
-/* Rabenseifner's method: the players halve the array between them, round by round, reducing as
+/* Rabenseifner's method: the participants halve the array between them, round by round, reducing as
  * they go, and then swap the finished shares back. Neighbours in the row go first, so the largest
  * halves stay inside a node. `input` is this rank's data, wherever it is before the first round. */
-static void halve_and_double(struct weft_collective *collective, struct weft_players players,
-                             const char *input, char *result, char *scratch) {
+static void halve_and_double(struct weft_collective *collective,
+                             struct weft_participants participants, const char *input, char *result,
+                             char *scratch) {
     size_t extent = weft_types[collective->call.type].extent;
-    int me = weft_player_of(players, collective->team->rank_map->position), rounds = 0;
+    int me = weft_participant_of(participants, collective->team->rank_map->position), rounds = 0;
     struct share kept[32] = {{0, collective->call.count * extent}};
-    for (; 1 << rounds < players.count; rounds++, input = result) {
-        int peer = weft_candidate_of(players, me ^ (1 << rounds));
+    for (; 1 << rounds < participants.count; rounds++, input = result) {
+        int peer = weft_candidate_of(participants, me ^ (1 << rounds));
         bool upper = me & (1 << rounds);
         struct share given = half_of(kept[rounds], extent, !upper);
         struct share own = kept[rounds + 1] = half_of(kept[rounds], extent, upper);
@@ -153,7 +156,7 @@ static void halve_and_double(struct weft_collective *collective, struct weft_pla
                           input == result ? scratch : input + own.offset, own.bytes);
     }
     while (rounds-- > 0) {
-        int peer = weft_candidate_of(players, me ^ (1 << rounds));
+        int peer = weft_candidate_of(participants, me ^ (1 << rounds));
         struct share own = kept[rounds + 1];
         struct share other = half_of(kept[rounds], extent, !(me & (1 << rounds)));
         weft_plan_send(collective, peer, result + own.offset, own.bytes);
@@ -168,9 +171,10 @@ static void plan_large(struct weft_collective *collective, const void *source, v
     /* The small method without data shows first that all ranks have chosen this one. */
     plan_flow(&(struct flow){.collective = collective});
     weft_plan_step(collective, WEFT_STEP_CHECK);
-    struct weft_players players = weft_players_among(collective->team->rank_map->size);
+    struct weft_participants participants =
+        weft_participants_among(collective->team->rank_map->size);
     int position = collective->team->rank_map->position, mate = position ^ 1;
-    bool paired = position < 2 * players.pairs;
+    bool paired = position < 2 * participants.pairs;
     if (paired && position % 2 == 1) {
         weft_plan_send(collective, mate, source, bytes);
         weft_plan_step(collective, WEFT_STEP_WAIT);
@@ -185,7 +189,7 @@ static void plan_large(struct weft_collective *collective, const void *source, v
                           (struct weft_positions){mate, 1});
         weft_plan_compute(collective, WEFT_STEP_REDUCE, result, in_place ? scratch : source, bytes);
     }
-    halve_and_double(collective, players, paired ? result : source, result, scratch);
+    halve_and_double(collective, participants, paired ? result : source, result, scratch);
     if (paired) weft_plan_send(collective, mate, result, bytes);
 }
 
