@@ -118,7 +118,8 @@ weft_status weft_probe(weft_team *team, int source, int tag, bool *found, weft_m
     wanted.transfer.stage = WEFT_RECEIVE_POSTED;
     weft_team_retain(team);
     struct weft_worker *worker = team->worker;
-    struct weft_waiter waiter = {has_come, weft_message_op_describe, .context = &wanted};
+    struct weft_waiter waiter = {has_come, weft_message_op_describe, &wanted,
+                                 .peer = &wanted.transfer.entry.key.peer};
     if (!found) status = weft_await(worker, &waiter);
     bool idle = status == WEFT_OK && !has_come(&wanted) && !weft_poll(worker);
     weft_message *seen = weft_unexpected_find(&wanted.transfer);

@@ -18,3 +18,7 @@ weft_rank_test(collective.threads PROGRAM collective_threads IN node mixed LABEL
 
 weft_rank_program(collective_late late.c)
 weft_test(collective.reports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/reports.sh)
+
+# Not a rank test, since it reads the heap's size, which a sanitizer hides.
+weft_rank_program(collective_pending pending.c)
+weft_test(collective.pending COMMAND weftrun -n 2 $<TARGET_FILE:collective_pending>)

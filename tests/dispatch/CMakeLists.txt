@@ -20,3 +20,10 @@ weft_rank_test(dispatch.finalize PROGRAM dispatch_finalize)
 weft_rank_test(dispatch.never_registered PROGRAM dispatch_finalize RANKS 2 IN node ARGS stray)
 set_tests_properties(dispatch.never_registered.node PROPERTIES
   PASS_REGULAR_EXPRESSION "rank 1: fatal: rank 0 sent an active message for handler 9")
+
+weft_unit_test(workers workers.c mock.c)
+weft_unit_test(losses losses.c mock.c)
+
+weft_rank_program(dispatch_departure departure.c)
+weft_rank_test(dispatch.departure PROGRAM dispatch_departure RANKS 2 IN node fabric
+  ENV WEFT_HELPER=no)
