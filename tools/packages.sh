@@ -6,7 +6,7 @@ set -euo pipefail
 
 build_packages=(gcc libc6-dev cmake ninja-build pkgconf libfabric-dev libhwloc-dev libjansson-dev
     libpmix-dev)
-test_packages=(libcmocka-dev g++ git python3 iproute2 nftables procps binutils)
+test_packages=(libcmocka-dev g++ git python3 iproute2 nftables procps binutils libhwloc-plugins)
 (($#)) || set -- "${build_packages[@]}"
 [[ $1 != --tests ]] || set -- "${build_packages[@]}" "${test_packages[@]}"
 
@@ -24,7 +24,7 @@ is_provided() {
     procps) command -v ps ;;
     binutils) command -v nm ;;
     libfabric-dev) pkg-config --exists libfabric ;;
-    libpmix-dev) true ;; # optional
+    libpmix-dev | libhwloc-plugins) true ;; # optional
     lib*-dev) name=${1#lib} && pkg-config --exists "${name%-dev}" ;;
     *) command -v "$1" ;;
     esac >/dev/null 2>&1

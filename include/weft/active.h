@@ -24,7 +24,7 @@ typedef struct weft_am {
  * may make only weft_am_reply and weft_request_complete. */
 typedef void (*weft_am_handler)(const weft_am *message, void *context);
 
-/* Also run the handler on the library's helper thread, while the program computes. */
+/* Also run the handler on the library's progress thread, while the program computes. */
 enum { WEFT_AM_ANY_THREAD = 1 };
 
 /* Gives a handler its number, below WEFT_AM_HANDLERS. A sender must have registered the number

@@ -49,7 +49,7 @@ static const struct {
                                           "Most bytes held for unmatched messages"},
     [WEFT_COUNT_SLEEPS] = {"sleeps", "Times that a wait slept"},
     [WEFT_COUNT_SLEEP_NS] = {"sleep_ns", "Time that waits spent asleep"},
-    [WEFT_COUNT_HELPER_TURNS] = {"helper_turns", "Times that a helper thread made progress"},
+    [WEFT_COUNT_HELPER_TURNS] = {"helper_turns", "Times that a progress thread made progress"},
 };
 
 size_t weft_counter_count(void) { return WEFT_COUNTERS; }

@@ -39,7 +39,7 @@ enum weft_counter {
 
 extern _Atomic uint64_t weft_counters[WEFT_COUNTERS] __attribute__((visibility("hidden")));
 
-/* Writers hold the engine, so a load and a store suffice. Relaxed: nothing is ordered by them. */
+/* Writers hold the worker's lock, so a load and a store suffice. Relaxed: they order nothing. */
 static inline void weft_count(enum weft_counter counter, uint64_t amount) {
     uint64_t value = atomic_load_explicit(&weft_counters[counter], memory_order_relaxed);
     atomic_store_explicit(&weft_counters[counter], value + amount, memory_order_relaxed);

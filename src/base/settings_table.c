@@ -83,10 +83,10 @@ const struct weft_setting weft_setting_table[] = {
     {"WEFT_SPIN_TIME", &weft_settings.spin_time, WEFT_SETTING_TIME, .preset = "200us", .min = "0",
      .max = "1000h", .help = "How long a wait polls before it sleeps."},
     {"WEFT_HELPER", &weft_settings.helper, WEFT_SETTING_BOOL, .preset = "yes",
-     .help = "Serve other ranks from a helper thread while the program computes."},
+     .help = "Serve other ranks from a progress thread while the program computes."},
     {"WEFT_HELPER_DELAY", &weft_settings.helper_delay, WEFT_SETTING_TIME, .preset = "1ms",
      .min = "1us", .max = "1h",
-     .help = "How long unsent work may lie before the helper thread takes it up."},
+     .help = "How long unsent work may lie before the progress thread takes it up."},
 
     {"WEFT_SHM_QUEUE_SIZE", &weft_settings.shm_queue_size, WEFT_SETTING_SIZE, .preset = "512K",
      .min = "128K", .max = "1G", .must_agree = true, .group = "Shared memory",

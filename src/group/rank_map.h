@@ -51,8 +51,8 @@ static inline struct weft_positions weft_rank_map_group(const struct weft_rank_m
 }
 
 static inline struct weft_positions weft_positions_outside(const struct weft_rank_map *rank_map,
-                                                           struct weft_positions span) {
-    return (struct weft_positions){span.first + span.count, rank_map->size - span.count};
+                                                           struct weft_positions inside) {
+    return (struct weft_positions){inside.first + inside.count, rank_map->size - inside.count};
 }
 
 /* The members on this rank's node. */

@@ -5,8 +5,7 @@
 /* Fits a record to any peer. */
 enum { ALWAYS_FITS = 7900 };
 
-/* Data up to this size add so little to an RTS that they go with it even to a peer that throttles.
- */
+/* Data up to this size add so little to an RTS that they go with it in any case. */
 enum { ALWAYS_INLINE = 64 };
 
 static struct weft_transfer *send_of(struct weft_sender *sender) {

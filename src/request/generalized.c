@@ -33,8 +33,12 @@ static void finish(weft_request *request) {
     own->finish_when_idle = own->busy > 0;
     if (own->finish_when_idle) return;
     if (own->watched) {
-        weft_list_remove(&request->owner->watched, &request->link);
-        request->owner->watched_count--;
+        struct weft_requests *requests = request->owner;
+        requests->watched_count--;
+        if (own->callbacks.poll) {
+            weft_list_remove(&requests->polled, &request->link);
+            requests->polled_count--;
+        }
         own->watched = false;
     }
     weft_request_finish(request, NULL, NULL);
@@ -64,8 +68,11 @@ void weft_generalized_watch(weft_request *request) {
     if (request->generalized.watched || request->stage != WEFT_REQUEST_PENDING) return;
     request->generalized.watched = true;
     struct weft_requests *requests = request->owner;
-    weft_list_append(&requests->watched, &request->link);
     requests->watched_count++;
+    if (request->generalized.callbacks.poll) {
+        weft_list_append(&requests->polled, &request->link);
+        requests->polled_count++;
+    }
     weft_task_add(requests->worker, &requests->callback_task);
 }
 
@@ -82,8 +89,7 @@ static void end_callback(weft_request *request) {
 
 static bool poll_one(weft_request *request) {
     struct weft_generalized *own = &request->generalized;
-    if (!own->callbacks.poll || own->busy > 0 || (atomic_load(&own->marks) & COMPLETED))
-        return false;
+    if (own->busy > 0 || (atomic_load(&own->marks) & COMPLETED)) return false;
     begin_callback(request);
     int error = own->callbacks.poll(own->context, request);
     weft_worker_enter(request->owner->worker);
@@ -99,9 +105,9 @@ static bool poll_one(weft_request *request) {
 bool weft_generalized_poll(struct weft_requests *requests) {
     bool worked = false;
     /* The list may change during each callback, so it is rotated instead of walked. */
-    for (size_t turns = requests->watched_count; turns > 0 && requests->watched.first; turns--) {
-        struct weft_link *link = weft_list_pop(&requests->watched);
-        weft_list_append(&requests->watched, link);
+    for (size_t turns = requests->polled_count; turns > 0 && requests->polled.first; turns--) {
+        struct weft_link *link = weft_list_pop(&requests->polled);
+        weft_list_append(&requests->polled, link);
         worked |= poll_one(WEFT_CONTAINER(link, weft_request, link));
     }
     return weft_generalized_collect(requests) || worked;

@@ -12,7 +12,8 @@ static bool serve(struct weft_task *task) {
     bool worked = weft_generalized_collect(requests);
     worked |= weft_generalized_poll(requests);
     worked |= weft_request_run_callbacks(requests);
-    if (!requests->due.first && !requests->watched.first) weft_task_remove(requests->worker, task);
+    if (!requests->due.first && requests->watched_count == 0)
+        weft_task_remove(requests->worker, task);
     return worked;
 }
 
@@ -73,6 +74,8 @@ static void call_back(weft_request *request) {
         weft_worker_enter(request->owner->worker);
     }
     if (request->is_generalized && !request->has_handle) weft_generalized_free(request, &info);
+    /* Another thread may be asleep in weft_progress_until, for what the callback has done. */
+    weft_notify_sleepers(request->owner->worker);
     settle(request);
 }
 

@@ -27,11 +27,11 @@ struct weft_generalized {
     weft_request *next_completed; /* so is this, by the thread that completes the request */
     unsigned busy;                /* its poll and cancel callbacks that are running */
     bool finish_when_idle;
-    bool watched; /* progress looks after it */
+    bool watched; /* progress must notice its completion, since no wait may */
 };
 
 struct weft_request {
-    struct weft_link link; /* in the pool, the watched list or the due list */
+    struct weft_link link; /* in the pool, the polled list or the due list */
     struct weft_requests *owner;
     enum weft_request_stage stage;
     unsigned holds; /* the handle, the maker, and calls that have let go of the lock */
@@ -60,8 +60,9 @@ struct weft_requests {
     struct weft_task callback_task; /* added while any request is due or watched */
     struct weft_list due;
     size_t due_count;
-    struct weft_list watched;
     size_t watched_count;
+    struct weft_list polled; /* the watched requests that have a poll callback */
+    size_t polled_count;
 
     /* Without the lock: a stack of completed generalized requests, and the threads that are inside
      * weft_request_complete, which must be out before anything is freed. */

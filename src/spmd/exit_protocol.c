@@ -11,8 +11,7 @@ static void tell(const struct weft_exit_protocol *protocol, int peer, enum weft_
 }
 
 static void tell_others(const struct weft_exit_protocol *protocol, enum weft_exit_step step) {
-    /* Rank 0 comes last: if another decides, it is stuck, and a send to it may be too. */
-    for (int rank = protocol->size - 1; rank >= 0; rank--)
+    for (int rank = 0; rank < protocol->size; rank++)
         if (rank != protocol->rank) tell(protocol, rank, step);
 }
 

@@ -1,8 +1,8 @@
 /* What the threads of a job exit share on one rank.
  *
  * The exit thread runs the program's callback and exit function; it is the caller of weft_exit, or
- * else a new thread. The protocol thread runs the protocol. Either may get stuck, so a third thread
- * keeps the time limits. The program's other threads stop for good at their next wait. */
+ * else a new thread. The protocol thread talks to the other ranks. Either may get stuck, so a third
+ * thread keeps the time limits. The program's other threads stop for good at their next wait. */
 #ifndef WEFT_SPMD_EXIT_STATE_H
 #define WEFT_SPMD_EXIT_STATE_H
 
@@ -27,7 +27,7 @@ enum weft_exit_limit {
 
 enum weft_exit_phase { WEFT_EXIT_CLOSED, WEFT_EXIT_OPEN, WEFT_EXIT_ENDING };
 
-/* One for each process. All atomic accesses are sequentially consistent.  */
+/* One for each process. All atomic accesses are sequentially consistent. */
 struct weft_ending {
     _Atomic enum weft_exit_phase phase;
     _Atomic int64_t wish;   /* the first status that this rank asked for */

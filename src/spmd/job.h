@@ -35,8 +35,7 @@ void weft_disconnect(void);
 
 void weft_final_barrier_start(struct weft_worker *worker);
 
-/* Collective, without the worker's lock: returns once no rank needs this one's transports any more.
- */
+/* Collective, without the worker's lock: returns once no rank needs this one's transports. */
 weft_status weft_final_barrier(struct weft_worker *worker);
 
 /* Collective; rank 0 prints. */

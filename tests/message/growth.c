@@ -78,11 +78,32 @@ static void cancelling_takes_no_search(void) {
     CHECK(cost_of(cancel_sends, 20000) < 45 * cost_of(cancel_sends, 2000));
 }
 
+static void do_nothing(const weft_request_info *info, void *context) { (void)info, (void)context; }
+
+static void complete_one_by_one(int count) {
+    static weft_request *requests[MANY];
+    for (int i = 0; i < count; i++) {
+        OK(weft_request_start(NULL, NULL, &requests[i]));
+        OK(weft_request_on_completion(requests[i], do_nothing, NULL));
+    }
+    for (int i = 0; i < count; i++) {
+        OK(weft_request_complete(requests[i]));
+        OK(weft_progress());
+    }
+    OK(weft_wait_all((size_t)count, requests, NULL));
+}
+
+static void progress_ignores_requests_that_need_no_polling(void) {
+    CHECK(cost_of(complete_one_by_one, 10000) < 45 * cost_of(complete_one_by_one, 1000));
+}
+
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {
         {"freeing_ignores_the_messages_of_other_teams",
          freeing_ignores_the_messages_of_other_teams},
         {"cancelling_takes_no_search", cancelling_takes_no_search},
+        {"progress_ignores_requests_that_need_no_polling",
+         progress_ignores_requests_that_need_no_polling},
         {NULL, NULL},
     };
     return run_rank_cases(argc, argv, cases, WEFT_THREAD_SINGLE);

@@ -140,12 +140,44 @@ static void cancelling_wakes_the_waiting_thread(void) {
     pthread_join(thread, NULL);
 }
 
+static atomic_bool callback_has_begun, callback_has_ended;
+
+static void end_once_asleep(const weft_request_info *info, void *context) {
+    (void)info, (void)context;
+    callback_has_begun = true;
+    await_main_thread_asleep();
+    callback_has_ended = true;
+}
+
+static void *run_a_callback(void *unused) {
+    weft_request *request = start_counted();
+    OK(weft_request_on_completion(request, end_once_asleep, NULL));
+    OK(weft_request_complete(request));
+    OK(weft_wait(&request, NULL));
+    return unused;
+}
+
+static bool has_ended(void *unused) {
+    (void)unused;
+    return callback_has_ended;
+}
+
+static void a_callback_on_another_thread_wakes_a_wait_for_its_effect(void) {
+    pthread_t thread;
+    CHECK_EQUAL(pthread_create(&thread, NULL, run_a_callback, NULL), 0);
+    while (!callback_has_begun) sched_yield();
+    OK(weft_progress_until(has_ended, NULL));
+    pthread_join(thread, NULL);
+}
+
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {
         {"another_thread_completes", another_thread_completes},
         {"a_handler_completes", a_handler_completes},
         {"threads_run_each_others_callbacks", threads_run_each_others_callbacks},
         {"cancelling_wakes_the_waiting_thread", cancelling_wakes_the_waiting_thread},
+        {"a_callback_on_another_thread_wakes_a_wait_for_its_effect",
+         a_callback_on_another_thread_wakes_a_wait_for_its_effect},
         {NULL, NULL},
     };
     return run_rank_cases(argc, argv, cases, WEFT_THREAD_MULTIPLE);
