@@ -8,7 +8,7 @@
 enum { WEFT_MOST_PRESETS = 12 };
 
 /* Each is "NAME=value", and is left out if NAME is set. Without memory, all are left out. */
-void weft_environment_add_presets(const char *const *presets, size_t count);
+void weft_environment_add_presets(const char *const *entries, size_t count);
 
 /* Removes them again, except those that the program has since set itself. */
 void weft_environment_remove_presets(void);

@@ -12,7 +12,7 @@
 
 enum { SHORTEST_TICK_NS = 1000 * 1000, LONGEST_TICK_NS = 500 * SHORTEST_TICK_NS };
 
-/* A socket that is closed with unread data is reset, and its peer may then miss the last packets. */
+/* Closing a socket with unread data resets it, and its peer may then miss the last packets. */
 static void discard_arrivals(struct weft_fabric *fabric) {
     enum { READS = 8, ENTRIES = 32 };
     struct fi_cq_msg_entry entries[ENTRIES];

@@ -131,7 +131,6 @@ static void call_lose(struct weft_fabric *fabric, int number, struct weft_failur
     char message[WEFT_DETAIL_SIZE];
     snprintf(message, sizeof message, "%s", failure->message);
     forget(failure);
-    if (!fabric->transport.lose) weft_fatal("%s", message);
     fabric->transport.lose(fabric->transport.owner, number, message);
 }
 

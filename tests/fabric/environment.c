@@ -90,6 +90,43 @@ static void readers_in_other_threads_miss_nothing(void **state) {
     assert_null(missed);
 }
 
+enum { VARIABLES = 200 };
+
+static const char *variable_name(int number, char name[32]) {
+    snprintf(name, 32, "TEST_VARIABLE_%d", number);
+    return name;
+}
+
+static void *set_variables(void *value) {
+    char name[32];
+    for (int i = 0; i < VARIABLES; i++) setenv(variable_name(i, name), value, 1);
+    atomic_store(&stop, true);
+    return NULL;
+}
+
+static void values_that_another_thread_sets_are_kept(void **state) {
+    (void)state;
+#ifdef __SANITIZE_THREAD__
+    skip(); /* as above */
+#endif
+    set_variables("first");
+    for (int round = 0; round < 200; round++) {
+        char *value = round % 2 ? "odd" : "even";
+        pthread_t writer;
+        atomic_store(&stop, false);
+        assert_int_equal(pthread_create(&writer, NULL, set_variables, value), 0);
+        /* Each turn keeps an array for ever, so their number is limited. */
+        for (int turns = 0; turns < 50 && !atomic_load(&stop); turns++) {
+            weft_environment_add_presets(presets, 3);
+            weft_environment_remove_presets();
+        }
+        pthread_join(writer, NULL);
+        char name[32];
+        for (int i = 0; i < VARIABLES; i++)
+            assert_string_equal(getenv(variable_name(i, name)), value);
+    }
+}
+
 static void presets_work_in_an_empty_environment(void **state) {
     (void)state;
     char **before = environ;
@@ -106,6 +143,7 @@ int test_environment(void) {
         cmocka_unit_test(presets_yield_to_the_program_and_leave_no_trace),
         cmocka_unit_test(an_array_that_is_being_read_keeps_the_programs_entries),
         cmocka_unit_test(readers_in_other_threads_miss_nothing),
+        cmocka_unit_test(values_that_another_thread_sets_are_kept),
         cmocka_unit_test(presets_work_in_an_empty_environment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
