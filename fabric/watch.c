@@ -1,6 +1,5 @@
-/* Noticing losses. A provider reports neither an injected frame that a broken connection has
- * swallowed nor, always, the break itself, so every header acknowledges what its sender has
- * received.
+/* Noticing losses. A provider does not report an injected frame that a broken connection has
+ * swallowed, so every header acknowledges the frames that its sender has received.
  *
  * A timer ticks while any peer has something outstanding. If that has not moved for a whole tick,
  * the peer is sent an ACK request, and more of them until it moves. Time is counted in ticks, so

@@ -63,6 +63,18 @@ static void start_puts(int peer) {
     }
 }
 
+/* A full socket takes a little more after a while, so this goes round until none has for long. */
+static void flood_stopped_ranks(size_t size) {
+    const struct weft_transport_ops *ops = self.transport->ops;
+    for (int quiet_rounds = 0; quiet_rounds < 500; quiet_rounds++) {
+        for (int peer = 2; peer < self.size; peer++) {
+            for (; ops->reserve(self.transport, peer, size); quiet_rounds = 0)
+                ops->commit(self.transport, peer, size, true);
+        }
+        harness_poll();
+    }
+}
+
 static void send_past_stopped_receivers(void) {
     struct weft_registration *registration;
     REQUIRE(self.transport->ops->register_memory(self.transport,
@@ -73,13 +85,11 @@ static void send_past_stopped_receivers(void) {
     if (self.rank == 0) {
         size_t first_count = fabric()->sends.count;
         harness_idle_until_flag(self.size - 2);
-        for (int peer = 2; peer < self.size; peer++) {
-            harness_flood(peer, size);
-            start_puts(peer);
-        }
-        start_puts(1);
+        flood_stopped_ranks(size);
+        for (int peer = self.size - 1; peer > 0; peer--) start_puts(peer);
         for (int i = 0; i < FRAMES; i++) harness_send(1, bytes, size);
         while (fabric()->peers[1]->transfers.first) harness_poll();
+        REQUIRE(fabric()->sends.count > first_count || (size_t)self.size < first_count);
         REQUIRE(fabric()->sends.count <= first_count + (size_t)self.size + 16);
         atomic_fetch_add(&self.shared->flag, 1);
         harness_poll_until_flag(self.size);
