@@ -19,7 +19,7 @@ echo "verbs is preferred, and large transfers use RDMA"
 WEFT_REPORT_START=yes succeeds job handlers talk direct
 said 'provider verbs;ofi_rxm, device rxe0'
 
-for name in frames_arrive sleep_ends direct_transfers_work; do
+for name in frames_arrive sleep_ends direct_transfers_work direct_flush outside_peers_exchange; do
     echo "the transport: $name"
     WEFT_PROVIDER=verbs succeeds "$TEST_BIN/unit_fabric_transport" "$name*"
     said "OK . $name"
