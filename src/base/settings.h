@@ -59,6 +59,8 @@ struct weft_settings {
     uint64_t fragment_memory;
     uint64_t lock_queue_entries;
     uint64_t lock_queue_memory;
+    bool lock_gate;
+    uint64_t lock_gate_timeout; /* 0 for never */
     int vector_instructions;
 };
 

@@ -141,6 +141,13 @@ const struct weft_setting weft_setting_table[] = {
     {"WEFT_LOCK_QUEUE_MEMORY", &weft_settings.lock_queue_memory, WEFT_SETTING_SIZE, .preset = "1M",
      .min = "0", .max = "1T",
      .help = "Memory for the data of queued lock requests; past it, origins send the data again."},
+    {"WEFT_LOCK_GATE", &weft_settings.lock_gate, WEFT_SETTING_BOOL, .preset = "yes",
+     .help = "Have a window's lock-all epochs and exclusive locks take turns, so that they cannot "
+             "deadlock."},
+    {"WEFT_LOCK_GATE_TIMEOUT", &weft_settings.lock_gate_timeout, WEFT_SETTING_TIME, .preset = "2s",
+     .min = "0", .max = "1000h",
+     .help = "End the turns on a window when the ranks that have the turn only wait for this long, "
+             "or compute for ten times as long; 0 for never."},
     {"WEFT_VECTOR_INSTRUCTIONS", &weft_settings.vector_instructions, WEFT_SETTING_CHOICE,
      .preset = "auto", .choices = vector_levels,
      .help = "The widest instructions that reductions may use."},

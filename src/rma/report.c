@@ -48,7 +48,7 @@ static void add_holders(const weft_window *window, const struct weft_guard *guar
 static int ticket_owner(const weft_window *window, const struct weft_target *target,
                         uint32_t ticket) {
     for (int slot = 0; slot < window->neighbour_count; slot++)
-        if (slot_value(target->guard, slot) == (WEFT_SLOT_WAITING | ticket))
+        if (slot_value(target->guard, slot) == (WEFT_SLOT_QUEUED | ticket))
             return slot_owner(window, slot);
     if (target != weft_own_part(window)) return -1;
     for (struct weft_link *link = window->locks.queue.first; link; link = link->next) {
@@ -64,7 +64,7 @@ static void add_lock_state(const weft_window *window, const struct weft_target *
     add_holders(window, target->guard, word, text, size);
     uint32_t length = weft_lock_queue_length(word);
     for (uint32_t i = 0; i < length && i < MOST_NAMED; i++) {
-        int rank = ticket_owner(window, target, (weft_lock_turn(word) + i) & WEFT_LOCK_FIELD);
+        int rank = ticket_owner(window, target, weft_lock_ticket_at(word, i));
         add(text, size, i == 0 ? "; queued: " : ", ");
         if (rank < 0) add(text, size, "a rank of another node");
         if (rank >= 0) add(text, size, "rank %d", rank);
@@ -83,6 +83,37 @@ void weft_describe_lock(const weft_window *window, const struct weft_target *tar
                         char *text, size_t size) {
     name_lock(window, target, exclusive, text, size);
     add_lock_state(window, target, text, size);
+}
+
+static void add_members(const weft_window *window, const struct weft_gate *gate, const char *label,
+                        struct weft_gate_member like, char *text, size_t size) {
+    int count = 0;
+    for (int rank = 0; rank < window->size; rank++) {
+        const struct weft_gate_member *member = &gate->members[rank];
+        if (member->place != like.place || member->side != like.side) continue;
+        if (count == 0) add(text, size, "%s%s:", *text ? "; " : "", label);
+        if (count < MOST_NAMED)
+            add(text, size, "%s rank %d", count ? "," : "", window->targets[rank].peer);
+        count++;
+    }
+    if (count > MOST_NAMED) add(text, size, " and %d more", count - MOST_NAMED);
+}
+
+void weft_describe_gate(const weft_window *window, const struct weft_gate *gate, char *text,
+                        size_t size) {
+    static const char *const labels[][WEFT_GATE_SIDES] = {
+        [WEFT_GATE_INSIDE] = {"with exclusive locks", "in a lock-all epoch"},
+        [WEFT_GATE_WAITING] = {"waiting for an exclusive lock", "waiting for a lock-all"},
+    };
+    snprintf(text, size, "%s",
+             gate->mode == WEFT_GATE_SWITCHING
+                 ? "some rank has yet to make progress and learn of the first lock-all"
+                 : "");
+    for (int place = WEFT_GATE_INSIDE; place >= WEFT_GATE_WAITING; place--)
+        for (int side = 0; side < WEFT_GATE_SIDES; side++)
+            add_members(window, gate, labels[place][side],
+                        (struct weft_gate_member){.place = (uint8_t)place, .side = (uint8_t)side},
+                        text, size);
 }
 
 /* Only the target's node knows who holds its lock, so the target is asked to say. */

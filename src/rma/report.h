@@ -10,6 +10,10 @@ void weft_describe_channel(void *context, char *text, size_t size);
 void weft_describe_lock(const weft_window *window, const struct weft_target *target, bool exclusive,
                         char *text, size_t size);
 
+/* Says only who is inside the gate and who waits at it. */
+void weft_describe_gate(const weft_window *window, const struct weft_gate *gate, char *text,
+                        size_t size);
+
 /* The context is the window. */
 void weft_describe_exposure(void *context, char *text, size_t size);
 

@@ -167,6 +167,7 @@ static void choose_settings(unsigned variant) {
     weft_settings = defaults;
     weft_settings.log_level = WEFT_LOG_ERROR;
     weft_settings.shm_direct = !(variant & QUEUES_ONLY);
+    weft_settings.lock_gate = false; /* no other rank would answer; they can still use the gate */
     if (!(variant & SMALL_LIMITS)) return;
     weft_settings.network_depth = 4;
     weft_settings.lock_queue_entries = 2;

@@ -57,6 +57,9 @@ static void count_round_trips(struct fixture *f) {
 static void a_short_epoch_is_one_frame_each_way(void) { for_two_kinds(WORD, count_round_trips); }
 
 static void touch_one_rank(struct fixture *f) {
+    /* A window's first lock-all tells the other nodes. */
+    if (f->rank == 0) OK(weft_lock_all(f->window, 0));
+    if (f->rank == 0) OK(weft_unlock_all(f->window));
     for (uint64_t touched = 0; f->rank == 0 && touched <= 1; touched++) {
         struct tally before = start_tally();
         OK(weft_lock_all(f->window, 0));

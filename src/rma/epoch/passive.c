@@ -7,17 +7,18 @@
 
 enum { LOCK_FLAGS = WEFT_NO_CHECK | WEFT_LOCK_NOW };
 
-static inline void acquire(weft_window *window, int rank, enum weft_hold hold) {
+__attribute__((always_inline)) static inline weft_status acquire(weft_window *window, int rank,
+                                                                 enum weft_hold hold) {
     struct weft_target *target = &window->targets[rank];
     weft_epoch_add(window, rank);
     target->hold = (uint8_t)hold;
-    if (hold == WEFT_HOLD_NOTHING) return;
-    if (target->guard) {
-        weft_mapped_lock(window, target, hold == WEFT_HOLD_EXCLUSIVE);
-    } else {
-        weft_channel(window, rank)->lock.request =
-            weft_lock_request_begin(hold == WEFT_HOLD_EXCLUSIVE, true);
-    }
+    if (hold == WEFT_HOLD_NOTHING) return WEFT_OK;
+    bool exclusive = hold == WEFT_HOLD_EXCLUSIVE;
+    weft_status status = target->guard
+                             ? weft_mapped_lock(window, target, exclusive)
+                             : weft_remote_lock_begin(weft_channel(window, rank), exclusive);
+    if (status != WEFT_OK) weft_epoch_remove(window, target);
+    return status;
 }
 
 void weft_passive_touch(weft_window *window, int rank) {
@@ -58,7 +59,9 @@ weft_status weft_lock(weft_window *window, int rank, weft_lock_mode mode, unsign
     enum weft_hold hold = mode == WEFT_LOCK_EXCLUSIVE ? WEFT_HOLD_EXCLUSIVE : WEFT_HOLD_SHARED;
     if (flags & WEFT_NO_CHECK) hold = WEFT_HOLD_NOTHING;
     weft_set_access(window, WEFT_ACCESS_LOCK);
-    acquire(window, rank, hold);
+    status = acquire(window, rank, hold);
+    if (status != WEFT_OK && window->touched_count == 0) weft_set_access(window, WEFT_ACCESS_NONE);
+    if (status != WEFT_OK) return weft_call_end(status);
     struct weft_target *target = &window->targets[rank];
     if (target->guard) {
         weft_epoch_open_memory(target);
@@ -87,8 +90,8 @@ static void start_release(struct weft_channel *channel) {
     }
 }
 
-static inline weft_status finish_release(const char *call, weft_window *window,
-                                         struct weft_target *target) {
+__attribute__((always_inline)) static inline weft_status
+finish_release(const char *call, weft_window *window, struct weft_target *target) {
     weft_status status = WEFT_OK;
     struct weft_channel *channel = target->channel;
     if (channel) {
@@ -99,6 +102,8 @@ static inline weft_status finish_release(const char *call, weft_window *window,
     weft_epoch_remove(window, target);
     if (target->guard && hold != WEFT_HOLD_NOTHING) {
         weft_mapped_unlock(window, target, hold == WEFT_HOLD_EXCLUSIVE);
+    } else if (hold == WEFT_HOLD_EXCLUSIVE) {
+        weft_exclusive_lock_ended(window);
     } else {
         /* As in a flush; a release has this fence built in. */
         atomic_thread_fence(memory_order_seq_cst);
@@ -125,12 +130,14 @@ weft_status weft_unlock(weft_window *window, int rank) {
 }
 
 /* In rank order, so these can queue without deadlock. */
-static void lock_all_now(weft_window *window) {
+static weft_status lock_all_now(weft_window *window) {
     for (int rank = 0; rank < window->size; rank++) {
         struct weft_target *target = &window->targets[rank];
-        acquire(window, rank, WEFT_HOLD_SHARED);
+        weft_status status = acquire(window, rank, WEFT_HOLD_SHARED);
+        if (status != WEFT_OK) return status;
         if (!target->guard) weft_channel_await_open(target->channel);
     }
+    return WEFT_OK;
 }
 
 weft_status weft_lock_all(weft_window *window, unsigned flags) {
@@ -145,10 +152,12 @@ weft_status weft_lock_all(weft_window *window, unsigned flags) {
     weft_set_access(window, WEFT_ACCESS_CHANGING);
     /* What the program can reach by loads and stores has no first touch to wait for. */
     bool now = flags & WEFT_LOCK_NOW || window->kind == WEFT_WINDOW_SHARED;
-    if (!window->unchecked && now) lock_all_now(window);
-    if (!window->unchecked && !now) acquire(window, window->rank, WEFT_HOLD_SHARED);
+    if (!window->unchecked) status = weft_gate_enter_lock_all(window);
+    if (!window->unchecked && status == WEFT_OK)
+        status = now ? lock_all_now(window) : acquire(window, window->rank, WEFT_HOLD_SHARED);
     weft_set_access(window, WEFT_ACCESS_LOCK_ALL);
-    return weft_call_end(WEFT_OK);
+    if (status != WEFT_OK) weft_passive_release_all(call, window);
+    return weft_call_end(status);
 }
 
 weft_status weft_passive_release_all(const char *call, weft_window *window) {
@@ -163,6 +172,7 @@ weft_status weft_passive_release_all(const char *call, weft_window *window) {
         weft_status released = finish_release(call, window, last);
         if (released != WEFT_OK) status = released;
     }
+    weft_gate_leave_lock_all(window);
     weft_set_access(window, WEFT_ACCESS_NONE);
     return status;
 }

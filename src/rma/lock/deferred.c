@@ -1,4 +1,5 @@
-/* A thread has at most one deferred lock, and gets it before it locks, unlocks or flushes anything
+/* A lock on a remote target is deferred: weft_lock returns before it has been asked for. A thread
+ * has at most one deferred lock, and gets it before it locks, unlocks or flushes anything
  * else. So locks are taken in the order that the program asks for them. */
 #include "dispatch/dispatch.h"
 #include "rma/access/channel.h"
@@ -52,10 +53,11 @@ static void describe(void *wanted, char *text, size_t size) {
     if (channel) weft_describe_channel(channel, text, size);
 }
 
-void weft_lock_confirm_deferred(struct weft_worker *worker, struct weft_channel *except) {
+weft_status weft_lock_confirm_deferred(struct weft_worker *worker, struct weft_channel *except) {
     struct confirmation wanted = {worker, except};
     const struct weft_channel *channel = deferred_lock(&wanted);
-    if (!channel) return;
+    if (!channel) return WEFT_OK;
     int peer = channel->target->peer;
-    weft_await(worker, &(struct weft_waiter){is_confirmed, describe, &wanted, .peer = &peer});
+    return weft_await(worker,
+                      &(struct weft_waiter){is_confirmed, describe, &wanted, .peer = &peer});
 }

@@ -12,9 +12,11 @@ struct attempt {
     struct weft_target *target;
     bool exclusive;
     bool taken;
-    bool reserved;
     uint32_t ticket;
-    uint64_t began;
+
+    /* Of a first touch */
+    struct weft_timer pause;
+    unsigned pauses;
 };
 
 static void describe(void *context, char *text, size_t size) {
@@ -38,81 +40,132 @@ static bool try_politely(const struct attempt *attempt) {
     return false;
 }
 
-static bool take_turn(void *context) {
+static weft_status await(struct attempt *attempt, bool (*done)(void *attempt)) {
+    return weft_await(attempt->window->worker,
+                      &(struct weft_waiter){done, describe, attempt, .peer = NULL});
+}
+
+static void count_wait(uint64_t began) {
+    weft_count(WEFT_COUNT_LOCK_WAITS, 1);
+    weft_count(WEFT_COUNT_LOCK_WAIT_NS, weft_clock_ns() - began);
+}
+
+static bool try_ticket(void *context) {
     struct attempt *attempt = context;
-    attempt->taken = attempt->taken || weft_lock_take_turn(&attempt->target->guard->lock,
-                                                           attempt->ticket, attempt->exclusive);
+    attempt->taken = attempt->taken || weft_lock_try_ticket(&attempt->target->guard->lock,
+                                                            attempt->ticket, attempt->exclusive);
     return attempt->taken;
 }
 
-static void wait_in_queue(struct attempt *attempt) {
+/* A ticket cannot be given back. After a failure the queue stands still at this one, but the waits
+ * of those behind it fail for the same lost peer. */
+static weft_status wait_in_queue(struct attempt *attempt) {
     struct weft_guard *guard = attempt->target->guard;
     _Atomic uint32_t *slot = &guard->slots[attempt->window->slot];
     attempt->ticket = weft_lock_join_queue(&guard->lock);
-    /* Sequentially consistent, against the release and the load in weft_lock_wake_head: either the
-     * releaser finds this slot, or take_turn finds the lock released. */
-    atomic_store(slot, WEFT_SLOT_WAITING | attempt->ticket);
-    weft_await(attempt->window->worker,
-               &(struct weft_waiter){take_turn, describe, attempt, .peer = NULL});
+    /* Sequentially consistent, against the release and the loads in weft_lock_wake_waiters: either
+     * the releaser finds this slot, or try_ticket finds the lock released. */
+    atomic_store(slot, WEFT_SLOT_QUEUED | attempt->ticket);
+    weft_status status = await(attempt, try_ticket);
     atomic_store(slot, 0);
-    if (!attempt->exclusive) weft_lock_wake_head(attempt->window, attempt->target);
+    /* The next in the queue may be a reader too. */
+    if (attempt->taken && !attempt->exclusive)
+        weft_lock_wake_waiters(attempt->window, attempt->target);
+    return status;
 }
 
-static bool try_to_pass(void *context) {
-    struct attempt *attempt = context;
-    weft_lock_word *lock = &attempt->target->guard->lock;
-    if (attempt->taken) return true;
-    if (!attempt->reserved && weft_clock_ns() - attempt->began >= WEFT_LOCK_ALL_PATIENCE_NS) {
-        weft_lock_reserve_share(lock);
-        attempt->reserved = true;
+static weft_status take(weft_window *window, struct weft_target *target, bool exclusive) {
+    if (weft_lock_try(&target->guard->lock, exclusive)) return WEFT_OK;
+    struct attempt attempt = {window, target, .exclusive = exclusive};
+    uint64_t began = weft_clock_ns();
+    weft_status status = try_politely(&attempt) ? WEFT_OK : wait_in_queue(&attempt);
+    count_wait(began);
+    return status;
+}
+
+weft_status weft_mapped_lock_slowly(weft_window *window, struct weft_target *target, bool exclusive,
+                                    bool taken) {
+    weft_status status = WEFT_OK;
+    target->is_changing = true;
+    if (!taken) atomic_thread_fence(memory_order_seq_cst); /* see weft_count_exclusive_locks */
+    if (exclusive && weft_is_gated(window) && !weft_gate_ask_exclusive(window)) {
+        if (taken && weft_lock_release(&target->guard->lock, true))
+            weft_lock_wake_waiters(window, target);
+        taken = false;
+        status = weft_gate_await(window);
     }
-    attempt->taken = attempt->reserved ? !weft_lock_has_writer(lock) : weft_lock_try(lock, false);
-    return attempt->taken;
+    if (status == WEFT_OK && !taken) status = take(window, target, exclusive);
+    if (status == WEFT_OK) weft_lock_note_holder(window, target->guard, exclusive);
+    if (status != WEFT_OK && exclusive) weft_exclusive_lock_ended(window);
+    target->is_changing = false;
+    return status;
 }
 
-static bool do_nothing(struct weft_task *task) {
-    (void)task;
+/* Nobody wakes a first touch before it has reserved its share, so it looks after each pause. */
+static bool end_pause(struct weft_timer *timer) {
+    struct attempt *attempt = WEFT_CONTAINER(timer, struct attempt, pause);
+    struct weft_worker *worker = attempt->window->worker;
+    if (++attempt->pauses < WEFT_FIRST_TOUCH_PAUSES)
+        weft_timer_start(worker, timer, weft_first_touch_pause_ns(attempt->pauses));
+    weft_notify_sleepers(worker);
     return false;
 }
 
-static void wait_outside_queue(weft_window *window, struct weft_target *target) {
-    struct attempt attempt = {window, target, false, .began = weft_clock_ns()};
-    weft_count(WEFT_COUNT_LOCK_WAITS, 1);
-    /* Nobody wakes a waiter that has no ticket; a task keeps its sleeps short. */
-    struct weft_task timer = {.run = do_nothing};
-    weft_task_add(window->worker, &timer);
-    weft_await(window->worker,
-               &(struct weft_waiter){try_to_pass, describe, &attempt, .peer = NULL});
-    weft_task_remove(window->worker, &timer);
-    weft_count(WEFT_COUNT_LOCK_WAIT_NS, weft_clock_ns() - attempt.began);
+static bool try_until_out_of_patience(void *context) {
+    struct attempt *attempt = context;
+    attempt->taken = attempt->taken || weft_lock_try(&attempt->target->guard->lock, false);
+    return attempt->taken || attempt->pauses == WEFT_FIRST_TOUCH_PAUSES;
 }
 
-void weft_mapped_lock_unqueued(weft_window *window, struct weft_target *target) {
+static bool has_no_writer(void *context) {
+    const struct attempt *attempt = context;
+    return !weft_lock_has_writer(&attempt->target->guard->lock);
+}
+
+static weft_status pass_queue(struct attempt *attempt) {
+    struct weft_guard *guard = attempt->target->guard;
+    /* Before the share, so that the writer, which finds that when it releases, finds this too. */
+    atomic_store(&guard->slots[attempt->window->slot], WEFT_SLOT_RESERVED);
+    weft_lock_reserve_share(&guard->lock);
+    weft_status status = await(attempt, has_no_writer);
+    if (status != WEFT_OK) weft_mapped_unlock(attempt->window, attempt->target, false);
+    return status;
+}
+
+static weft_status wait_outside_queue(weft_window *window, struct weft_target *target) {
+    struct attempt attempt = {window, target, .pause.fire = end_pause};
+    uint64_t began = weft_clock_ns();
+    weft_timer_start(window->worker, &attempt.pause, weft_first_touch_pause_ns(0));
+    weft_status status = await(&attempt, try_until_out_of_patience);
+    weft_timer_stop(window->worker, &attempt.pause);
+    if (status == WEFT_OK && !attempt.taken) status = pass_queue(&attempt);
+    count_wait(began);
+    return status;
+}
+
+weft_status weft_mapped_lock_unqueued(weft_window *window, struct weft_target *target) {
+    weft_status status = WEFT_OK;
+    if (!weft_lock_try(&target->guard->lock, false)) status = wait_outside_queue(window, target);
+    if (status == WEFT_OK) weft_lock_note_holder(window, target->guard, false);
+    /* Another thread may have reserved a share, and the writer may no longer find that slot. */
+    weft_notify_sleepers(window->worker);
+    return status;
+}
+
+void weft_lock_wake_waiters(weft_window *window, struct weft_target *target) {
     struct weft_guard *guard = target->guard;
-    if (!weft_lock_try(&guard->lock, false)) wait_outside_queue(window, target);
-    /* Relaxed: only for reports. */
-    atomic_store_explicit(&guard->slots[window->slot], WEFT_SLOT_READING, memory_order_relaxed);
-}
-
-void weft_mapped_lock_wait(weft_window *window, struct weft_target *target, bool exclusive) {
-    struct attempt attempt = {window, target, exclusive, .began = weft_clock_ns()};
-    weft_count(WEFT_COUNT_LOCK_WAITS, 1);
-    target->is_changing = true;
-    if (!try_politely(&attempt)) wait_in_queue(&attempt);
-    target->is_changing = false;
-    weft_count(WEFT_COUNT_LOCK_WAIT_NS, weft_clock_ns() - attempt.began);
-}
-
-void weft_lock_wake_head(weft_window *window, struct weft_target *target) {
-    uint64_t word = atomic_load(&target->guard->lock);
-    if (weft_lock_queue_length(word) == 0) return;
+    uint64_t word = atomic_load(&guard->lock);
+    /* The head is remote, unless a slot has its ticket. It may also be a neighbour that has yet to
+     * fill its slot, and will look for itself after that. */
+    bool tells_target = weft_lock_queue_length(word) > 0;
     for (int slot = 0; slot < window->neighbour_count; slot++) {
-        if (atomic_load(&target->guard->slots[slot]) != (WEFT_SLOT_WAITING | weft_lock_turn(word)))
-            continue;
-        weft_wake_peer(window->worker, window->targets[window->neighbours[slot]].peer);
-        return;
+        uint32_t value = atomic_load(&guard->slots[slot]);
+        bool is_head = value == (WEFT_SLOT_QUEUED | weft_lock_ticket_at(word, 0));
+        if (is_head) tells_target = false;
+        if (is_head || value == WEFT_SLOT_RESERVED)
+            weft_wake_peer(window->worker, window->targets[window->neighbours[slot]].peer);
     }
-    /* The head is remote; or it has yet to fill its slot, and will look for itself after that. */
+    if (!tells_target && atomic_load(&guard->remote_reservations) == 0) return;
     if (target == weft_own_part(window)) {
         weft_lock_queue_advance(window);
     } else if (window->neighbour_count < window->size) {

@@ -1,8 +1,5 @@
 #include "rma/lock/protocol.h"
 
-/* The pauses before this many retries add up to WEFT_LOCK_ALL_PATIENCE_NS, near enough. */
-enum { FIRST_PAUSE_NS = 16000, MOST_DOUBLINGS = 6, PATIENT_DROPS = 7 };
-
 struct weft_lock_request weft_lock_request_begin(bool exclusive, bool may_queue) {
     uint32_t marks = WEFT_MARK_LOCK;
     if (exclusive) marks |= WEFT_MARK_EXCLUSIVE;
@@ -41,30 +38,30 @@ enum weft_lock_request_step weft_lock_request_answered(struct weft_lock_request 
 }
 
 uint64_t weft_lock_request_pause_ns(const struct weft_lock_request *request) {
-    return (uint64_t)FIRST_PAUSE_NS << weft_min(request->drops, MOST_DOUBLINGS);
+    assert(request->state == WEFT_LOCK_REQUEST_DROPPED);
+    if (!(request->marks & WEFT_MARK_NO_QUEUE) || request->marks & WEFT_MARK_PASS) return 0;
+    return weft_first_touch_pause_ns(request->drops);
 }
 
 void weft_lock_request_retry(struct weft_lock_request *request) {
+    assert(request->state == WEFT_LOCK_REQUEST_DROPPED);
     request->state = WEFT_LOCK_REQUEST_UNASKED;
-    if (request->drops < PATIENT_DROPS) request->drops++;
+    if (request->drops < WEFT_FIRST_TOUCH_PAUSES) request->drops++;
     if (!(request->marks & WEFT_MARK_NO_QUEUE)) {
         request->marks |= WEFT_MARK_HAS_TURN;
-    } else if (request->drops == PATIENT_DROPS) {
+    } else if (request->drops == WEFT_FIRST_TOUCH_PAUSES) {
         request->marks |= WEFT_MARK_PASS;
     }
 }
 
-/* The origin is dropped with this as its turn, and so says at its retry that it has a share. */
-enum { SHARE_RESERVED = 1 };
-
 static struct weft_decision pass_queue(struct weft_admission *admission, weft_lock_word *lock,
                                        uint32_t turn) {
-    if (turn != SHARE_RESERVED || admission->reserved_shares == 0) {
+    if (turn != WEFT_SHARE_RESERVED || admission->reserved_shares == 0) {
         weft_lock_reserve_share(lock);
         admission->reserved_shares++;
     }
     if (weft_lock_has_writer(lock))
-        return (struct weft_decision){WEFT_ANSWER_DROPPED, SHARE_RESERVED};
+        return (struct weft_decision){WEFT_ANSWER_DROPPED, WEFT_SHARE_RESERVED};
     admission->reserved_shares--;
     return (struct weft_decision){WEFT_ANSWER_DONE, 0};
 }

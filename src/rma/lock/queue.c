@@ -13,18 +13,60 @@ static bool is_exclusive(const struct weft_fragment_header *header) {
     return header->marks & WEFT_MARK_EXCLUSIVE;
 }
 
+/* An origin whose request was dropped sleeps until it is called back. Each has one request at most,
+ * so there are fewer of these than ranks. */
+struct callback {
+    struct weft_link link;
+    struct weft_endpoint *origin;
+    uint32_t window; /* the origin's number for it */
+};
+
+static void add_callback(weft_window *window, struct weft_list *list,
+                         const struct weft_arrival *arrival) {
+    struct callback *callback = weft_allocate_or_die(sizeof *callback, "a dropped lock request");
+    callback->origin = arrival->source;
+    callback->window = arrival->header.origin_window;
+    weft_list_append(list, &callback->link);
+    window->locks.callbacks++;
+}
+
+static void call_first(weft_window *window, struct weft_list *list) {
+    struct callback *callback = WEFT_CONTAINER(weft_list_pop(list), struct callback, link);
+    struct weft_notice notice = {callback->window, (uint32_t)window->rank};
+    weft_record_send(callback->origin, WEFT_KIND_ASK_AGAIN, &notice, sizeof notice);
+    window->locks.callbacks--;
+    free(callback);
+}
+
+/* Origins with a turn are called one by one, so that each finds room and is next. */
+static void call_back(weft_window *window) {
+    struct weft_window_locks *locks = &window->locks;
+    struct weft_guard *guard = weft_own_part(window)->guard;
+    while (locks->reserved.first && !weft_lock_has_writer(&guard->lock)) {
+        atomic_fetch_sub(&guard->remote_reservations, 1);
+        call_first(window, &locks->reserved);
+    }
+    if (!locks->dropped.first || locks->has_called_back ||
+        locks->admission.entries >= weft_settings.lock_queue_entries)
+        return;
+    locks->has_called_back = true;
+    call_first(window, &locks->dropped);
+}
+
 static void note_holder(weft_window *window, const struct weft_arrival *arrival) {
+    assert(!window->locks.has_remote_writer);
     if (!is_exclusive(&arrival->header)) {
         window->locks.remote_readers++;
         return;
     }
+    assert(window->locks.remote_readers == 0);
     window->locks.has_remote_writer = true;
     /* Relaxed: only for reports. */
     atomic_store_explicit(&weft_own_part(window)->guard->writer, arrival->source->peer,
                           memory_order_relaxed);
 }
 
-/* Returns whether a release calls for the head of the queue to be told. */
+/* Applies a fragment. Returns whether it released the lock, and waiters must be told. */
 static bool run(weft_window *window, const struct weft_arrival *arrival) {
     weft_serve(window, arrival);
     const struct weft_fragment_header *header = &arrival->header;
@@ -42,6 +84,7 @@ static void grant(weft_window *window, struct weft_lock_entry *entry) {
     struct weft_arrival arrival = {entry->source, entry->header, entry->operations, entry->size,
                                    entry->fetched_bytes};
     weft_list_remove(&window->locks.queue, &entry->link);
+    assert(window->locks.admission.entries > 0 && window->locks.admission.bytes >= entry->size);
     window->locks.admission.entries--;
     window->locks.admission.bytes -= entry->size;
     note_holder(window, &arrival);
@@ -54,13 +97,13 @@ static void grant(weft_window *window, struct weft_lock_entry *entry) {
 }
 
 /* Returns whether it granted any. */
-static bool grant_in_turn(weft_window *window) {
+static bool grant_from_head(weft_window *window) {
     weft_lock_word *lock = &weft_own_part(window)->guard->lock;
     bool granted = false;
     while (window->locks.queue.first) {
         struct weft_lock_entry *entry =
             WEFT_CONTAINER(window->locks.queue.first, struct weft_lock_entry, link);
-        if (!weft_lock_take_turn(lock, entry->ticket, is_exclusive(&entry->header))) break;
+        if (!weft_lock_try_ticket(lock, entry->ticket, is_exclusive(&entry->header))) break;
         grant(window, entry);
         granted = true;
     }
@@ -68,12 +111,14 @@ static bool grant_in_turn(weft_window *window) {
 }
 
 void weft_lock_queue_advance(weft_window *window) {
-    if (!grant_in_turn(window)) return;
+    bool granted = grant_from_head(window);
+    call_back(window);
+    if (!granted) return;
     /* An unlock comes here outside any poll, and a queued fragment may have held a signal. */
     if (window->worker->threads) weft_notify(window->worker);
     /* The new head may be on this node. If it is not, this comes back here, and ends there unless
      * the lock has been released meanwhile. */
-    weft_lock_wake_head(window, weft_own_part(window));
+    weft_lock_wake_waiters(window, weft_own_part(window));
 }
 
 static void enqueue(weft_window *window, const struct weft_arrival *arrival, uint32_t ticket,
@@ -90,19 +135,38 @@ static void enqueue(weft_window *window, const struct weft_arrival *arrival, uin
     weft_list_append(&window->locks.queue, &entry->link);
 }
 
+static void note_drop(weft_window *window, const struct weft_arrival *arrival) {
+    uint32_t marks = arrival->header.marks;
+    if (!(marks & WEFT_MARK_NO_QUEUE)) {
+        add_callback(window, &window->locks.dropped, arrival);
+    } else if (marks & WEFT_MARK_PASS) {
+        /* Sequentially consistent, against the load in weft_lock_wake_waiters: either the writer
+         * finds this, or call_back finds the writer gone. */
+        atomic_fetch_add(&weft_own_part(window)->guard->remote_reservations, 1);
+        add_callback(window, &window->locks.reserved, arrival);
+    }
+}
+
 /* Returns whether the lock is now held for the origin. */
 static bool admit(weft_window *window, const struct weft_arrival *arrival) {
     struct weft_decision decision = weft_admit(
         &window->locks.admission, &weft_own_part(window)->guard->lock, &arrival->header,
         arrival->size, weft_settings.lock_queue_entries, weft_settings.lock_queue_memory);
+    if (arrival->header.marks & WEFT_MARK_HAS_TURN) {
+        window->locks.has_called_back = false;
+        call_back(window);
+    }
     if (decision.answer == WEFT_ANSWER_DONE) {
         note_holder(window, arrival);
         return true;
     }
     weft_serve_answer(window, arrival, decision.answer, decision.number);
-    if (decision.answer == WEFT_ANSWER_DROPPED) return false;
-    enqueue(window, arrival, decision.number, decision.answer == WEFT_ANSWER_QUEUED);
-    /* The holder may have left just before the ticket was drawn, and told nobody. */
+    if (decision.answer == WEFT_ANSWER_DROPPED) {
+        note_drop(window, arrival);
+    } else {
+        enqueue(window, arrival, decision.number, decision.answer == WEFT_ANSWER_QUEUED);
+    }
+    /* The holder may have left just before this origin was noted, and told nobody. */
     weft_lock_queue_advance(window);
     return false;
 }
@@ -113,6 +177,7 @@ static bool marks_valid(const weft_window *window, const struct weft_arrival *ar
     if (marks > WEFT_ALL_MARKS) return false;
     if (!(marks & WEFT_MARK_ANSWER) && (arrival->fetched_bytes > 0 || marks & WEFT_MARK_LOCK))
         return false;
+    if (marks & WEFT_MARK_LOCK && window->locks.callbacks >= (uint32_t)window->size) return false;
     if (marks & WEFT_MARK_COMPLETE)
         return !(marks & (WEFT_MARK_LOCK | WEFT_MARK_UNLOCK)) &&
                header->origin < (uint32_t)window->size &&
@@ -138,7 +203,7 @@ enum weft_verdict weft_fragment_received(struct weft_endpoint *source, const voi
         !marks_valid(window, &arrival))
         return WEFT_MALFORMED;
     if (arrival.header.marks & WEFT_MARK_LOCK && !admit(window, &arrival)) return WEFT_HANDLED;
-    if (run(window, &arrival)) weft_lock_wake_head(window, weft_own_part(window));
+    if (run(window, &arrival)) weft_lock_wake_waiters(window, weft_own_part(window));
     return WEFT_HANDLED;
 }
 
@@ -155,4 +220,7 @@ enum weft_verdict weft_lock_freed_received(struct weft_endpoint *source, const v
 void weft_lock_queue_discard(weft_window *window) {
     for (struct weft_link *link; (link = weft_list_pop(&window->locks.queue));)
         free(WEFT_CONTAINER(link, struct weft_lock_entry, link));
+    for (struct weft_link *link; (link = weft_list_pop(&window->locks.dropped)) ||
+                                 (link = weft_list_pop(&window->locks.reserved));)
+        free(WEFT_CONTAINER(link, struct callback, link));
 }

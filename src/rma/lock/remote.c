@@ -5,11 +5,46 @@
 #include "rma/access/channel.h"
 #include "rma/lock/lock.h"
 
-static bool ask_again(struct weft_timer *timer) {
-    struct weft_channel *channel = WEFT_CONTAINER(timer, struct weft_channel, lock.retry);
+static weft_status pass_gate(weft_window *window, struct weft_target *target) {
+    weft_count_exclusive_locks(window->locks.flags, 1);
+    atomic_thread_fence(memory_order_seq_cst); /* the one that the count asks for */
+    if (!weft_is_gated(window) || weft_gate_ask_exclusive(window)) return WEFT_OK;
+    target->is_changing = true;
+    weft_status status = weft_gate_await(window);
+    if (status != WEFT_OK) weft_exclusive_lock_ended(window);
+    target->is_changing = false;
+    return status;
+}
+
+weft_status weft_remote_lock_begin(struct weft_channel *channel, bool exclusive) {
+    weft_status status = exclusive ? pass_gate(channel->window, channel->target) : WEFT_OK;
+    if (status == WEFT_OK) channel->lock.request = weft_lock_request_begin(exclusive, true);
+    return status;
+}
+
+static void ask_again(struct weft_channel *channel) {
     weft_lock_request_retry(&channel->lock.request);
     weft_channel_pump(channel);
+}
+
+static bool end_pause(struct weft_timer *timer) {
+    ask_again(WEFT_CONTAINER(timer, struct weft_channel, lock.retry));
     return false;
+}
+
+enum weft_verdict weft_ask_again_received(struct weft_endpoint *source, const void *data,
+                                          size_t size) {
+    const struct weft_notice *notice = data;
+    if (size != sizeof *notice) return WEFT_MALFORMED;
+    weft_window *window = weft_window_find(source->worker, notice->window);
+    if (!window || notice->sender >= (uint32_t)window->size) return WEFT_MALFORMED;
+    struct weft_channel *channel = window->targets[notice->sender].channel;
+    if (!channel || channel->target->peer != source->peer ||
+        channel->lock.request.state != WEFT_LOCK_REQUEST_DROPPED ||
+        weft_lock_request_pause_ns(&channel->lock.request) > 0)
+        return WEFT_MALFORMED;
+    ask_again(channel);
+    return WEFT_HANDLED;
 }
 
 static void count_answer(struct weft_remote_lock *lock, enum weft_answer answer) {
@@ -37,10 +72,10 @@ enum weft_lock_request_step weft_remote_lock_answered(struct weft_channel *chann
     if (step == WEFT_STEP_INVALID) return step;
     count_answer(lock, answer);
     if (lock->request.state == WEFT_LOCK_REQUEST_HELD) weft_lock_confirmed(channel);
-    if (step == WEFT_STEP_RETRY) {
-        lock->retry.fire = ask_again;
-        weft_timer_start(channel->window->worker, &lock->retry,
-                         weft_lock_request_pause_ns(&lock->request));
+    uint64_t pause = step == WEFT_STEP_RETRY ? weft_lock_request_pause_ns(&lock->request) : 0;
+    if (pause > 0) {
+        lock->retry.fire = end_pause;
+        weft_timer_start(channel->window->worker, &lock->retry, pause);
     }
     return step;
 }

@@ -1,18 +1,48 @@
-/* What a window keeps for locks. */
+/* What a window keeps for locks, in the rank's private memory. */
 #ifndef WEFT_RMA_LOCK_STATE_H
 #define WEFT_RMA_LOCK_STATE_H
 
 #include "base/list.h"
+#include "dispatch/task.h"
+#include "rma/lock/gate.h"
 #include "rma/lock/protocol.h"
 
-struct weft_window_locks {
-    struct weft_locker *locker; /* the worker's */
+struct weft_window_gate {
+    struct weft_shared_gate *shared; /* null unless this rank maps the gate */
+    uint64_t serial;                 /* no other window of the same home has had this one */
+    struct weft_timer tick;          /* see gate_home.c */
 
-    /* This rank's own lock, as it takes it for remote origins */
+    /* This rank's way through it; see gate_rank.c */
+    enum weft_gate_place place;
+    bool locks_all;
+    bool is_open;
+    bool home_has_answered; /* since the last ping */
+    struct weft_timer ping;
+    uint64_t polls_at_probe;
+
+    /* See gate_switch.c */
+    bool is_switched;
+    bool owes_confirmation;
+    int parent;
+    unsigned unswitched; /* neighbours and nodes that this rank waits to hear from */
+};
+
+struct weft_window_locks {
+    struct weft_locker *locker;    /* the worker's */
+    struct weft_gate_flags *flags; /* in this rank's own guard */
+    int own_peer;                  /* this rank's number in the job */
+
+    /* This rank's own lock, as it takes it for remote origins; see queue.c */
     struct weft_admission admission;
     struct weft_list queue;
+    struct weft_list dropped;  /* origins that wait for room in the queue, by turn */
+    struct weft_list reserved; /* origins that wait for the writer to leave */
+    uint32_t callbacks;        /* in those two lists */
+    bool has_called_back;      /* the dropped origin whose turn it is */
     uint64_t remote_readers;
     bool has_remote_writer;
+
+    struct weft_window_gate gate;
 };
 
 #endif

@@ -1,43 +1,52 @@
-/* A fair reader-writer lock in one word of shared memory. It never waits or wakes. */
+/* A fair reader-writer lock in one word of shared memory. It never waits or wakes.
+ *
+ * Whoever cannot have the lock at once draws a numbered ticket, as at a counter, and takes the lock
+ * when that number is being served. tests/spin/lock.pml is a model. */
 #ifndef WEFT_RMA_LOCK_WORD_H
 #define WEFT_RMA_LOCK_WORD_H
 
+#include <assert.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* From the low end: the number of readers, the writer's bit, the ticket whose turn it is, and the
- * next ticket. The queue is empty when the last two are equal.
+/* From the low end: the number of readers, the writer's bit, the length of the queue, and the
+ * ticket at its head. Readers that are counted beside a writer have only reserved their share.
  *
  * Every change is sequentially consistent. That orders a holder's data before the next holder's,
  * and it is the fence between a release and the look for a sleeping successor. */
 typedef _Atomic uint64_t weft_lock_word;
 
-enum { WEFT_LOCK_FIELD_BITS = 21, WEFT_TURN_SHIFT = 22, WEFT_TICKET_SHIFT = 43 };
+enum { WEFT_LOCK_FIELD_BITS = 21, WEFT_LOCK_LENGTH_SHIFT = 22, WEFT_LOCK_HEAD_SHIFT = 43 };
 
 #define WEFT_LOCK_FIELD ((UINT64_C(1) << WEFT_LOCK_FIELD_BITS) - 1)
+#define WEFT_LOCK_READERS WEFT_LOCK_FIELD
 #define WEFT_LOCK_WRITER (UINT64_C(1) << WEFT_LOCK_FIELD_BITS)
+#define WEFT_LOCK_QUEUE (WEFT_LOCK_FIELD << WEFT_LOCK_LENGTH_SHIFT)
 
-static inline uint32_t weft_lock_readers(uint64_t word) { return word & WEFT_LOCK_FIELD; }
-
-static inline uint32_t weft_lock_turn(uint64_t word) {
-    return word >> WEFT_TURN_SHIFT & WEFT_LOCK_FIELD;
-}
+static inline uint32_t weft_lock_readers(uint64_t word) { return word & WEFT_LOCK_READERS; }
 
 static inline uint32_t weft_lock_queue_length(uint64_t word) {
-    return ((word >> WEFT_TICKET_SHIFT) - weft_lock_turn(word)) & WEFT_LOCK_FIELD;
+    return word >> WEFT_LOCK_LENGTH_SHIFT & WEFT_LOCK_FIELD;
 }
 
+/* The ticket of whoever has this place in the queue, counted from 0 at the head. */
+static inline uint32_t weft_lock_ticket_at(uint64_t word, uint32_t place) {
+    return ((word >> WEFT_LOCK_HEAD_SHIFT) + place) & WEFT_LOCK_FIELD;
+}
+
+/* What one holder adds to the word. */
 static inline uint64_t weft_lock_share(bool exclusive) { return exclusive ? WEFT_LOCK_WRITER : 1; }
 
-static inline bool weft_lock_admits(uint64_t word, bool exclusive) {
-    return !(word & (exclusive ? WEFT_LOCK_WRITER | WEFT_LOCK_FIELD : WEFT_LOCK_WRITER));
+/* The bits of the holders that keep this kind of holder out. */
+static inline uint64_t weft_lock_conflicts(bool exclusive) {
+    return exclusive ? WEFT_LOCK_WRITER | WEFT_LOCK_READERS : WEFT_LOCK_WRITER;
 }
 
 /* Takes the lock without a ticket, if nobody is queued. */
 static inline bool weft_lock_try(weft_lock_word *lock, bool exclusive) {
     uint64_t word = atomic_load(lock);
-    while (weft_lock_admits(word, exclusive) && weft_lock_queue_length(word) == 0)
+    while (!(word & (weft_lock_conflicts(exclusive) | WEFT_LOCK_QUEUE)))
         if (atomic_compare_exchange_weak(lock, &word, word + weft_lock_share(exclusive)))
             return true;
     return false;
@@ -52,27 +61,30 @@ static inline bool weft_lock_has_writer(weft_lock_word *lock) {
     return atomic_load(lock) & WEFT_LOCK_WRITER;
 }
 
+/* Returns the caller's ticket. */
 static inline uint32_t weft_lock_join_queue(weft_lock_word *lock) {
-    return (uint32_t)(atomic_fetch_add(lock, UINT64_C(1) << WEFT_TICKET_SHIFT) >>
-                      WEFT_TICKET_SHIFT);
+    uint64_t word = atomic_fetch_add(lock, UINT64_C(1) << WEFT_LOCK_LENGTH_SHIFT);
+    assert(weft_lock_queue_length(word) < WEFT_LOCK_FIELD);
+    return weft_lock_ticket_at(word, weft_lock_queue_length(word));
 }
 
-/* Takes the lock if it is this ticket's turn and the holders allow it, and passes the turn on. */
-static inline bool weft_lock_take_turn(weft_lock_word *lock, uint32_t ticket, bool exclusive) {
+/* Takes the lock and leaves the queue, if this ticket is at its head and the holders allow it. */
+static inline bool weft_lock_try_ticket(weft_lock_word *lock, uint32_t ticket, bool exclusive) {
+    uint64_t change = (UINT64_C(1) << WEFT_LOCK_HEAD_SHIFT) -
+                      (UINT64_C(1) << WEFT_LOCK_LENGTH_SHIFT) + weft_lock_share(exclusive);
     uint64_t word = atomic_load(lock);
-    uint64_t next_turn = ((ticket + 1) & WEFT_LOCK_FIELD) << WEFT_TURN_SHIFT;
-    while (weft_lock_turn(word) == ticket && weft_lock_admits(word, exclusive)) {
-        uint64_t taken = (word & ~(WEFT_LOCK_FIELD << WEFT_TURN_SHIFT)) | next_turn;
-        if (atomic_compare_exchange_weak(lock, &word, taken + weft_lock_share(exclusive)))
-            return true;
-    }
+    assert(weft_lock_queue_length(word) > 0);
+    while (weft_lock_ticket_at(word, 0) == ticket && !(word & weft_lock_conflicts(exclusive)))
+        if (atomic_compare_exchange_weak(lock, &word, word + change)) return true;
     return false;
 }
 
-/* Returns whether the head of the queue must now be told. */
+/* Returns whether somebody may have been waiting for this, and must now be told. */
 static inline bool weft_lock_release(weft_lock_word *lock, bool exclusive) {
-    uint64_t word = atomic_fetch_sub(lock, weft_lock_share(exclusive)) - weft_lock_share(exclusive);
-    return weft_lock_queue_length(word) > 0 && (exclusive || weft_lock_readers(word) == 0);
+    uint64_t word = atomic_fetch_sub(lock, weft_lock_share(exclusive));
+    assert(word & (exclusive ? WEFT_LOCK_WRITER : WEFT_LOCK_READERS));
+    if (exclusive) return word & (WEFT_LOCK_QUEUE | WEFT_LOCK_READERS);
+    return word & WEFT_LOCK_QUEUE && weft_lock_readers(word) == 1;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "dispatch/dispatch.h"
+#include "rma/lock/lock.h"
 #include "rma/window/memory.h"
 
 #include <unistd.h>
@@ -28,14 +29,12 @@ static void find_neighbours(weft_window *window) {
  * targets into it. */
 static size_t lay_out(weft_window *window, const struct weft_part_info *parts, char *base) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t guard_size = weft_guard_size((size_t)window->neighbour_count);
-    size_t end = weft_round_up(guard_size * (size_t)window->neighbour_count, page);
+    size_t end = weft_round_up(weft_window_locks_size(window), page);
     bool adjacent = window->kind == WEFT_WINDOW_SHARED;
     for (int rank = 0; rank < window->size; rank++) adjacent &= !parts[rank].spread;
     for (int slot = 0; slot < window->neighbour_count; slot++) {
         int rank = window->neighbours[slot];
         struct weft_target *target = &window->targets[rank];
-        if (base) target->guard = (struct weft_guard *)(base + (size_t)slot * guard_size);
         if (!holds_parts(window)) continue;
         if (!adjacent) end = weft_round_up(end, page);
         if (base) {
@@ -106,6 +105,7 @@ weft_status weft_window_map(weft_window *window, const struct weft_part_info *pa
     size_t size = lay_out(window, parts, NULL);
     if (size == 0 || size > window->segment->size) return too_small(owner);
     lay_out(window, parts, window->segment->base);
+    weft_window_locks_map(window, window->segment->base, parts[0].node_segment);
     struct weft_target *own = weft_own_part(window);
     if (holds_parts(window) && own->size > 0)
         weft_segment_place(window->worker, own->memory, own->size);
