@@ -1,4 +1,6 @@
-/* One-sided operations. Buffers stay in use until a flush or the epoch's end. */
+/* One-sided operations. Buffers stay in use until a flush or the epoch's end. One origin's
+ * operations on the same bytes take effect in the order of its calls, unless the window is
+ * WEFT_WINDOW_UNORDERED. */
 #ifndef WEFT_OPERATION_H
 #define WEFT_OPERATION_H
 
@@ -66,7 +68,8 @@ typedef enum weft_comparison {
     WEFT_AT_MOST
 } weft_comparison;
 
-/* Waits until a signal in this rank's own part compares so with `value`. `seen` may be null. */
+/* Waits until a signal in this rank's own part compares so with `value`, whatever updates it.
+ * `seen` may be null. */
 WEFT_API weft_status weft_signal_wait(weft_window *window, uint64_t displacement,
                                       weft_comparison comparison, uint64_t value, uint64_t *seen);
 

@@ -15,8 +15,13 @@ typedef enum weft_window_kind {
     WEFT_WINDOW_DYNAMIC
 } weft_window_kind;
 
-/* Lets the parts of a shared window start on pages of their own instead of being adjacent. */
-enum { WEFT_WINDOW_SPREAD = 1 };
+enum {
+    /* Lets the parts of a shared window start on pages of their own instead of being adjacent. */
+    WEFT_WINDOW_SPREAD = 1,
+    /* This rank's puts and gets need not keep their order with its other operations on the same
+     * bytes, so a large one never waits for them. Accumulates keep theirs among themselves. */
+    WEFT_WINDOW_UNORDERED = 2
+};
 
 typedef struct weft_window_options {
     size_t struct_size;

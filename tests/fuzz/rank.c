@@ -53,14 +53,13 @@ static void *new_buffer(size_t bytes) {
 
 static weft_request **last_request(void) { return &rank.requests[rank.buffer_count - 1]; }
 
-/* The steps of rma/create.c, with the other ranks' offers made up. */
+/* The steps of rma/window/create.c, with the other ranks' offers made up. */
 static weft_window *make_window(weft_window_kind kind) {
     weft_window *window;
     OK(weft_window_new(weft_call_worker(), kind == WEFT_WINDOW_SHARED ? REMOTE_RANK : RANKS,
                        &window));
     window->kind = kind;
     weft_own_part(window)->memory = kind == WEFT_WINDOW_CREATED ? new_buffer(PART) : NULL;
-    weft_own_part(window)->is_mapped = true;
     struct weft_part_info parts[RANKS] = {0};
     for (int i = 0; i < window->size; i++) {
         struct weft_target *target = &window->targets[i];
@@ -71,7 +70,7 @@ static weft_window *make_window(weft_window_kind kind) {
     }
     OK(weft_window_make_segment(window, parts, parts));
     OK(weft_window_map(window, parts, parts));
-    OK(weft_window_reach(window, parts));
+    OK(weft_window_choose_methods(window, parts));
     return window;
 }
 

@@ -73,6 +73,21 @@ static void post_phase(int window) {
     }
 }
 
+/* The post may come in the middle, so that a mapped target gets fragments and then stores. */
+static void late_post_phase(int window) {
+    struct place place = place_at(window, 1);
+    int origin = previous_rank();
+    compute(sim_random(50000));
+    OK(weft_post(place.window, &origin, 1, 0));
+    OK(weft_start(place.window, &place.rank, 1, 0));
+    start_overlapping_operations(place, false);
+    OK(weft_complete(place.window));
+    check_overlapping_results();
+    OK(weft_post_wait(place.window));
+    barrier();
+    check_overlapping_memory(place);
+}
+
 static void signal_phase(void) {
     struct place place = place_at(0, 1);
     int64_t text[MAILBOX_WORDS];
@@ -148,6 +163,8 @@ static void run_phase(uint64_t choice) {
         break;
     case 1:
         post_phase(window);
+        barrier();
+        late_post_phase(window);
         break;
     case 2:
         signal_phase();

@@ -70,6 +70,15 @@ void add_burst(struct place place);
 /* One passive epoch of a random kind. Lock-all and nested locks can deadlock if mixed. */
 void passive_step(bool nests_locks);
 
+/* order.c */
+
+/* Random operations on this rank's mailbox, inside an epoch. Local flushes are the only ones. */
+void start_overlapping_operations(struct place place, bool may_flush);
+
+/* Once they are complete: what each fetched, and the mailbox, are as program order has it. */
+void check_overlapping_results(void);
+void check_overlapping_memory(struct place place);
+
 /* phases.c */
 void register_handlers(void);
 void run_phases(void);

@@ -30,6 +30,8 @@ struct sim_world {
     bool threads;
     struct weft_settings settings; /* only the fields that sim_rank_main copies */
     size_t max_frame;
+    bool puts_complete_remotely; /* between nodes, as is the next */
+    bool orders_transfers;
     unsigned refusal_odds; /* one send or direct transfer in so many is refused; 0 for none */
     struct sim_part *parts[SIM_WINDOWS];
     long arrivals; /* at barriers */

@@ -148,6 +148,14 @@ static void share(struct place place) {
     if (letter.words > 0) check_delivered(place, &letter);
 }
 
+static void overlap(struct place place) {
+    lock(place, WEFT_LOCK_SHARED);
+    start_overlapping_operations(place, true);
+    OK(weft_unlock(place.window, place.rank));
+    check_overlapping_results();
+    check_overlapping_memory(place);
+}
+
 static void share_all(int window) {
     struct letter letters[2];
     struct place places[] = {place_at(window, (int)sim_random(REACH)), place_at(window, -1)};
@@ -174,11 +182,12 @@ static void nest(void) {
 
 void passive_step(bool nests_locks) {
     int window = (int)sim_random(SIM_WINDOWS);
-    uint64_t choice = sim_random(4);
+    uint64_t choice = sim_random(5);
     if (choice == 0) increment(any_place(window));
     if (choice == 1) stamp(any_place(window));
     if (choice == 2) share(any_place(window));
     if (choice == 3 && nests_locks) nest();
     if (choice == 3 && !nests_locks) share_all(window);
+    if (choice == 4) overlap(place_at(window, (int)sim_random(REACH)));
     dawdle();
 }

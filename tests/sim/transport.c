@@ -18,6 +18,16 @@ struct event {
     uint64_t frame[];
 };
 
+/* A put that has completed at its origin, and is still on its way. */
+struct late_put {
+    struct weft_link link;
+    uint64_t time;
+    int peer;
+    void *address;
+    size_t bytes;
+    char data[];
+};
+
 struct port {
     struct weft_transport transport;
     int rank;
@@ -25,6 +35,7 @@ struct port {
     struct weft_list events; /* by time */
     struct event *reserved;
     unsigned transfers;
+    struct weft_list late_puts; /* in the order of their completions */
 };
 
 struct station {
@@ -57,13 +68,20 @@ static void wake_rank(int rank, enum weft_sleeper who) {
     if (station->sleeper == who) scheduler_wake(rank, sim_now());
 }
 
-/* Later than every frame from the same source, and otherwise in any order. */
+static bool must_follow(const struct event *event, const struct event *earlier) {
+    if (!event->direct || !earlier->direct)
+        return !event->direct && !earlier->direct && event->source == earlier->source;
+    return event->direct->peer == earlier->direct->peer &&
+           (event->direct->kind == WEFT_DIRECT_FLUSH || sim_world()->orders_transfers);
+}
+
+/* In any order that the interface allows. */
 static void post(struct port *to, struct event *event) {
     event->time = sim_now();
     if (to->is_network) event->time += 500 + sim_random(sim_random(20) == 0 ? 300000 : 8000);
     struct weft_list later = {0};
     for (struct weft_link *last; (last = to->events.last) && event_of(last)->time > event->time;) {
-        if (event_of(last)->source == event->source && !event->direct && !event_of(last)->direct) {
+        if (must_follow(event, event_of(last))) {
             event->time = event_of(last)->time;
             break;
         }
@@ -106,21 +124,54 @@ static void commit(struct weft_transport *transport, int peer, size_t size, bool
 
 static void copy_directly(struct weft_direct *direct) {
     void *remote = (void *)(uintptr_t)direct->remote.address;
-    memcpy(direct->kind == WEFT_DIRECT_PUT ? remote : direct->local.base,
-           direct->kind == WEFT_DIRECT_PUT ? direct->local.base : remote, direct->local.bytes);
+    if (direct->kind == WEFT_DIRECT_PUT) memcpy(remote, direct->local.base, direct->local.bytes);
+    if (direct->kind == WEFT_DIRECT_GET) memcpy(direct->local.base, remote, direct->local.bytes);
+    direct->done(direct, WEFT_OK);
+}
+
+/* Makes visible the late puts that are due, and all of those to `peer`, which may be -1. */
+static void finish_late_puts(struct port *end, int peer) {
+    for (struct weft_link *link = end->late_puts.first, *next; link; link = next) {
+        struct late_put *put = WEFT_CONTAINER(link, struct late_put, link);
+        next = link->next;
+        if (put->peer != peer && put->time > sim_now()) continue;
+        memcpy(put->address, put->data, put->bytes);
+        weft_list_remove(&end->late_puts, link);
+        free(put);
+    }
+}
+
+static void complete_transfer(struct port *end, struct weft_direct *direct) {
+    const struct sim_world *world = sim_world();
+    end->transfers--;
+    if (direct->kind == WEFT_DIRECT_FLUSH || world->orders_transfers)
+        finish_late_puts(end, direct->peer);
+    if (direct->kind != WEFT_DIRECT_PUT || world->puts_complete_remotely) {
+        copy_directly(direct);
+        return;
+    }
+    struct late_put *put = malloc(sizeof *put + direct->local.bytes);
+    if (!put) sim_fail("the simulator is out of memory");
+    *put = (struct late_put){.time = sim_now() + sim_random(sim_random(2) ? 1000000 : 10000),
+                             .peer = direct->peer,
+                             .address = (void *)(uintptr_t)direct->remote.address,
+                             .bytes = direct->local.bytes};
+    memcpy(put->data, direct->local.base, put->bytes);
+    weft_list_append(&end->late_puts, &put->link);
+    sim_tally("late_puts", 1);
     direct->done(direct, WEFT_OK);
 }
 
 static unsigned poll_events(struct weft_transport *transport) {
     struct port *end = end_of(transport);
     scheduler_maybe_switch();
+    finish_late_puts(end, -1);
     unsigned seen = 0;
     for (uint64_t most = 1 + sim_random(4); seen < most && end->events.first; seen++) {
         if (event_of(end->events.first)->time > sim_now()) break;
         struct event *event = event_of(weft_list_pop(&end->events));
         if (event->direct) {
-            end->transfers--;
-            copy_directly(event->direct);
+            complete_transfer(end, event->direct);
         } else {
             transport->deliver(transport->owner, event->source, event->frame, event->size);
         }
@@ -188,7 +239,7 @@ static void deregister_memory(struct weft_transport *transport,
 static bool start_direct(struct weft_transport *transport, struct weft_direct *direct) {
     struct port *end = end_of(transport);
     scheduler_maybe_switch();
-    if (refuses()) return false;
+    if (direct->kind != WEFT_DIRECT_FLUSH && refuses()) return false;
     sim_tally("direct_transfers", 1);
     if (!end->is_network) {
         copy_directly(direct);
@@ -236,8 +287,8 @@ static struct weft_capabilities capabilities(const struct sim_world *world, bool
         .maps_memory = !is_network,
         .copies_directly = !is_network,
         .rdma = is_network,
-        .puts_complete_remotely = true,
-        .orders_transfers = !is_network,
+        .puts_complete_remotely = !is_network || world->puts_complete_remotely,
+        .orders_transfers = !is_network || world->orders_transfers,
         .prefers_batches = is_network,
         .rails = 1,
         .max_frame = world->max_frame,
@@ -264,6 +315,9 @@ void transports_open(void) {
 }
 
 void transports_close(void) {
+    for (int rank = 0; rank < sim_world()->size; rank++)
+        if (stations[rank].ends[true].late_puts.first)
+            sim_fail("rank %d never flushed one of its puts", rank);
     for (int rank = 0; rank < sim_world()->size; rank++)
         for (int is_network = 0; is_network < 2; is_network++)
             for (struct weft_link *link;

@@ -3,19 +3,17 @@
 
 static struct weft_fragment *take_oldest(struct weft_channel *channel) {
     channel->in_flight_count--;
-    return WEFT_CONTAINER(weft_list_pop(&channel->in_flight), struct weft_fragment, link);
+    return weft_fragment_of(weft_list_pop(&channel->in_flight));
 }
 
 static void retire(struct weft_channel *channel, const struct weft_answer_header *header) {
     struct weft_fragment *fragment = take_oldest(channel);
     weft_fragment_land(fragment, (const char *)(header + 1));
+    assert(fragment->sequence > channel->answered);
     channel->answered = fragment->sequence;
     if (fragment->marks & WEFT_MARK_UNLOCK) channel->lock.request.state = WEFT_LOCK_REQUEST_NONE;
-    if (header->unattached_bytes > 0 && channel->unattached.start == channel->unattached.end)
-        channel->unattached = (struct weft_region){
-            header->unattached_address, header->unattached_address + header->unattached_bytes};
     weft_fragment_free(weft_channel_pool(channel), fragment);
-    if (channel->requests.first) weft_channel_finish_requests(channel);
+    if (channel->answer_requests.first) weft_channel_finish_requests(channel);
 }
 
 static bool follow_lock_answer(struct weft_channel *channel,
@@ -23,23 +21,32 @@ static bool follow_lock_answer(struct weft_channel *channel,
     enum weft_lock_request_step step = weft_remote_lock_answered(channel, header);
     if (step == WEFT_STEP_INVALID) return false;
     if (channel->open && weft_remote_lock_is_open(&channel->lock))
-        weft_task_defer(channel->window->worker, &channel->departure);
+        weft_task_defer(channel->window->worker, &channel->closer);
     if (step == WEFT_STEP_RETIRE) retire(channel, header);
     if (step == WEFT_STEP_RESEND || step == WEFT_STEP_RETRY)
         weft_list_prepend(&channel->waiting, &take_oldest(channel)->link);
     return true;
 }
 
+static inline struct weft_channel *channel_awaiting(const struct weft_endpoint *source,
+                                                    uint32_t number, uint32_t target) {
+    weft_window *window = weft_window_find(source->worker, number);
+    if (!window || target >= (uint32_t)window->size) return NULL;
+    struct weft_channel *channel = window->targets[target].channel;
+    return channel && channel->endpoint == source && channel->in_flight.first ? channel : NULL;
+}
+
+struct weft_channel *weft_channel_awaiting(const struct weft_endpoint *source, uint32_t number,
+                                           uint32_t target) {
+    return channel_awaiting(source, number, target);
+}
+
 /* The channel that awaits this answer, with this many bytes; or null. */
 static struct weft_channel *channel_for(struct weft_endpoint *source,
                                         const struct weft_answer_header *header, size_t bytes) {
-    weft_window *window = weft_window_find(source->worker, header->window);
-    if (!window || header->target >= (uint32_t)window->size || header->answer >= WEFT_ANSWERS)
-        return NULL;
-    struct weft_channel *channel = window->targets[header->target].channel;
-    if (!channel || channel->target->peer != source->peer || !channel->in_flight.first) return NULL;
-    size_t expected =
-        WEFT_CONTAINER(channel->in_flight.first, struct weft_fragment, link)->fetched_bytes;
+    struct weft_channel *channel = channel_awaiting(source, header->window, header->target);
+    if (!channel || header->answer >= WEFT_ANSWERS) return NULL;
+    size_t expected = weft_fragment_of(channel->in_flight.first)->fetched_bytes;
     return bytes == (header->answer == WEFT_ANSWER_DONE ? expected : 0) ? channel : NULL;
 }
 

@@ -1,10 +1,9 @@
 /* Filling a channel's fragments and sending them. */
-#include "rma/access/channel.h"
-
 #include "base/allocate.h"
 #include "base/counters.h"
 #include "base/settings.h"
 #include "data/kernels.h"
+#include "rma/access/access.h"
 
 #include <stdlib.h>
 
@@ -13,13 +12,16 @@ enum { MOST_IN_FLIGHT = 4 };
 
 enum { GROWTH = 4, LEAST_ROOM = 2 * WEFT_WIDEST_ELEMENT };
 
-static struct weft_fragment *fragment_of(struct weft_link *link) {
-    return WEFT_CONTAINER(link, struct weft_fragment, link);
+/* Before the epoch has begun at the target, only the fragment that asks for the lock may leave. */
+static bool epoch_allows_sending(const struct weft_channel *channel) {
+    return weft_channel_is_open(channel) || weft_remote_lock_is_unasked(&channel->lock);
 }
 
-static bool may_send(const struct weft_channel *channel) {
+static bool may_send(struct weft_channel *channel) {
     return channel->waiting.first && channel->in_flight_count < MOST_IN_FLIGHT &&
-           (weft_channel_is_open(channel) || weft_remote_lock_is_unasked(&channel->lock));
+           epoch_allows_sending(channel) &&
+           (channel->transfers == 0 ||
+            channel->method->may_send(channel, weft_fragment_of(channel->waiting.first)));
 }
 
 static struct weft_fragment_header header_for(const struct weft_channel *channel,
@@ -38,7 +40,10 @@ static struct weft_fragment_header header_for(const struct weft_channel *channel
 }
 
 static bool send_first(struct weft_channel *channel) {
-    struct weft_fragment *fragment = fragment_of(channel->waiting.first);
+    struct weft_fragment *fragment = weft_fragment_of(channel->waiting.first);
+    assert(fragment->sequence > channel->answered);
+    assert(!(fragment->marks & (WEFT_MARK_UNLOCK | WEFT_MARK_COMPLETE)) ||
+           channel->transfers == 0 || channel->endpoint->loss);
     struct weft_fragment_header header = header_for(channel, fragment);
     size_t size = weft_fragment_size(fragment);
     char *record = weft_record_reserve(channel->endpoint, WEFT_KIND_FRAGMENT, sizeof header + size);
@@ -54,6 +59,7 @@ static bool send_first(struct weft_channel *channel) {
         weft_list_append(&channel->in_flight, &fragment->link);
         channel->in_flight_count++;
     } else {
+        if (channel->method->note_unanswered) channel->method->note_unanswered(channel, fragment);
         weft_fragment_free(weft_channel_pool(channel), fragment);
     }
     return true;
@@ -68,7 +74,9 @@ static bool resume(struct weft_sender *sender) {
 }
 
 static void stop_sending(struct weft_sender *sender) {
-    WEFT_CONTAINER(sender, struct weft_channel, sender)->is_sending = false;
+    struct weft_channel *channel = WEFT_CONTAINER(sender, struct weft_channel, sender);
+    channel->is_sending = false;
+    weft_channel_fail(channel);
 }
 
 void weft_channel_pump(struct weft_channel *channel) {
@@ -81,25 +89,31 @@ void weft_channel_close(struct weft_channel *channel) {
     struct weft_fragment *fragment = channel->open;
     if (!fragment) return;
     channel->open = NULL;
-    /* Only an answer can say that an address was not attached. */
-    if (channel->window->kind == WEFT_WINDOW_DYNAMIC) fragment->marks |= WEFT_MARK_ANSWER;
+    assert(fragment->sequence == channel->opened);
+    fragment->marks |= channel->common_marks;
     if (fragment->marks & WEFT_MARK_ANSWER) channel->asked = fragment->sequence;
     if (fragment->fetched_bytes > 0) channel->fetching = fragment->sequence;
     weft_list_append(&channel->waiting, &fragment->link);
     weft_channel_pump(channel);
-    weft_task_cancel(channel->window->worker, &channel->departure);
+    weft_task_cancel(channel->window->worker, &channel->closer);
 }
 
-static bool depart(struct weft_task *task) {
-    struct weft_channel *channel = WEFT_CONTAINER(task, struct weft_channel, departure);
+static bool close_when_due(struct weft_task *task) {
+    struct weft_channel *channel = WEFT_CONTAINER(task, struct weft_channel, closer);
     /* It could not leave anyway, so it may as well fill up. */
-    if (!weft_channel_is_open(channel) && !weft_remote_lock_is_unasked(&channel->lock))
-        return false;
+    if (!epoch_allows_sending(channel)) return false;
     weft_channel_close(channel);
     return true;
 }
 
+void weft_channel_resume(struct weft_channel *channel) {
+    if (channel->open) weft_task_defer(channel->window->worker, &channel->closer);
+    weft_channel_pump(channel);
+}
+
 static void open_fragment(struct weft_channel *channel, size_t capacity) {
+    assert(!channel->open && channel->answered <= channel->opened);
+    weft_channel_note_work(channel);
     size_t answer_room = channel->largest_fragment - sizeof(struct weft_answer_header);
     channel->open = weft_fragment_new(weft_channel_pool(channel), capacity, answer_room);
     channel->open->sequence = ++channel->opened;
@@ -157,16 +171,20 @@ struct weft_fragment *weft_channel_fragment(struct weft_channel *channel, size_t
             weft_poll_incoming(channel->window->worker);
         }
         if (may_open_another(channel) && !channel->open) break;
-        weft_channel_await_state(channel, may_open_another);
+        if (weft_channel_await_state(channel, may_open_another) != WEFT_OK) return NULL;
     }
+    if (channel->endpoint->loss) return NULL;
     open_fragment(channel, capacity_for(channel, smallest_capacity(channel),
                                         wanted + WEFT_OPERATION_OVERHEAD));
-    weft_task_defer(channel->window->worker, &channel->departure);
+    weft_task_defer(channel->window->worker, &channel->closer);
     return channel->open;
 }
 
 struct weft_channel *weft_channel_create(weft_window *window, int rank) {
-    struct weft_channel *channel = weft_allocate_or_die(sizeof *channel, "a window's channel");
+    const struct weft_method *method = weft_method_of(&window->targets[rank]);
+    struct weft_channel *channel = weft_allocate_or_die(method->channel_size, "a window's channel");
+    channel->method = method;
+    channel->common_marks = method->common_marks;
     channel->window = window;
     channel->target = &window->targets[rank];
     channel->endpoint = weft_endpoint_to(window->worker, channel->target->peer);
@@ -175,20 +193,39 @@ struct weft_channel *weft_channel_create(weft_window *window, int rank) {
     channel->largest_fragment = weft_min(weft_settings.fragment_size, limit) & ~(size_t)7;
     channel->sender.resume = resume;
     channel->sender.fail = stop_sending;
-    channel->departure.run = depart;
+    channel->closer.run = close_when_due;
     channel->target->channel = channel;
+    weft_channel_join(channel, WEFT_CHANNELS_ALL);
     return channel;
 }
 
-void weft_channel_destroy(struct weft_channel *channel) {
-    weft_task_cancel(channel->window->worker, &channel->departure);
+static void drop_fragments(struct weft_channel *channel) {
+    weft_task_cancel(channel->window->worker, &channel->closer);
     weft_remote_lock_discard(channel);
     if (channel->open) weft_list_append(&channel->waiting, &channel->open->link);
     for (struct weft_link *link; (link = weft_list_pop(&channel->in_flight)) ||
                                  (link = weft_list_pop(&channel->waiting));) {
-        weft_fragment_land(fragment_of(link), NULL);
-        weft_fragment_free(weft_channel_pool(channel), fragment_of(link));
+        weft_fragment_land(weft_fragment_of(link), NULL);
+        weft_fragment_free(weft_channel_pool(channel), weft_fragment_of(link));
     }
+    channel->open = NULL;
+    channel->in_flight_count = 0;
+}
+
+void weft_channel_fail(struct weft_channel *channel) {
+    assert(channel->endpoint->loss);
+    drop_fragments(channel);
+    channel->lock.request.state = WEFT_LOCK_REQUEST_NONE;
+    channel->needs_post = false;
+    /* From now on a flush waits for a fragment that cannot be answered, and so fails. */
+    channel->asked = channel->fetching = ++channel->opened;
+    weft_channel_note_work(channel);
+    weft_channel_fail_requests(channel);
+}
+
+void weft_channel_destroy(struct weft_channel *channel) {
+    assert(channel->transfers == 0 && channel->streams == 0);
     weft_channel_discard_requests(channel);
+    drop_fragments(channel);
     free(channel);
 }

@@ -141,9 +141,5 @@ weft_status weft_operation_check(struct weft_operation *operation) {
     if (status != WEFT_OK || operation->bytes == 0) return status;
     status = check_range(operation);
     if (status != WEFT_OK || window->kind != WEFT_WINDOW_DYNAMIC) return status;
-    if (operation->rank == window->rank) return check_own_attachments(operation);
-    /* The target refuses single blocks. An operation in several could be applied in part, so it is
-     * sent over once without its data first. */
-    bool one_block = operation->at_target.contiguous && operation->bytes <= WEFT_UNCUT_BYTES;
-    return one_block ? WEFT_OK : weft_operation_probe(operation);
+    return operation->rank == window->rank ? check_own_attachments(operation) : WEFT_OK;
 }

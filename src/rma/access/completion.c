@@ -1,121 +1,94 @@
-/* Finding out that a channel's operations are complete, by waiting or through requests. */
-#include "base/allocate.h"
-#include "base/error.h"
-#include "request/request.h"
-#include "rma/access/channel.h"
+/* Waiting for a channel's fragments to leave and to be applied. */
+#include "base/settings.h"
+#include "rma/access/access.h"
 #include "rma/report.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-
-struct weft_milestone weft_channel_start_flush(struct weft_channel *channel) {
-    bool must_ask = channel->asked != channel->opened ||
-                    (weft_remote_lock_is_unasked(&channel->lock) && !channel->waiting.first);
-    if (must_ask && !weft_channel_copy_lone(channel)) weft_channel_mark(channel, WEFT_MARK_ANSWER);
-    return (struct weft_milestone){channel->opened, channel->transfers_started};
+weft_status weft_channel_await_state(struct weft_channel *channel, bool (*done)(void *channel)) {
+    if (!done(channel)) {
+        struct weft_waiter waiter = {done, weft_describe_channel, channel,
+                                     .peer = &channel->target->peer};
+        weft_status status = weft_await(channel->window->worker, &waiter);
+        if (status != WEFT_OK) return status;
+    }
+    /* A loss empties the channel, which can look like success. */
+    return channel->endpoint->loss ? weft_endpoint_failure(channel->endpoint) : WEFT_OK;
 }
 
-struct weft_milestone weft_channel_start_local_flush(struct weft_channel *channel) {
-    if (channel->open && channel->open->fetched_bytes > 0 && !weft_channel_copy_lone(channel))
-        weft_channel_close(channel);
-    return (struct weft_milestone){channel->fetching, channel->transfers_started};
-}
-
-bool weft_channel_has_reached(const struct weft_channel *channel, struct weft_milestone milestone) {
-    return channel->answered >= milestone.fragments &&
-           weft_channel_transfers_done(channel) >= milestone.transfers;
-}
-
-struct wait {
+struct fragment_wait {
     struct weft_channel *channel;
-    struct weft_milestone milestone;
+    uint64_t sequence;
 };
 
-static bool is_reached(void *context) {
-    const struct wait *wait = context;
-    return weft_channel_has_reached(wait->channel, wait->milestone);
+static void describe(void *context, char *text, size_t size) {
+    weft_describe_channel(((const struct fragment_wait *)context)->channel, text, size);
 }
 
-static void describe_wait(void *context, char *text, size_t size) {
-    weft_describe_channel(((const struct wait *)context)->channel, text, size);
+static inline weft_status await_fragment(struct weft_channel *channel, uint64_t sequence,
+                                         bool (*done)(void *wait)) {
+    struct fragment_wait wait = {channel, sequence};
+    struct weft_waiter waiter = {done, describe, &wait, .peer = &channel->target->peer};
+    return weft_await(channel->window->worker, &waiter);
 }
 
-void weft_channel_await(struct weft_channel *channel, struct weft_milestone milestone) {
-    if (weft_channel_has_reached(channel, milestone)) return;
-    struct wait wait = {channel, milestone};
-    weft_await(channel->window->worker, &(struct weft_waiter){is_reached, describe_wait, &wait,
-                                                              .peer = &channel->target->peer});
+static bool is_answered(void *context) {
+    const struct fragment_wait *wait = context;
+    return wait->channel->answered >= wait->sequence;
 }
 
-void weft_channel_await_transfers(struct weft_channel *channel) {
-    weft_channel_await(channel, (struct weft_milestone){0, channel->transfers_started});
+weft_status weft_channel_await(struct weft_channel *channel, uint64_t sequence) {
+    assert(sequence <= channel->asked);
+    return channel->answered >= sequence ? WEFT_OK : await_fragment(channel, sequence, is_answered);
 }
-
-void weft_channel_await_state(struct weft_channel *channel, bool (*done)(void *channel)) {
-    if (done(channel)) return;
-    weft_await(channel->window->worker, &(struct weft_waiter){done, weft_describe_channel, channel,
-                                                              .peer = &channel->target->peer});
-}
-
-static bool is_open(void *channel) { return weft_channel_is_open(channel); }
 
 void weft_channel_ask_for_lock(struct weft_channel *channel) {
     if (weft_remote_lock_is_unasked(&channel->lock) && !channel->waiting.first)
         weft_channel_mark(channel, WEFT_MARK_ANSWER);
 }
 
-void weft_channel_await_open(struct weft_channel *channel) {
+static bool is_open(void *channel) { return weft_channel_is_open(channel); }
+
+weft_status weft_channel_await_open(struct weft_channel *channel) {
     weft_channel_ask_for_lock(channel);
-    weft_channel_await_state(channel, is_open);
+    return weft_channel_await_state(channel, is_open);
 }
 
-weft_status weft_channel_take_error(const char *call, struct weft_channel *channel) {
-    struct weft_region refused = channel->unattached;
-    if (refused.start == refused.end) return WEFT_OK;
-    channel->unattached = (struct weft_region){0};
-    return weft_window_fail(WEFT_ERR_RANGE, call, channel->window,
-                            "%" PRIu64 " bytes at address %#" PRIx64 " are not attached at rank %d",
-                            refused.end - refused.start, refused.start, channel->rank);
+bool weft_channel_has_departed(const struct weft_channel *channel, uint64_t sequence) {
+    if (channel->answered >= sequence) return true;
+    const struct weft_fragment *next =
+        channel->waiting.first ? weft_fragment_of(channel->waiting.first) : channel->open;
+    /* Until the lock is held, the target may still ask for the first fragment again. */
+    return !channel->endpoint->loss && weft_channel_is_open(channel) &&
+           (!next || next->sequence > sequence) && !weft_endpoint_has_unsent(channel->endpoint);
 }
 
-struct tracked {
-    struct weft_link link;
-    struct weft_milestone milestone;
-    weft_request *request;
-};
-
-static void finish(struct weft_channel *channel, weft_request *request) {
-    weft_status status = weft_channel_take_error("an operation", channel);
-    weft_request_finish(request, status == WEFT_OK ? NULL : &(weft_request_info){.status = status},
-                        status == WEFT_OK ? NULL : weft_error_detail());
+static bool has_departed(void *context) {
+    const struct fragment_wait *wait = context;
+    return weft_channel_has_departed(wait->channel, wait->sequence);
 }
 
-void weft_channel_track(struct weft_channel *channel, weft_request *request, bool fetches) {
-    struct weft_milestone milestone = {0, channel->transfers_started};
-    if (fetches)
-        milestone.fragments =
-            channel->open && channel->open->fetched_bytes > 0 ? channel->opened : channel->fetching;
-    if (weft_channel_has_reached(channel, milestone)) {
-        finish(channel, request);
-        return;
-    }
-    struct tracked *tracked = weft_allocate_or_die(sizeof *tracked, "a request");
-    tracked->milestone = milestone;
-    tracked->request = request;
-    weft_list_append(&channel->requests, &tracked->link);
+weft_status weft_channel_send_now(struct weft_channel *channel) {
+    weft_channel_close(channel);
+    if (weft_settings.helper || weft_channel_has_departed(channel, channel->opened)) return WEFT_OK;
+    return await_fragment(channel, channel->opened, has_departed);
 }
 
-void weft_channel_finish_requests(struct weft_channel *channel) {
-    while (channel->requests.first) {
-        struct tracked *tracked = WEFT_CONTAINER(channel->requests.first, struct tracked, link);
-        if (!weft_channel_has_reached(channel, tracked->milestone)) return;
-        weft_list_remove(&channel->requests, &tracked->link);
-        finish(channel, tracked->request);
-        free(tracked);
-    }
+void weft_channel_start_complete(struct weft_channel *channel) {
+    /* After a loss there is nobody to tell, and weft_channel_complete fails. */
+    if (weft_access_drain(channel) == WEFT_OK) weft_channel_mark(channel, WEFT_MARK_COMPLETE);
 }
 
-void weft_channel_discard_requests(struct weft_channel *channel) {
-    for (struct weft_link *link; (link = weft_list_pop(&channel->requests));)
-        free(WEFT_CONTAINER(link, struct tracked, link));
+static bool holds_no_fragment(void *context) {
+    const struct weft_channel *channel = context;
+    return !channel->waiting.first && !channel->in_flight.first;
+}
+
+weft_status weft_channel_complete(const char *call, struct weft_channel *channel) {
+    weft_status status = weft_channel_await_state(channel, holds_no_fragment);
+    if (status == WEFT_OK && channel->endpoint->holds_sends)
+        status = weft_endpoint_await_departure(channel->endpoint);
+    if (status != WEFT_OK) return status;
+    assert(!channel->open && channel->transfers == 0 && !channel->answer_requests.first);
+    /* No answer is needed: the target's wait comes before any epoch that may follow. */
+    channel->asked = channel->answered = channel->opened;
+    return weft_channel_take_refusals(call, channel, false);
 }

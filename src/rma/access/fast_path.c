@@ -2,8 +2,8 @@
  * one more block in an open fragment. Anything else, errors included, takes the general path. */
 #include "base/error.h"
 #include "dispatch/dispatch.h"
+#include "rma/access/access.h"
 #include "rma/access/atomics.h"
-#include "rma/access/channel.h"
 #include "rma/access/operation.h"
 #include "rma/epoch/epoch.h"
 
@@ -38,7 +38,7 @@ static inline struct weft_fragment *fragment_for(struct weft_target *target, siz
         weft_channel_is_open(channel))
         weft_channel_close(channel);
     if (channel->open) return channel->open;
-    bool plain = target->place && !target->is_mapped && !target->is_changing;
+    bool plain = target->place && channel->method->packs_small_operations && !target->is_changing;
     return plain ? weft_channel_fragment(channel, bytes) : NULL;
 }
 

@@ -8,10 +8,6 @@
 
 enum { MOST_SPARES = 8 };
 
-static struct weft_fragment *fragment_of(struct weft_link *link) {
-    return WEFT_CONTAINER(link, struct weft_fragment, link);
-}
-
 static struct weft_landing *landings_end(struct weft_fragment *fragment) {
     return (struct weft_landing *)((char *)fragment->buffer + fragment->capacity);
 }
@@ -22,10 +18,10 @@ bool weft_fragment_affordable(struct weft_fragment_pool *pool, size_t capacity, 
 
 static struct weft_fragment *take_buffer(struct weft_fragment_pool *pool, size_t capacity) {
     for (struct weft_link *link = pool->spares.first; link; link = link->next) {
-        if (fragment_of(link)->capacity != capacity) continue;
+        if (weft_fragment_of(link)->capacity != capacity) continue;
         weft_list_remove(&pool->spares, link);
         pool->spare_count--;
-        return fragment_of(link);
+        return weft_fragment_of(link);
     }
     return weft_allocate_or_die(sizeof(struct weft_fragment) + capacity, "a fragment");
 }
@@ -51,11 +47,12 @@ void weft_fragment_free(struct weft_fragment_pool *pool, struct weft_fragment *f
     struct weft_link *oldest = pool->spares.last;
     weft_list_remove(&pool->spares, oldest);
     pool->spare_count--;
-    free(fragment_of(oldest));
+    free(weft_fragment_of(oldest));
 }
 
 void weft_fragments_stop(struct weft_fragment_pool *pool) {
-    for (struct weft_link *link; (link = weft_list_pop(&pool->spares));) free(fragment_of(link));
+    for (struct weft_link *link; (link = weft_list_pop(&pool->spares));)
+        free(weft_fragment_of(link));
     pool->spare_count = 0;
 }
 
@@ -92,7 +89,7 @@ char *weft_fragment_add_run(struct weft_fragment *fragment, struct weft_op_heade
     return (char *)(words + 3);
 }
 
-static void scatter(struct weft_scatter *result, const char *data, size_t bytes) {
+void weft_scatter_take(struct weft_scatter *result, const char *data, size_t bytes) {
     if (data) weft_cursor_unpack(&result->cursor, result->base, data, bytes);
     result->left -= bytes;
     if (result->left > 0) return;
@@ -103,11 +100,20 @@ static void scatter(struct weft_scatter *result, const char *data, size_t bytes)
 void weft_fragment_land(struct weft_fragment *fragment, const char *data) {
     for (struct weft_landing *landing = landings_end(fragment); landing != fragment->landings;) {
         landing--;
+        const char *result = landing->is_refused ? NULL : data;
         if (landing->is_scatter) {
-            scatter(landing->to, data, landing->bytes);
-        } else if (data) {
-            weft_copy(landing->to, data, landing->bytes);
+            weft_scatter_take(landing->to, result, landing->bytes);
+        } else if (result) {
+            weft_copy(landing->to, result, landing->bytes);
         }
         if (data) data += landing->bytes;
+    }
+}
+
+void weft_fragment_skip_results(struct weft_fragment *fragment, size_t start, size_t bytes) {
+    struct weft_landing *landing = landings_end(fragment);
+    for (size_t at = 0; bytes > 0 && at < start + bytes; at += landing->bytes) {
+        landing--;
+        landing->is_refused |= at >= start;
     }
 }

@@ -15,11 +15,15 @@ struct weft_scatter {
     size_t left; /* it frees itself at 0 */
 };
 
+/* Unpacks the next bytes, or with null `data` only counts them. */
+void weft_scatter_take(struct weft_scatter *result, const char *data, size_t bytes);
+
 /* Where the next bytes of the answer go. */
 struct weft_landing {
     void *to; /* memory, or a weft_scatter */
     uint32_t bytes;
     bool is_scatter;
+    bool is_refused; /* the program's memory stays as it is */
 };
 
 /* Operations fill `buffer` from its start, and their landings from its end. */
@@ -38,6 +42,10 @@ struct weft_fragment {
     uint64_t buffer[];
 };
 
+static inline struct weft_fragment *weft_fragment_of(struct weft_link *link) {
+    return WEFT_CONTAINER(link, struct weft_fragment, link);
+}
+
 enum { WEFT_SMALL_FRAGMENT = 1024 };
 
 /* Whether the pool's limit allows one more. Those that wait for an epoch get half of it. */
@@ -53,6 +61,9 @@ void weft_fragments_stop(struct weft_fragment_pool *pool);
 
 /* Hands out `fetched_bytes` of an answer. Null data only lets go of the landings. */
 void weft_fragment_land(struct weft_fragment *fragment, const char *data);
+
+/* Has that part of the answer ignored. */
+void weft_fragment_skip_results(struct weft_fragment *fragment, size_t start, size_t bytes);
 
 static inline size_t weft_fragment_size(const struct weft_fragment *fragment) {
     return (size_t)(fragment->end - (const char *)fragment->buffer);
@@ -98,7 +109,7 @@ char *weft_fragment_add_run(struct weft_fragment *fragment, struct weft_op_heade
 
 static inline void weft_fragment_expect(struct weft_fragment *fragment, void *to, size_t bytes,
                                         bool is_scatter) {
-    *--fragment->landings = (struct weft_landing){to, (uint32_t)bytes, is_scatter};
+    *--fragment->landings = (struct weft_landing){to, (uint32_t)bytes, is_scatter, false};
     fragment->fetched_bytes += bytes;
     fragment->answer_room -= bytes;
     fragment->marks |= WEFT_MARK_ANSWER;

@@ -3,8 +3,16 @@
 
 #include "dispatch/dispatch.h"
 #include "request/request.h"
-#include "rma/access/channel.h"
+#include "rma/access/access.h"
 #include "rma/epoch/epoch.h"
+
+static weft_status issue(const struct weft_method *method, const struct weft_operation *operation) {
+    weft_status status = weft_epoch_touch(operation->window, operation->rank);
+    if (status != WEFT_OK) return status;
+    if (operation->code == WEFT_CODE_PUT) return method->put(operation);
+    if (operation->code == WEFT_CODE_GET) return method->get(operation);
+    return method->accumulate(operation);
+}
 
 weft_status weft_operate(struct weft_operation *operation, weft_request **request) {
     weft_window *window = operation->window;
@@ -13,21 +21,17 @@ weft_status weft_operate(struct weft_operation *operation, weft_request **reques
     if (status != WEFT_OK) return status;
     status = weft_operation_check(operation);
     if (status == WEFT_OK && request)
-        status = weft_request_new(window->worker, NULL, NULL, request);
+        status = weft_request_new(window->worker, NULL, NULL, &operation->request);
     if (status != WEFT_OK) return weft_call_end(status);
-    if (operation->bytes > 0 && !weft_epoch_touch(window, operation->rank, operation->bytes)) {
-        weft_operation_issue(operation);
-        if (request)
-            weft_channel_track(window->targets[operation->rank].channel, *request,
-                               weft_code_fetches(operation->code));
-        return weft_call_end(WEFT_OK);
-    }
-    /* Nobody has the request yet, so it can be finished ahead of the work. */
-    if (request) weft_request_finish(*request, NULL, NULL);
+    const struct weft_method *method = weft_method_of(&window->targets[operation->rank]);
+    if (operation->bytes > 0) status = issue(method, operation);
+    if (!request) return weft_call_end(status);
+    if (operation->bytes == 0 || status != WEFT_OK)
+        weft_finish_operation(operation->request, status);
+    *request = operation->request;
     weft_worker_leave(window->worker);
-    if (operation->bytes > 0) weft_operation_apply(operation);
     /* The wait for a finished request makes no progress, and a program may poll with these. */
-    if (request) weft_poll_now_and_then();
+    if (!method->packs_small_operations || operation->bytes == 0) weft_poll_now_and_then();
     return WEFT_OK;
 }
 

@@ -35,6 +35,8 @@ struct weft_operation {
     size_t width; /* of an element; 1 for puts and gets */
     size_t bytes; /* that it moves */
     uint64_t offset;
+
+    weft_request *request; /* or null */
 };
 
 static inline bool weft_operation_gives(const struct weft_operation *operation) {
@@ -47,19 +49,11 @@ static inline void weft_side_start(struct weft_cursor *cursor,
     weft_cursor_start(cursor, side->shape.layout, side->shape.count, operation->grain);
 }
 
-/* check.c: fails unless the operation is valid, having changed nothing. May wait, to ask the target
- * of a dynamic window. With the worker's lock held. */
+/* check.c: fails unless the operation is valid, as far as this rank can tell. With the worker's
+ * lock held. */
 weft_status weft_operation_check(struct weft_operation *operation);
 
-/* local.c: does it by loads and stores. Without the worker's lock. */
-void weft_operation_apply(const struct weft_operation *operation);
-
-/* issue.c: hands it to the target's channel, or only asks whether its memory is attached. With the
- * engine held. */
-void weft_operation_issue(const struct weft_operation *operation);
-weft_status weft_operation_probe(const struct weft_operation *operation);
-
-/* operation.c: all of that, as a public call. */
+/* operation.c: checks it and hands it to the target's access method, as a public call. */
 weft_status weft_operate(struct weft_operation *operation, weft_request **request);
 
 #endif

@@ -20,4 +20,7 @@ void weft_serve(weft_window *window, const struct weft_arrival *arrival);
 void weft_serve_answer(const weft_window *window, const struct weft_arrival *arrival,
                        enum weft_answer answer, uint32_t turn);
 
+/* For a window that is being freed. */
+void weft_forget_refused_groups(weft_window *window);
+
 #endif

@@ -1,6 +1,6 @@
 /* Put-with-signal, and waiting for the signal. */
 #include "dispatch/dispatch.h"
-#include "rma/access/channel.h"
+#include "rma/access/access.h"
 #include "rma/access/operation.h"
 #include "rma/epoch/epoch.h"
 
@@ -23,12 +23,7 @@ static weft_status check_pair(struct weft_operation *put, struct weft_operation 
     if (status != WEFT_OK) return status;
     if ((signal->offset + window->targets[put->rank].misalignment) % 8 != 0)
         return misaligned(put->call, window, signal->displacement);
-    status = weft_operation_check(put);
-    if (status != WEFT_OK || window->kind != WEFT_WINDOW_DYNAMIC || put->rank == window->rank)
-        return status;
-    /* Neither half may happen without the other. */
-    status = weft_operation_probe(signal);
-    return status == WEFT_OK && put->bytes > 0 ? weft_operation_probe(put) : status;
+    return weft_operation_check(put);
 }
 
 weft_status weft_put_signal(weft_window *window, int target, uint64_t displacement,
@@ -56,19 +51,10 @@ weft_status weft_put_signal(weft_window *window, int target, uint64_t displaceme
                                     .at_target.shape = word,
                                     .at_source.shape = word};
     status = check_pair(&put, &signal);
-    if (status != WEFT_OK) return weft_call_end(status);
-    if (weft_epoch_touch(window, target, bytes)) {
-        if (bytes > 0) weft_operation_apply(&put);
-        weft_operation_apply(&signal);
-        weft_wake_peer(window->worker, window->targets[target].peer);
-        return weft_call_end(WEFT_OK);
-    }
-    struct weft_channel *channel = weft_channel(window, target);
-    if (bytes > 0) weft_operation_issue(&put);
-    weft_channel_await_transfers(channel);
-    weft_operation_issue(&signal);
-    weft_channel_close(channel);
-    return weft_call_end(WEFT_OK);
+    if (status == WEFT_OK) status = weft_epoch_touch(window, target);
+    if (status == WEFT_OK)
+        status = weft_method_of(&window->targets[target])->put_signal(&put, &signal);
+    return weft_call_end(status);
 }
 
 struct watch {
@@ -126,6 +112,17 @@ static weft_status find_signal(const char *call, struct watch *watch) {
     return WEFT_OK;
 }
 
+/* Updates that are plain stores or RDMA wake nobody, so the wait also looks for itself. */
+static weft_status await_signal(struct watch *watch) {
+    atomic_uint *watchers = &watch->window->watchers[watch->window->rank];
+    struct weft_waiter waiter = {has_come, describe, watch, .watches_windows = true};
+    /* Relaxed: see weft_wake_watchers. */
+    atomic_fetch_add_explicit(watchers, 1, memory_order_relaxed);
+    weft_status status = weft_await(watch->window->worker, &waiter);
+    atomic_fetch_sub_explicit(watchers, 1, memory_order_relaxed);
+    return status;
+}
+
 weft_status weft_signal_wait(weft_window *window, uint64_t displacement, weft_comparison comparison,
                              uint64_t value, uint64_t *seen) {
     const char *call = "weft_signal_wait";
@@ -134,8 +131,7 @@ weft_status weft_signal_wait(weft_window *window, uint64_t displacement, weft_co
     struct watch watch = {window, displacement, NULL, comparison, value, 0};
     status = find_signal(call, &watch);
     if (status != WEFT_OK) return weft_call_end(status);
-    status = weft_await(window->worker,
-                        &(struct weft_waiter){has_come, describe, &watch, .watches_windows = true});
+    if (!has_come(&watch) || window->worker->tasks.deferred.first) status = await_signal(&watch);
     if (seen) *seen = watch.seen;
     return weft_call_end(status);
 }

@@ -8,6 +8,8 @@ static bool elements_valid(struct weft_op_header header) {
     case WEFT_CODE_PUT:
     case WEFT_CODE_GET:
     case WEFT_CODE_CHECK:
+    case WEFT_CODE_BEGIN:
+    case WEFT_CODE_END:
         return header.op == 0;
     case WEFT_CODE_ACCUMULATE:
     case WEFT_CODE_FETCH:
@@ -34,7 +36,7 @@ static bool blocks_inside(struct weft_op_header header, const uint64_t *body,
                !__builtin_add_overflow(body[0], reach, &last) && body[0] <= highest &&
                last <= highest;
     }
-    size_t step = 1 + weft_round_up(weft_op_payload(header), 8) / 8;
+    size_t step = weft_op_step(header);
     bool inside = true;
     for (size_t i = 0; i < header.count; i++) inside &= body[i * step] <= highest;
     return inside;

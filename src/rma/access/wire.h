@@ -6,7 +6,7 @@
 #include "dispatch/dispatch.h"
 #include "weft/layout.h"
 
-enum { WEFT_KIND_FRAGMENT = WEFT_KINDS_RMA, WEFT_KIND_ANSWER, WEFT_KIND_POST };
+enum { WEFT_KIND_FRAGMENT = WEFT_KINDS_RMA, WEFT_KIND_ANSWER, WEFT_KIND_POST, WEFT_KIND_REFUSAL };
 
 /* What rides on a fragment. A lock is taken before its operations, and the rest comes after. */
 enum {
@@ -39,7 +39,10 @@ enum weft_code {
     WEFT_CODE_FETCH, /* get-accumulate */
     WEFT_CODE_SWAP,  /* its payload is the expected element, then the desired one */
     WEFT_CODE_SIGNAL,
+    /* The rest are for dynamic windows, and carry no payload; see method_dynamic.c. */
     WEFT_CODE_CHECK, /* only asks whether the memory is attached */
+    WEFT_CODE_BEGIN, /* its offset is the number of the group of what follows in this fragment */
+    WEFT_CODE_END,   /* that group is over */
     WEFT_CODES
 };
 
@@ -61,7 +64,7 @@ static inline bool weft_code_fetches(unsigned code) {
 
 /* Bytes that travel with each block. */
 static inline size_t weft_op_payload(struct weft_op_header header) {
-    if (header.code == WEFT_CODE_GET || header.code == WEFT_CODE_CHECK) return 0;
+    if (header.code == WEFT_CODE_GET || header.code >= WEFT_CODE_CHECK) return 0;
     if (header.code == WEFT_CODE_SWAP) return 2 * (size_t)header.block;
     return header.op == WEFT_NO_OP ? 0 : header.block;
 }
@@ -71,6 +74,38 @@ static inline size_t weft_op_size(struct weft_op_header header) {
     size_t payload = weft_op_payload(header);
     if (header.strided) return 16 + weft_round_up(header.count * payload, 8);
     return header.count * (8 + weft_round_up(payload, 8));
+}
+
+/* Words from one block of a listed operation to the next. */
+static inline size_t weft_op_step(struct weft_op_header header) {
+    return 1 + weft_round_up(weft_op_payload(header), 8) / 8;
+}
+
+/* An operation in a fragment that is known to be well formed. */
+struct weft_packed_op {
+    struct weft_op_header header;
+    const uint64_t *body;
+};
+
+/* Reads the operation at `*next` and moves past it. False at the end. */
+static inline bool weft_op_read(const void **next, const char *end, struct weft_packed_op *op) {
+    const char *start = *next;
+    if (start >= end) return false;
+    memcpy(&op->header, start, sizeof op->header);
+    op->body = (const uint64_t *)*next + 1;
+    *next = start + sizeof op->header + weft_op_size(op->header);
+    return true;
+}
+
+static inline uint64_t weft_op_offset(const struct weft_packed_op *op, size_t block) {
+    return op->header.strided ? op->body[0] + block * op->body[1]
+                              : op->body[block * weft_op_step(op->header)];
+}
+
+static inline const char *weft_op_data(const struct weft_packed_op *op, size_t block) {
+    if (op->header.strided)
+        return (const char *)(op->body + 2) + block * weft_op_payload(op->header);
+    return (const char *)(op->body + block * weft_op_step(op->header) + 1);
 }
 
 enum weft_answer {
@@ -88,8 +123,17 @@ struct weft_answer_header {
     uint32_t target; /* its rank in the window */
     uint32_t answer;
     uint32_t turn;
-    uint64_t unattached_address; /* the first block that a dynamic window refused */
-    uint64_t unattached_bytes;   /* 0 if none */
+};
+
+/* Comes ahead of a fragment's answer, for each of its operations that a dynamic window refused. */
+struct weft_refusal {
+    uint32_t window;
+    uint32_t target;
+    uint64_t group;        /* or 0 */
+    uint64_t address;      /* of the first block that is not attached */
+    uint64_t bytes;        /* of that block; 0 if an earlier refusal of the group has named it */
+    uint32_t result_start; /* the part of the answer's results that holds nothing */
+    uint32_t result_bytes;
 };
 
 /* A post, word that a lock has been released, or an inquiry after its holder. */

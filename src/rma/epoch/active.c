@@ -1,12 +1,15 @@
 /* Active-target epochs: fence, and post, start, complete and wait. */
+#include "base/settings.h"
 #include "collective/collective.h"
 #include "dispatch/dispatch.h"
-#include "rma/access/channel.h"
+#include "rma/access/access.h"
 #include "rma/epoch/epoch.h"
 #include "rma/report.h"
 #include "team/team.h"
 #include "weft/epoch.h"
 #include "weft/job.h"
+
+#include <stdio.h>
 
 static weft_status check_fence(const char *call, const weft_window *window, unsigned flags) {
     weft_status status = weft_epoch_check_flags(
@@ -27,10 +30,12 @@ weft_status weft_fence(weft_window *window, unsigned flags) {
     status = check_fence(call, window, flags);
     if (status != WEFT_OK) return weft_call_end(status);
     weft_epoch_begin_change(window);
-    status = weft_flush_epoch(call, window, false);
+    struct weft_outcome outcome;
+    outcome.status = WEFT_OK;
+    weft_outcome_add(&outcome, weft_flush_epoch(call, window, false));
     weft_epoch_clear(window);
-    weft_status passed = weft_team_barrier(window->team);
-    if (status == WEFT_OK) status = passed;
+    weft_outcome_add(&outcome, weft_team_barrier(window->team));
+    status = weft_outcome_status(&outcome);
     weft_set_access(window, flags & WEFT_NO_SUCCEED ? WEFT_ACCESS_NONE : WEFT_ACCESS_FENCE);
     return weft_call_end(status);
 }
@@ -54,6 +59,52 @@ static weft_status check_group(const char *call, weft_window *window, const int 
     return status;
 }
 
+static void lose_origin(weft_window *window, int rank, const struct weft_endpoint *endpoint) {
+    window->lost_origin = endpoint;
+    weft_origin_completed(window, rank);
+}
+
+void weft_exposure_lose(weft_window *window, const struct weft_endpoint *endpoint) {
+    for (int rank = 0; window->origins_awaited > 0 && rank < window->size; rank++)
+        if (window->targets[rank].is_awaited && window->targets[rank].peer == endpoint->peer)
+            lose_origin(window, rank, endpoint);
+}
+
+static void post_to(weft_window *window, int rank, unsigned flags) {
+    struct weft_target *origin = &window->targets[rank];
+    struct weft_endpoint *endpoint = weft_endpoint_to(window->worker, origin->peer);
+    origin->is_awaited = true;
+    struct weft_notice notice = {origin->window, (uint32_t)window->rank};
+    if (endpoint->loss) {
+        lose_origin(window, rank, endpoint);
+    } else if (!(flags & WEFT_NO_CHECK)) {
+        weft_record_send(endpoint, WEFT_KIND_POST, &notice, sizeof notice);
+    }
+}
+
+static bool post_has_departed(void *context) {
+    const struct weft_endpoint *endpoint = context;
+    return !endpoint->senders[WEFT_LANE_WINDOW_REPLY].first && !weft_endpoint_has_unsent(endpoint);
+}
+
+static void describe_post(void *context, char *text, size_t size) {
+    snprintf(text, size, "a post to leave for rank %d", ((struct weft_endpoint *)context)->peer);
+}
+
+/* Without progress threads, nobody would send the posts later. */
+static weft_status await_posts(weft_window *window, const int *origins, size_t count) {
+    weft_status status = WEFT_OK;
+    for (size_t i = 0; i < count && status == WEFT_OK; i++) {
+        struct weft_endpoint *endpoint =
+            weft_endpoint_to(window->worker, window->targets[origins[i]].peer);
+        /* A loss ends the wait too, and weft_post_wait reports it. */
+        struct weft_waiter waiter = {post_has_departed, describe_post, endpoint, &endpoint->peer,
+                                     .fails_by_itself = true};
+        if (!post_has_departed(endpoint)) status = weft_await(window->worker, &waiter);
+    }
+    return status;
+}
+
 weft_status weft_post(weft_window *window, const int *origins, size_t count, unsigned flags) {
     const char *call = "weft_post";
     weft_status status = weft_window_begin(call, window);
@@ -67,15 +118,10 @@ weft_status weft_post(weft_window *window, const int *origins, size_t count, uns
     if (status != WEFT_OK) return weft_call_end(status);
     window->is_posted = true;
     window->origins_awaited = count;
-    for (size_t i = 0; i < count; i++) {
-        struct weft_target *origin = &window->targets[origins[i]];
-        origin->is_awaited = true;
-        struct weft_notice notice = {origin->window, (uint32_t)window->rank};
-        if (!(flags & WEFT_NO_CHECK))
-            weft_record_send(weft_endpoint_to(window->worker, origin->peer), WEFT_KIND_POST,
-                             &notice, sizeof notice);
-    }
-    return weft_call_end(WEFT_OK);
+    for (size_t i = 0; i < count; i++) post_to(window, origins[i], flags);
+    if (!weft_settings.helper && !(flags & WEFT_NO_CHECK))
+        status = await_posts(window, origins, count);
+    return weft_call_end(status);
 }
 
 enum weft_verdict weft_post_received(struct weft_endpoint *source, const void *data, size_t size) {
@@ -91,8 +137,7 @@ enum weft_verdict weft_post_received(struct weft_endpoint *source, const void *d
         return WEFT_HANDLED;
     }
     channel->needs_post = false;
-    if (channel->open) weft_task_defer(channel->window->worker, &channel->departure);
-    weft_channel_pump(channel);
+    weft_channel_resume(channel);
     return WEFT_HANDLED;
 }
 
@@ -108,37 +153,26 @@ weft_status weft_start(weft_window *window, const int *targets, size_t count, un
     for (size_t i = 0; i < count; i++) {
         weft_epoch_add(window, targets[i]);
         struct weft_channel *channel = weft_channel(window, targets[i]);
-        if (flags & WEFT_NO_CHECK) continue;
+        if (flags & WEFT_NO_CHECK || channel->endpoint->loss) continue;
         channel->needs_post = channel->unused_posts == 0;
         if (!channel->needs_post) channel->unused_posts--;
     }
     return weft_call_end(WEFT_OK);
 }
 
-static bool has_all_left(void *context) {
-    const struct weft_channel *channel = context;
-    return !channel->waiting.first && !channel->in_flight.first;
-}
-
 static weft_status complete(const char *call, weft_window *window) {
     weft_epoch_begin_change(window);
-    for (int i = 0; i < window->touched_count; i++) {
-        struct weft_channel *channel = window->targets[window->touched[i]].channel;
-        weft_channel_await_transfers(channel);
-        weft_channel_mark(channel, WEFT_MARK_COMPLETE);
-    }
-    weft_status status = WEFT_OK;
-    for (int i = 0; i < window->touched_count; i++) {
-        struct weft_channel *channel = window->targets[window->touched[i]].channel;
-        weft_channel_await_state(channel, has_all_left);
-        /* No answer is needed: the target's wait comes before any epoch that may follow. */
-        channel->asked = channel->answered = channel->opened;
-        weft_status refused = weft_channel_take_error(call, channel);
-        if (refused != WEFT_OK) status = refused;
-    }
+    weft_epoch_start_drains(window);
+    for (int i = 0; i < window->touched_count; i++)
+        weft_channel_start_complete(window->targets[window->touched[i]].channel);
+    struct weft_outcome outcome;
+    outcome.status = WEFT_OK;
+    for (int i = 0; i < window->touched_count; i++)
+        weft_outcome_add(&outcome,
+                         weft_channel_complete(call, window->targets[window->touched[i]].channel));
     weft_epoch_clear(window);
     weft_set_access(window, WEFT_ACCESS_NONE);
-    return status;
+    return weft_outcome_status(&outcome);
 }
 
 weft_status weft_complete(weft_window *window) {
@@ -151,6 +185,7 @@ weft_status weft_complete(weft_window *window) {
 
 void weft_origin_completed(weft_window *window, int origin) {
     if (!window->targets[origin].is_awaited) return;
+    assert(window->is_posted && window->origins_awaited > 0);
     window->targets[origin].is_awaited = false;
     window->origins_awaited--;
 }
@@ -164,13 +199,20 @@ static weft_status begin_posted(const char *call, const weft_window *window) {
         weft_window_fail(WEFT_ERR_EPOCH, call, window, "no post epoch is open: it is not posted"));
 }
 
+static weft_status end_exposure(weft_window *window) {
+    const struct weft_endpoint *lost = window->lost_origin;
+    window->is_posted = false;
+    window->lost_origin = NULL;
+    return lost ? weft_endpoint_failure(lost) : WEFT_OK;
+}
+
 weft_status weft_post_wait(weft_window *window) {
     weft_status status = begin_posted("weft_post_wait", window);
     if (status != WEFT_OK) return status;
-    weft_await(window->worker,
-               &(struct weft_waiter){all_completed, weft_describe_exposure, window, .peer = NULL});
-    window->is_posted = false;
-    return weft_call_end(WEFT_OK);
+    struct weft_waiter waiter = {all_completed, weft_describe_exposure, window,
+                                 .fails_by_itself = true};
+    status = weft_await(window->worker, &waiter);
+    return weft_call_end(status == WEFT_OK ? end_exposure(window) : status);
 }
 
 weft_status weft_post_test(weft_window *window, bool *done) {
@@ -183,6 +225,5 @@ weft_status weft_post_test(weft_window *window, bool *done) {
     weft_progress();
     weft_worker_enter(window->worker);
     *done = all_completed(window);
-    if (*done) window->is_posted = false;
-    return weft_call_end(WEFT_OK);
+    return weft_call_end(*done ? end_exposure(window) : WEFT_OK);
 }

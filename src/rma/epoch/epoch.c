@@ -1,10 +1,7 @@
 /* Which calls an epoch allows, and a target's first operation in it. */
 #include "rma/epoch/epoch.h"
 
-#include "rma/access/channel.h"
-
-/* Above this, an operation on a mapped target waits for the post instead of being copied twice. */
-enum { LARGEST_EARLY_OPERATION = 65536 };
+#include <stdio.h>
 
 weft_status weft_epoch_check_idle(const char *call, const weft_window *window) {
     static const char *const bars[] = {
@@ -63,27 +60,38 @@ weft_status weft_epoch_check_access(const char *call, const weft_window *window,
                             why);
 }
 
-/* Operations on a mapped target travel in fragments until it has posted. Later ones must not
- * overtake those. */
-static bool can_leave_channel(struct weft_channel *channel, size_t bytes) {
-    if (channel->needs_post) weft_poll_incoming(channel->window->worker);
-    if (!channel->needs_post && channel->answered == channel->opened) return channel->streams == 0;
-    if (bytes <= LARGEST_EARLY_OPERATION) return false;
-    weft_channel_await_open(channel);
-    while (channel->answered != channel->opened)
-        weft_channel_await(channel, weft_channel_start_flush(channel));
-    return channel->streams == 0;
+weft_status weft_epoch_first_touch(weft_window *window, int rank) {
+    assert(weft_access_of(window) == WEFT_ACCESS_FENCE ||
+           weft_access_of(window) == WEFT_ACCESS_LOCK_ALL);
+    if (weft_access_of(window) == WEFT_ACCESS_LOCK_ALL && !window->unchecked)
+        return weft_passive_touch(window, rank);
+    weft_epoch_add(window, rank);
+    return WEFT_OK;
 }
 
-bool weft_epoch_touch(weft_window *window, int rank, size_t bytes) {
-    struct weft_target *target = &window->targets[rank];
-    if (!target->place && weft_access_of(window) == WEFT_ACCESS_LOCK_ALL && !window->unchecked) {
-        weft_passive_touch(window, rank);
-    } else if (!target->place) {
-        weft_epoch_add(window, rank);
+/* Leaves room in a detail to count the failures that it does not name. */
+enum { ROOM_FOR_COUNT = 48 };
+
+void weft_outcome_add_failure(struct weft_outcome *outcome, weft_status status) {
+    const char *detail = weft_error_detail();
+    if (outcome->status == WEFT_OK) {
+        outcome->status = status;
+        outcome->unnamed = 0;
+        snprintf(outcome->detail, sizeof outcome->detail - ROOM_FOR_COUNT, "%s", detail);
+        return;
     }
-    if (!target->is_mapped || (target->channel && !can_leave_channel(target->channel, bytes)))
-        return false;
-    weft_epoch_open_memory(target);
-    return true;
+    size_t length = strlen(outcome->detail);
+    if (length + strlen(detail) + ROOM_FOR_COUNT < sizeof outcome->detail) {
+        snprintf(outcome->detail + length, sizeof outcome->detail - length, "; %s", detail);
+    } else {
+        outcome->unnamed++;
+    }
+}
+
+weft_status weft_outcome_failure(struct weft_outcome *outcome) {
+    size_t length = strlen(outcome->detail);
+    if (outcome->unnamed > 0)
+        snprintf(outcome->detail + length, sizeof outcome->detail - length,
+                 "; and failures at %u more ranks", outcome->unnamed);
+    return weft_fail_as(outcome->status, outcome->detail);
 }

@@ -2,6 +2,7 @@
 #ifndef WEFT_RMA_EPOCH_EPOCH_H
 #define WEFT_RMA_EPOCH_EPOCH_H
 
+#include "base/error.h"
 #include "rma/window/window.h"
 
 /* epoch.c */
@@ -14,6 +15,7 @@ weft_status weft_epoch_check_flags(const char *call, const weft_window *window, 
 
 /* Makes a target part of the current epoch. */
 static inline void weft_epoch_add(weft_window *window, int rank) {
+    assert(!window->targets[rank].place && weft_access_of(window) != WEFT_ACCESS_NONE);
     window->touched[window->touched_count++] = rank;
     window->targets[rank].place = window->touched_count;
 }
@@ -30,6 +32,7 @@ static inline char *weft_open_memory(struct weft_target *target) {
 
 /* The last target takes its place, so a loop that waits goes down the list. */
 static inline void weft_epoch_remove(weft_window *window, struct weft_target *target) {
+    assert(target->place > 0 && &window->targets[window->touched[target->place - 1]] == target);
     int last = window->touched[--window->touched_count];
     window->touched[target->place - 1] = last;
     window->targets[last].place = target->place;
@@ -50,19 +53,46 @@ void weft_epoch_clear(weft_window *window);
 /* Fails unless the epoch allows operations on this target. */
 weft_status weft_epoch_check_access(const char *call, const weft_window *window, int rank);
 
-/* Readies such a target for an operation of `bytes`, which may mean waiting for its lock. Returns
- * whether the operation is to use loads and stores. */
-bool weft_epoch_touch(weft_window *window, int rank, size_t bytes);
+/* Readies such a target for an operation. The first time, that may mean waiting for its lock. */
+weft_status weft_epoch_first_touch(weft_window *window, int rank);
+
+static inline weft_status weft_epoch_touch(weft_window *window, int rank) {
+    return window->targets[rank].place ? WEFT_OK : weft_epoch_first_touch(window, rank);
+}
+
+/* The outcome of a call that completes operations on several targets. It has the status of the
+ * first failure, and the details of as many as fit. */
+struct weft_outcome {
+    weft_status status; /* start it as WEFT_OK, and leave the rest unset */
+    unsigned unnamed;
+    char detail[WEFT_DETAIL_SIZE];
+};
+
+__attribute__((cold)) void weft_outcome_add_failure(struct weft_outcome *outcome,
+                                                    weft_status status);
+__attribute__((cold)) weft_status weft_outcome_failure(struct weft_outcome *outcome);
+
+/* Adds a step's status, with this thread's detail. */
+static inline void weft_outcome_add(struct weft_outcome *outcome, weft_status status) {
+    if (status != WEFT_OK) weft_outcome_add_failure(outcome, status);
+}
+
+static inline weft_status weft_outcome_status(struct weft_outcome *outcome) {
+    return outcome->status == WEFT_OK ? WEFT_OK : weft_outcome_failure(outcome);
+}
 
 /* flush.c */
 
 /* Completes the operations on all of the epoch's targets, at the targets or only locally. */
 weft_status weft_flush_epoch(const char *call, weft_window *window, bool local);
 
+/* Starts draining all of them, so that the waits for each overlap; see weft_access_drain. */
+void weft_epoch_start_drains(weft_window *window);
+
 /* passive.c */
 
 /* Adds a target to a lock-all epoch and takes its lock, or arranges for fragments to. */
-void weft_passive_touch(weft_window *window, int rank);
+weft_status weft_passive_touch(weft_window *window, int rank);
 
 /* Ends a passive epoch on all of its targets. */
 weft_status weft_passive_release_all(const char *call, weft_window *window);
@@ -71,5 +101,8 @@ weft_status weft_passive_release_all(const char *call, weft_window *window);
 
 enum weft_verdict weft_post_received(struct weft_endpoint *source, const void *data, size_t size);
 void weft_origin_completed(weft_window *window, int origin);
+
+/* If the window is posted to that peer, makes the wait for it fail. */
+void weft_exposure_lose(weft_window *window, const struct weft_endpoint *endpoint);
 
 #endif

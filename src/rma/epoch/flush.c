@@ -1,35 +1,39 @@
 /* Completing operations inside a passive epoch. Each fence here keeps the program's later loads
  * behind its earlier stores to mapped windows; it pairs with the same fence on other ranks. */
 #include "dispatch/dispatch.h"
-#include "rma/access/channel.h"
+#include "rma/access/access.h"
 #include "rma/epoch/epoch.h"
 #include "rma/lock/lock.h"
 #include "weft/epoch.h"
 #include "weft/job.h"
 
-static struct weft_milestone start(struct weft_channel *channel, bool local) {
-    return local ? weft_channel_start_local_flush(channel) : weft_channel_start_flush(channel);
-}
-
-static weft_status finish(const char *call, struct weft_channel *channel, bool local) {
-    weft_channel_await(channel, start(channel, local));
-    return weft_channel_take_error(call, channel);
-}
-
 weft_status weft_flush_epoch(const char *call, weft_window *window, bool local) {
-    for (int i = 0; i < window->touched_count; i++) {
-        struct weft_channel *channel = window->targets[window->touched[i]].channel;
-        if (channel) start(channel, local);
+    const struct weft_channel_set *set =
+        &window->channels[local ? WEFT_CHANNELS_BUSY : WEFT_CHANNELS_UNFLUSHED];
+    for (int i = 0; i < set->count; i++) {
+        struct weft_channel *channel = set->members[i];
+        if (channel->target->place) channel->method->start_flush(channel, local);
     }
-    weft_status status = WEFT_OK;
-    for (int i = window->touched_count - 1; i >= 0; i--) {
-        if (i >= window->touched_count) continue; /* other threads have unlocked some */
-        struct weft_channel *channel = window->targets[window->touched[i]].channel;
-        weft_status finished = channel ? finish(call, channel, local) : WEFT_OK;
-        if (finished != WEFT_OK) status = finished;
+    struct weft_outcome outcome;
+    outcome.status = WEFT_OK;
+    /* Downwards, so that no channel is skipped when this or another thread takes some out. */
+    for (int i = set->count - 1; i >= 0; i--) {
+        if (i >= set->count) continue;
+        struct weft_channel *channel = set->members[i];
+        if (channel->target->place)
+            weft_outcome_add(&outcome, weft_access_flush(call, channel, local));
+        weft_channel_leave_if_idle(channel);
     }
     atomic_thread_fence(memory_order_seq_cst);
-    return status;
+    return weft_outcome_status(&outcome);
+}
+
+void weft_epoch_start_drains(weft_window *window) {
+    const struct weft_channel_set *busy = &window->channels[WEFT_CHANNELS_BUSY];
+    for (int i = 0; i < window->touched_count && busy->count > 0; i++) {
+        struct weft_channel *channel = window->targets[window->touched[i]].channel;
+        if (channel) weft_access_start_drain(channel);
+    }
 }
 
 static bool is_passive(const weft_window *window) {
@@ -51,10 +55,12 @@ __attribute__((noinline)) static weft_status flush_channel(const char *call, wef
     struct weft_channel *channel = window->targets[rank].channel;
     if (!local && weft_locks_are_deferred(window))
         weft_lock_confirm_deferred(window->worker, channel);
-    if (channel) status = finish(call, channel, local);
+    if (channel) {
+        status = weft_access_flush(call, channel, local);
+    } else {
+        atomic_thread_fence(memory_order_seq_cst);
+    }
     weft_worker_leave(window->worker);
-    /* A channel may have had nothing to wait for, and a mapped target may have one too. */
-    if (window->targets[rank].is_mapped) atomic_thread_fence(memory_order_seq_cst);
     if (status == WEFT_OK) weft_poll_now_and_then();
     return status;
 }

@@ -1,6 +1,6 @@
 /* Passive-target epochs: lock and lock-all. */
 #include "dispatch/dispatch.h"
-#include "rma/access/channel.h"
+#include "rma/access/access.h"
 #include "rma/epoch/epoch.h"
 #include "rma/lock/lock.h"
 #include "weft/epoch.h"
@@ -21,20 +21,22 @@ __attribute__((always_inline)) static inline weft_status acquire(weft_window *wi
     return status;
 }
 
-void weft_passive_touch(weft_window *window, int rank) {
+weft_status weft_passive_touch(weft_window *window, int rank) {
     struct weft_target *target = &window->targets[rank];
     if (target->guard) {
-        weft_mapped_lock_unqueued(window, target);
+        weft_status status = weft_mapped_lock_unqueued(window, target);
+        if (status != WEFT_OK) return status;
     } else {
         weft_channel(window, rank)->lock.request = weft_lock_request_begin(false, false);
     }
     if (target->place) {
         /* A callback or another thread has touched it during the wait. One share is enough. */
         weft_lock_release(&target->guard->lock, false);
-        return;
+        return WEFT_OK;
     }
     weft_epoch_add(window, rank);
     target->hold = WEFT_HOLD_SHARED;
+    return WEFT_OK;
 }
 
 static weft_status check_lock(const weft_window *window, int rank, weft_lock_mode mode,
@@ -67,9 +69,10 @@ weft_status weft_lock(weft_window *window, int rank, weft_lock_mode mode, unsign
         weft_epoch_open_memory(target);
     } else if (hold != WEFT_HOLD_NOTHING) {
         weft_lock_defer(target->channel);
-        if (flags & WEFT_LOCK_NOW) weft_channel_await_open(target->channel);
+        weft_channel_note_work(target->channel);
+        if (flags & WEFT_LOCK_NOW) status = weft_channel_await_open(target->channel);
     }
-    return weft_call_end(WEFT_OK);
+    return weft_call_end(status);
 }
 
 /* Sends what ends the epoch on a target. The channel has then reached its end when all that it has
@@ -77,13 +80,13 @@ weft_status weft_lock(weft_window *window, int rank, weft_lock_mode mode, unsign
 static void start_release(struct weft_channel *channel) {
     struct weft_target *target = channel->target;
     target->is_changing = true;
-    weft_channel_await_transfers(channel);
+    if (weft_access_drain(channel) != WEFT_OK) return; /* finish_release reports the loss */
     if (weft_remote_lock_is_unasked(&channel->lock) && !channel->open && !channel->waiting.first) {
         /* A lock under which nothing happened need never be asked for. */
         channel->lock.request.state = WEFT_LOCK_REQUEST_NONE;
         weft_lock_confirmed(channel);
     } else if (channel->lock.request.state == WEFT_LOCK_REQUEST_NONE) {
-        weft_channel_start_flush(channel);
+        channel->method->start_flush(channel, false);
     } else {
         weft_channel_mark(channel, WEFT_MARK_UNLOCK | WEFT_MARK_ANSWER |
                                        (channel->lock.request.marks & WEFT_MARK_EXCLUSIVE));
@@ -95,8 +98,9 @@ finish_release(const char *call, weft_window *window, struct weft_target *target
     weft_status status = WEFT_OK;
     struct weft_channel *channel = target->channel;
     if (channel) {
-        weft_channel_await(channel, (struct weft_milestone){channel->opened, 0});
-        status = weft_channel_take_error(call, channel);
+        status = weft_channel_await(channel, channel->opened);
+        if (status == WEFT_OK) status = weft_channel_take_refusals(call, channel, false);
+        assert(!channel->open && channel->transfers == 0);
     }
     enum weft_hold hold = (enum weft_hold)target->hold;
     weft_epoch_remove(window, target);
@@ -134,8 +138,8 @@ static weft_status lock_all_now(weft_window *window) {
     for (int rank = 0; rank < window->size; rank++) {
         struct weft_target *target = &window->targets[rank];
         weft_status status = acquire(window, rank, WEFT_HOLD_SHARED);
+        if (status == WEFT_OK && !target->guard) status = weft_channel_await_open(target->channel);
         if (status != WEFT_OK) return status;
-        if (!target->guard) weft_channel_await_open(target->channel);
     }
     return WEFT_OK;
 }
@@ -162,19 +166,20 @@ weft_status weft_lock_all(weft_window *window, unsigned flags) {
 
 weft_status weft_passive_release_all(const char *call, weft_window *window) {
     weft_epoch_begin_change(window);
+    weft_epoch_start_drains(window);
     for (int i = 0; i < window->touched_count; i++) {
         struct weft_channel *channel = window->targets[window->touched[i]].channel;
         if (channel) start_release(channel);
     }
-    weft_status status = WEFT_OK;
+    struct weft_outcome outcome;
+    outcome.status = WEFT_OK;
     while (window->touched_count > 0) {
         struct weft_target *last = &window->targets[window->touched[window->touched_count - 1]];
-        weft_status released = finish_release(call, window, last);
-        if (released != WEFT_OK) status = released;
+        weft_outcome_add(&outcome, finish_release(call, window, last));
     }
     weft_gate_leave_lock_all(window);
     weft_set_access(window, WEFT_ACCESS_NONE);
-    return status;
+    return weft_outcome_status(&outcome);
 }
 
 weft_status weft_unlock_all(weft_window *window) {

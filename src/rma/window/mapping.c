@@ -1,26 +1,26 @@
 #include "rma/window/mapping.h"
 
 #include "base/error.h"
-#include "base/settings.h"
 #include "dispatch/dispatch.h"
+#include "rma/access/access.h"
 #include "rma/lock/lock.h"
 #include "rma/window/memory.h"
 
+#include <stdlib.h>
 #include <unistd.h>
-
-enum { NEAR, FAR };
 
 static bool holds_parts(const weft_window *window) {
     return window->kind == WEFT_WINDOW_ALLOCATED || window->kind == WEFT_WINDOW_SHARED;
 }
 
+static const struct weft_capabilities *capabilities_to(const weft_window *window, int rank) {
+    return weft_capabilities_to(window->worker, window->targets[rank].peer);
+}
+
 static void find_neighbours(weft_window *window) {
-    bool direct = weft_settings.shm_direct || window->kind == WEFT_WINDOW_SHARED;
     for (int rank = 0; rank < window->size; rank++) {
         if (rank == window->rank) window->slot = window->neighbour_count;
-        if (rank == window->rank ||
-            (direct &&
-             weft_capabilities_to(window->worker, window->targets[rank].peer)->maps_memory))
+        if (rank == window->rank || weft_shares_memory(capabilities_to(window, rank), window->kind))
             window->neighbours[window->neighbour_count++] = rank;
     }
 }
@@ -29,7 +29,9 @@ static void find_neighbours(weft_window *window) {
  * targets into it. */
 static size_t lay_out(weft_window *window, const struct weft_part_info *parts, char *base) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t end = weft_round_up(weft_window_locks_size(window), page);
+    size_t locks_end = weft_round_up(weft_window_locks_size(window), WEFT_CACHE_LINE);
+    if (base) window->watchers = (atomic_uint *)(base + locks_end);
+    size_t end = weft_round_up(locks_end + (size_t)window->size * sizeof *window->watchers, page);
     bool adjacent = window->kind == WEFT_WINDOW_SHARED;
     for (int rank = 0; rank < window->size; rank++) adjacent &= !parts[rank].spread;
     for (int slot = 0; slot < window->neighbour_count; slot++) {
@@ -37,10 +39,7 @@ static size_t lay_out(weft_window *window, const struct weft_part_info *parts, c
         struct weft_target *target = &window->targets[rank];
         if (!holds_parts(window)) continue;
         if (!adjacent) end = weft_round_up(end, page);
-        if (base) {
-            target->memory = base + end;
-            target->is_mapped = true;
-        }
+        if (base) target->memory = base + end;
         if (end > PTRDIFF_MAX || parts[rank].size > PTRDIFF_MAX - end) return 0;
         end += parts[rank].size;
     }
@@ -61,29 +60,37 @@ weft_status weft_window_make_segment(weft_window *window, const struct weft_part
     return status;
 }
 
-static void expose(weft_window *window, struct weft_part_info *mine) {
-    struct weft_target *own = weft_own_part(window);
+static enum weft_method_number method_for(const weft_window *window, int rank,
+                                          const struct weft_part_info *part, bool is_registered) {
+    struct weft_part_facts facts = {.is_own = rank == window->rank,
+                                    .is_in_segment = holds_parts(window) || part->heap_segment != 0,
+                                    .is_registered = is_registered};
+    return weft_choose_method(capabilities_to(window, rank), window->kind, facts);
+}
+
+static void offer_own_part(weft_window *window, struct weft_part_info *mine) {
+    const struct weft_target *own = weft_own_part(window);
     mine->address = (uintptr_t)own->memory;
-    if (window->kind == WEFT_WINDOW_DYNAMIC || own->size == 0) return;
-    bool wanted[2] = {false, false};
-    for (int rank = 0; rank < window->size; rank++)
-        wanted[FAR] |=
-            !weft_capabilities_to(window->worker, window->targets[rank].peer)->maps_memory;
+    if (own->size == 0) return;
     if (window->kind == WEFT_WINDOW_CREATED && window->neighbour_count > 1) {
         const struct weft_segment *segment =
             weft_memory_segment_of(window->worker, own->memory, own->size);
-        wanted[NEAR] = !segment;
-        mine->allocator_segment = segment ? segment->name : 0;
-        mine->allocator_offset = segment ? (uint64_t)(own->memory - (char *)segment->base) : 0;
+        mine->heap_segment = segment ? segment->name : 0;
+        mine->heap_offset = segment ? (uint64_t)(own->memory - (char *)segment->base) : 0;
     }
+    bool has_asked[WEFT_TRANSPORTS] = {false};
     for (int rank = 0; rank < window->size; rank++) {
         int peer = window->targets[rank].peer;
-        unsigned way = weft_transport_number(window->worker, peer);
-        if (!wanted[way]) continue;
-        wanted[way] = false;
+        unsigned transport = weft_transport_number(window->worker, peer);
+        /* A transport can do the same in both directions, so this is the peer's choice too. */
+        if (has_asked[transport] ||
+            !weft_methods[method_for(window, rank, mine, true)]->needs_registration)
+            continue;
+        has_asked[transport] = true;
+        struct weft_registered *registered = &window->registered[transport];
         struct weft_memory memory = {own->memory, own->size, WEFT_MEMORY_HOST};
-        mine->exposed[way] = weft_register(window->worker, peer, memory, &window->registered[way]);
-        mine->remote[way] = window->registered[way].remote;
+        mine->is_registered[transport] = weft_register(window->worker, peer, memory, registered);
+        mine->remote[transport] = registered->remote;
     }
 }
 
@@ -109,37 +116,51 @@ weft_status weft_window_map(weft_window *window, const struct weft_part_info *pa
     struct weft_target *own = weft_own_part(window);
     if (holds_parts(window) && own->size > 0)
         weft_segment_place(window->worker, own->memory, own->size);
-    expose(window, mine);
+    offer_own_part(window, mine);
     return WEFT_OK;
 }
 
-/* Maps a part that lies in a neighbour's allocator. */
-static weft_status borrow(const weft_window *window, struct weft_target *target,
-                          const struct weft_part_info *part) {
-    weft_status status = weft_segment_attach(window->worker, target->peer, part->allocator_segment,
-                                             &target->borrowed);
+static weft_status no_memory(const weft_window *window) {
+    return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for a window of %d ranks", window->size);
+}
+
+/* Maps a part that lies in a neighbour's heap. */
+static weft_status map_heap_part(weft_window *window, int slot, const struct weft_part_info *part) {
+    struct weft_target *target = &window->targets[window->neighbours[slot]];
+    if (!window->part_segments)
+        window->part_segments =
+            calloc((size_t)window->neighbour_count, sizeof *window->part_segments);
+    if (!window->part_segments) return no_memory(window);
+    weft_status status = weft_segment_attach(window->worker, target->peer, part->heap_segment,
+                                             &window->part_segments[slot]);
     if (status != WEFT_OK) return status;
-    const struct weft_segment *segment = target->borrowed;
-    if (target->size > segment->size || part->allocator_offset > segment->size - target->size)
+    const struct weft_segment *segment = window->part_segments[slot];
+    if (target->size > segment->size || part->heap_offset > segment->size - target->size)
         return too_small(target->peer);
-    target->memory = (char *)segment->base + part->allocator_offset;
-    target->is_mapped = true;
+    target->memory = (char *)segment->base + part->heap_offset;
     return WEFT_OK;
 }
 
-weft_status weft_window_reach(weft_window *window, const struct weft_part_info *parts) {
+weft_status weft_window_choose_methods(weft_window *window, const struct weft_part_info *parts) {
     for (int rank = 0; rank < window->size; rank++) {
         struct weft_target *target = &window->targets[rank];
-        target->misalignment = parts[rank].address % 8;
-        if (target->is_mapped) continue;
-        int way = weft_capabilities_to(window->worker, target->peer)->maps_memory ? NEAR : FAR;
-        target->is_exposed = parts[rank].exposed[way];
-        target->remote = parts[rank].remote[way];
-        if (!target->guard || parts[rank].allocator_segment == 0) continue;
-        weft_status status = borrow(window, target, &parts[rank]);
-        if (status != WEFT_OK) return status;
+        const struct weft_part_info *part = &parts[rank];
+        unsigned transport = weft_transport_number(window->worker, target->peer);
+        target->misalignment = part->address % 8;
+        target->method = (uint8_t)method_for(window, rank, part, part->is_registered[transport]);
+        if (!weft_method_of(target)->needs_registration) continue;
+        if (!window->remote_parts)
+            window->remote_parts = calloc((size_t)window->size, sizeof *window->remote_parts);
+        if (!window->remote_parts) return no_memory(window);
+        window->remote_parts[rank] = part->remote[transport];
     }
-    return WEFT_OK;
+    weft_status status = WEFT_OK;
+    for (int slot = 0; status == WEFT_OK && slot < window->neighbour_count; slot++) {
+        const struct weft_part_info *part = &parts[window->neighbours[slot]];
+        if (slot != window->slot && part->heap_segment != 0)
+            status = map_heap_part(window, slot, part);
+    }
+    return status;
 }
 
 void weft_window_seal(weft_window *window) {
@@ -147,9 +168,11 @@ void weft_window_seal(weft_window *window) {
 }
 
 void weft_window_unmap(weft_window *window) {
-    for (int way = 0; way < WEFT_TRANSPORTS; way++) weft_deregister(&window->registered[way]);
-    for (int rank = 0; rank < window->size; rank++)
-        if (window->targets[rank].borrowed)
-            weft_segment_release(window->worker, window->targets[rank].borrowed);
+    for (int i = 0; i < WEFT_TRANSPORTS; i++) weft_deregister(&window->registered[i]);
+    free(window->remote_parts);
+    for (int slot = 0; window->part_segments && slot < window->neighbour_count; slot++)
+        if (window->part_segments[slot])
+            weft_segment_release(window->worker, window->part_segments[slot]);
+    free(window->part_segments);
     if (window->segment) weft_segment_release(window->worker, window->segment);
 }

@@ -1,4 +1,4 @@
-/* Giving a new window its memory and its ways to each rank's part. */
+/* Giving a new window its memory and its access to each rank's part. */
 #ifndef WEFT_RMA_WINDOW_MAPPING_H
 #define WEFT_RMA_WINDOW_MAPPING_H
 
@@ -11,24 +11,24 @@ struct weft_part_info {
     uint32_t window;
     uint8_t kind;
     bool spread;
-    bool exposed[2]; /* through the near and the far transport */
-    struct weft_remote_memory remote[2];
+    bool is_registered[WEFT_TRANSPORTS];
+    struct weft_remote_memory remote[WEFT_TRANSPORTS];
     uint64_t address;
     uint64_t node_segment; /* from the first rank of each node; 0 if it failed */
-    uint64_t allocator_segment;
-    uint64_t allocator_offset;
+    uint64_t heap_segment; /* if the part is from weft_memory_allocate; or 0 */
+    uint64_t heap_offset;
 };
 
 /* The first rank of each node makes one segment, for the guards and any allocated parts. */
 weft_status weft_window_make_segment(weft_window *window, const struct weft_part_info *parts,
                                      struct weft_part_info *mine);
 
-/* Maps that segment, and opens this rank's part to direct transfers. */
+/* Maps that segment, and registers this rank's part where a peer's access method can use that. */
 weft_status weft_window_map(weft_window *window, const struct weft_part_info *parts,
                             struct weft_part_info *mine);
 
-/* Takes up what the others have opened. */
-weft_status weft_window_reach(weft_window *window, const struct weft_part_info *parts);
+/* Gives each target its access method, and what that needs. */
+weft_status weft_window_choose_methods(weft_window *window, const struct weft_part_info *parts);
 
 /* Once every rank has mapped the segment. */
 void weft_window_seal(weft_window *window);

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "dispatch/dispatch.h"
-#include "rma/access/channel.h"
+#include "rma/access/access.h"
 #include "rma/lock/lock.h"
 #include "rma/window/mapping.h"
 #include "team/team.h"
@@ -60,8 +60,7 @@ weft_status weft_window_new(struct weft_worker *worker, int size, weft_window **
 }
 
 void weft_window_destroy(weft_window *window) {
-    for (int rank = 0; rank < window->size; rank++)
-        if (window->targets[rank].channel) weft_channel_destroy(window->targets[rank].channel);
+    weft_access_close(window);
     weft_window_locks_close(window);
     weft_window_unmap(window);
     if (window->team) weft_team_release(window->team);
@@ -76,15 +75,18 @@ weft_window *weft_window_find(const struct weft_worker *worker, uint32_t number)
     return window && window->size > 0 && weft_own_part(window)->guard ? window : NULL;
 }
 
-void weft_windows_each(struct weft_worker *worker, void (*visit)(weft_window *window)) {
+weft_window *weft_window_from(const struct weft_worker *worker, uint32_t number) {
     const struct weft_window_table *table = &worker->rma->windows;
-    for (uint32_t number = 0; number < table->count; number++)
-        if (table->by_number[number]->size > 0) visit(table->by_number[number]);
+    for (; number < table->count; number++)
+        if (table->by_number[number]->size > 0) return table->by_number[number];
+    return NULL;
 }
 
 void weft_windows_stop(struct weft_worker *worker) {
     struct weft_window_table *table = &worker->rma->windows;
-    weft_windows_each(worker, weft_window_destroy);
+    for (weft_window *window = weft_window_from(worker, 0); window;
+         window = weft_window_from(worker, window->number + 1))
+        weft_window_destroy(window);
     while (table->count > 0) free(table->by_number[--table->count]);
     free(table->by_number);
 }

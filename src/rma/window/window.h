@@ -33,21 +33,33 @@ struct weft_target {
     _Atomic(char *) open;
     uint64_t size;
     uint64_t unit;
-    struct weft_channel *channel;  /* made on first use */
-    struct weft_guard *guard;      /* null unless its lock is taken in shared memory */
-    char *memory;                  /* if is_mapped; null in a dynamic window, for plain addresses */
-    struct weft_segment *borrowed; /* of its allocator, if that is where the memory lies */
-    struct weft_remote_memory remote; /* if is_exposed */
-    uint32_t window;                  /* its number for this window */
-    int peer;                         /* its rank in the job */
-    int place;                        /* 1 + its index in `touched`, or 0 */
-    uint8_t hold;                     /* a weft_hold */
-    uint8_t misalignment;             /* of its memory, from a multiple of 8 */
-    bool is_mapped;
-    bool is_exposed;
-    bool is_changing; /* a call is waiting to lock it, or to end its epoch */
-    bool is_awaited;  /* this rank has posted to it, and it has not completed */
-    bool is_listed;   /* while a list of ranks is checked for repeats */
+    struct weft_channel *channel; /* made on first use */
+    struct weft_guard *guard;     /* null unless its lock is taken in shared memory */
+    char *
+        memory; /* null unless it is mapped; and in a dynamic window, where offsets are addresses */
+    uint32_t window;          /* its number for this window */
+    int peer;                 /* its rank in the job */
+    int place;                /* 1 + its index in `touched`, or 0 */
+    uint8_t hold;             /* a weft_hold */
+    bool is_changing;         /* a call is waiting to lock it, or to end its epoch */
+    uint8_t method;           /* a weft_method_number */
+    uint8_t misalignment : 3; /* of its memory, from a multiple of 8 */
+    bool is_awaited : 1;      /* this rank has posted to it, and it has not completed */
+    bool is_listed : 1;       /* while a list of ranks is checked for repeats */
+};
+
+/* Each set holds the one after it. */
+enum weft_channel_set_kind {
+    WEFT_CHANNELS_ALL,
+    WEFT_CHANNELS_UNFLUSHED, /* a flush may have something to do there */
+    WEFT_CHANNELS_BUSY,      /* so may a local flush */
+    WEFT_CHANNEL_SETS
+};
+
+struct weft_channel_set {
+    struct weft_channel **members;
+    int count;
+    int capacity;
 };
 
 enum { WEFT_WINDOW_NAME_SIZE = 128 };
@@ -61,6 +73,8 @@ struct weft_window {
     uint32_t number;
     struct weft_worker *worker;
     weft_team *team;
+    bool is_unordered; /* see WEFT_WINDOW_UNORDERED */
+    struct weft_channel_set channels[WEFT_CHANNEL_SETS];
 
     /* The targets of the current access epoch */
     int *touched;
@@ -70,22 +84,39 @@ struct weft_window {
     /* The exposure epoch */
     bool is_posted;
     size_t origins_awaited;
+    const struct weft_endpoint *lost_origin; /* one that will never complete, or null */
 
     /* The ranks that share this rank's guards, itself included */
     int *neighbours;
     int neighbour_count;
     int slot; /* this rank's index among them */
     struct weft_segment *segment;
+    atomic_uint *watchers; /* in it, by rank: threads that are in weft_signal_wait */
+    struct weft_segment **part_segments; /* by slot, for parts in a neighbour's heap; or null */
+
+    /* For direct transfers: this rank's part, and by rank the others', or null if none has any. */
     struct weft_registered registered[WEFT_TRANSPORTS];
+    struct weft_remote_memory *remote_parts;
 
     struct weft_window_locks locks;
     struct weft_regions regions;
+    struct weft_list refused_groups; /* see access/refuse.c */
     struct weft_link spare_link;
     char name[WEFT_WINDOW_NAME_SIZE];
 };
 
 static inline struct weft_target *weft_own_part(const weft_window *window) {
     return &window->targets[window->rank];
+}
+
+/* After this rank has changed a neighbour's part. The load is relaxed
+ * and has no fence before it: a watcher that it misses has only just begun, and looks again soon.
+ */
+static inline void weft_wake_watchers(const weft_window *window, int rank) {
+    if (atomic_load_explicit(&window->watchers[rank], memory_order_relaxed) == 0) return;
+    /* Pairs with the fence with which the watcher arms its wake-up. */
+    atomic_thread_fence(memory_order_seq_cst);
+    weft_wake_peer(window->worker, window->targets[rank].peer);
 }
 
 /* Relaxed: the program orders the calls that change the epoch against those that rely on it. */
@@ -103,7 +134,9 @@ void weft_window_destroy(weft_window *window);
 
 /* Null if no window has that number now. */
 weft_window *weft_window_find(const struct weft_worker *worker, uint32_t number);
-void weft_windows_each(struct weft_worker *worker, void (*visit)(weft_window *window));
+
+/* The first window whose number is at least `number`, or null. */
+weft_window *weft_window_from(const struct weft_worker *worker, uint32_t number);
 void weft_windows_stop(struct weft_worker *worker);
 
 /* weft_fail, with the call and the window named first. */
@@ -120,7 +153,7 @@ static inline bool weft_window_has(const weft_window *window, int rank) {
     return window && (unsigned)rank < (unsigned)window->size;
 }
 
-/* How a public call on a window begins. The engine is held if, and only if, it succeeds. */
+/* How a public call on a window begins. The worker's lock is held if, and only if, it succeeds. */
 static inline weft_status weft_window_begin_on(const char *call, const weft_window *window,
                                                int target) {
     weft_status status = weft_call_begin(call);

@@ -1,9 +1,9 @@
-/* Cutting an operation of any shape into pieces that fit fragments. When this returns, the source
- * has been copied and the target's layout is no longer needed. */
+/* Cutting an operation of any shape into pieces that fit fragments. */
 #include "base/allocate.h"
-#include "rma/access/channel.h"
-#include "rma/access/operation.h"
-#include "rma/epoch/epoch.h"
+#include "rma/access/methods.h"
+
+/* The bytes of the operations that begin and end a group. */
+enum { BRACKETS = 2 * (sizeof(struct weft_op_header) + sizeof(uint64_t)) };
 
 struct stream {
     const struct weft_operation *operation;
@@ -12,6 +12,7 @@ struct stream {
     struct weft_cursor at_target;
     struct weft_cursor at_source;
     struct weft_scatter *scatter;
+    struct weft_group *group;
     size_t done;
 };
 
@@ -22,7 +23,9 @@ static bool gives(const struct stream *stream) {
 /* How many of the operation's bytes the fragment can take. */
 static size_t room_in(const struct stream *stream, const struct weft_fragment *fragment) {
     size_t room = UINT16_MAX;
-    if (gives(stream)) room = weft_fragment_room(fragment) - WEFT_OPERATION_OVERHEAD;
+    if (gives(stream))
+        room =
+            weft_fragment_room(fragment) - WEFT_OPERATION_OVERHEAD - (stream->group ? BRACKETS : 0);
     if (weft_code_fetches(stream->kind.code)) room = weft_min(room, fragment->answer_room);
     return room - room % stream->operation->width;
 }
@@ -39,15 +42,33 @@ static void add_payload(struct stream *stream, char *payload, size_t bytes) {
     }
 }
 
-static void add_piece(struct stream *stream) {
+static void add_bracket(struct weft_fragment *fragment, enum weft_code code, uint64_t group) {
+    weft_fragment_add(fragment, (struct weft_op_header){.code = (uint8_t)code, .block = 1}, group,
+                      0);
+    fragment->operations--; /* it is none of the program's */
+}
+
+void weft_stream_end_group(struct weft_channel *channel, const struct weft_group *group) {
+    assert(channel->open && channel->open->sequence == group->begun_in);
+    add_bracket(channel->open, WEFT_CODE_END, group->number);
+}
+
+/* Returns false if the target is lost. */
+static bool add_piece(struct stream *stream) {
     const struct weft_operation *operation = stream->operation;
     size_t left = operation->bytes - stream->done;
-    struct weft_fragment *fragment =
-        weft_channel_fragment(stream->channel, gives(stream) ? left : 0);
+    struct weft_fragment *fragment = weft_channel_fragment(
+        stream->channel, gives(stream) ? left + (stream->group ? BRACKETS : 0) : 0);
+    if (!fragment) return false;
     size_t room = room_in(stream, fragment);
     if (room < left && room < WEFT_UNCUT_BYTES && fragment->operations > 0) {
         weft_channel_close(stream->channel);
-        return;
+        return true;
+    }
+    /* Nothing else joins a fragment between two pieces: a stream waits only after closing one. */
+    if (stream->group && stream->group->begun_in != fragment->sequence) {
+        add_bracket(fragment, WEFT_CODE_BEGIN, stream->group->number);
+        stream->group->begun_in = fragment->sequence;
     }
     struct weft_run run;
     weft_cursor_take(&stream->at_target, weft_min(left, room), &run);
@@ -62,6 +83,7 @@ static void add_piece(struct stream *stream) {
         weft_fragment_expect(fragment, weft_at(operation->result, next), bytes, false);
     }
     stream->done += bytes;
+    return true;
 }
 
 static struct weft_scatter *new_scatter(const struct weft_operation *operation) {
@@ -74,45 +96,28 @@ static struct weft_scatter *new_scatter(const struct weft_operation *operation) 
     return scatter;
 }
 
-static void stream_as(const struct weft_operation *operation, struct weft_op_header kind) {
+weft_status weft_stream(struct weft_channel *channel, const struct weft_operation *operation,
+                        enum weft_code code, struct weft_group *group) {
+    assert(operation->bytes > 0 && channel->target->place);
     struct stream stream; /* its cursors are large, and started only if needed */
     stream.operation = operation;
-    stream.channel = weft_channel(operation->window, operation->rank);
-    stream.kind = kind;
+    stream.channel = channel;
+    stream.kind = (struct weft_op_header){.code = (uint8_t)code};
+    if (code != WEFT_CODE_CHECK) {
+        stream.kind.type = (uint8_t)operation->type;
+        stream.kind.op = (uint8_t)operation->op;
+    }
+    stream.group = group;
     stream.done = 0;
-    bool scatters = weft_code_fetches(kind.code) && !operation->at_result.contiguous;
+    bool scatters = weft_code_fetches(code) && !operation->at_result.contiguous;
     stream.scatter = scatters ? new_scatter(operation) : NULL;
     weft_side_start(&stream.at_target, operation, &operation->at_target);
     if (gives(&stream) && !operation->at_source.contiguous)
         weft_side_start(&stream.at_source, operation, &operation->at_source);
-    stream.channel->streams++;
-    while (stream.done < operation->bytes) add_piece(&stream);
-    stream.channel->streams--;
-}
-
-static bool transfer_directly(const struct weft_operation *operation) {
-    bool is_put = operation->code == WEFT_CODE_PUT;
-    const struct weft_side *side = is_put ? &operation->at_source : &operation->at_result;
-    if ((!is_put && operation->code != WEFT_CODE_GET) || !side->contiguous ||
-        !operation->at_target.contiguous)
-        return false;
-    return weft_channel_transfer(
-        weft_channel(operation->window, operation->rank), is_put,
-        weft_at(is_put ? operation->source : operation->result, side->start),
-        operation->offset + (uint64_t)operation->at_target.start, operation->bytes);
-}
-
-void weft_operation_issue(const struct weft_operation *operation) {
-    if (transfer_directly(operation)) return;
-    stream_as(operation, (struct weft_op_header){.code = (uint8_t)operation->code,
-                                                 .type = (uint8_t)operation->type,
-                                                 .op = (uint8_t)operation->op});
-}
-
-weft_status weft_operation_probe(const struct weft_operation *operation) {
-    weft_epoch_touch(operation->window, operation->rank, 0);
-    struct weft_channel *channel = weft_channel(operation->window, operation->rank);
-    stream_as(operation, (struct weft_op_header){.code = WEFT_CODE_CHECK});
-    weft_channel_await(channel, weft_channel_start_flush(channel));
-    return weft_channel_take_error(operation->call, channel);
+    channel->streams++;
+    while (stream.done < operation->bytes && add_piece(&stream)) continue;
+    channel->streams--;
+    if (stream.done == operation->bytes) return WEFT_OK;
+    if (scatters) weft_scatter_take(stream.scatter, NULL, operation->bytes - stream.done);
+    return weft_endpoint_failure(channel->endpoint);
 }

@@ -1,8 +1,18 @@
-/* Operations of any shape on a target whose memory is mapped. */
+/* The mapped method: operations of any shape, by loads and stores. fast_path.c has the short forms.
+ *
+ * In a start epoch the target may not have posted yet. Operations then go into fragments, and go on
+ * doing so until those are known to be applied, so that none passes another. */
 #include "rma/access/atomics.h"
-#include "rma/access/operation.h"
+#include "rma/access/methods.h"
+#include "rma/epoch/epoch.h"
 
-enum { STAGING_BYTES = 8192 };
+enum {
+    STAGING_BYTES = 8192,
+    /* Above this, an operation waits for the post instead of being copied twice. */
+    LARGEST_EARLY_OPERATION = 65536,
+    /* Above this, other threads get the worker's lock during an operation. */
+    LARGEST_LOCKED_OPERATION = 512
+};
 
 static void copy(void *to, const struct weft_side *to_side, const void *from,
                  const struct weft_side *from_side, const struct weft_operation *operation) {
@@ -63,7 +73,7 @@ static void update(const struct weft_operation *operation, struct weft_updater *
     }
 }
 
-void weft_operation_apply(const struct weft_operation *operation) {
+static void apply(const struct weft_operation *operation) {
     const struct weft_target *target = &operation->window->targets[operation->rank];
     struct weft_updater updater = {target->guard, target->memory, 0};
     char *memory = weft_at(target->memory, (int64_t)operation->offset);
@@ -87,3 +97,64 @@ void weft_operation_apply(const struct weft_operation *operation) {
     }
     weft_updater_release(&updater);
 }
+
+static bool is_settled(const struct weft_channel *channel) {
+    return !channel->needs_post && channel->answered == channel->opened && channel->streams == 0;
+}
+
+/* Whether nothing stands in the way of loads and stores any more. If the target is lost, the
+ * fragments that are used instead report it. */
+static bool settle(struct weft_channel *channel, size_t bytes) {
+    if (channel->needs_post) weft_poll_incoming(channel->window->worker);
+    if (is_settled(channel) || bytes <= LARGEST_EARLY_OPERATION) return is_settled(channel);
+    weft_status status = weft_channel_await_open(channel);
+    while (status == WEFT_OK && channel->answered != channel->opened)
+        status = weft_fragments_flush(channel, false);
+    return status == WEFT_OK && is_settled(channel);
+}
+
+/* If the operation may use loads and stores, so may the fast paths from now on. */
+static inline bool open_memory(const struct weft_operation *operation) {
+    struct weft_target *target = &operation->window->targets[operation->rank];
+    if (target->channel && !settle(target->channel, operation->bytes)) return false;
+    weft_epoch_open_memory(target);
+    return true;
+}
+
+static weft_status issue(const struct weft_operation *operation) {
+    if (!open_memory(operation)) return weft_fragments_issue(operation);
+    weft_window *window = operation->window;
+    bool is_long = operation->bytes > LARGEST_LOCKED_OPERATION;
+    if (is_long) weft_worker_leave(window->worker);
+    apply(operation);
+    if (is_long) weft_worker_enter(window->worker);
+    if (operation->code != WEFT_CODE_GET)
+        weft_wake_watchers(window, operation->rank);
+    if (operation->request) weft_finish_operation(operation->request, WEFT_OK);
+    return WEFT_OK;
+}
+
+static weft_status put_signal(const struct weft_operation *put,
+                              const struct weft_operation *signal) {
+    if (!open_memory(put)) return weft_fragments_put_signal(put, signal);
+    if (put->bytes > 0) apply(put);
+    apply(signal);
+    weft_wake_peer(put->window->worker, put->window->targets[put->rank].peer);
+    return WEFT_OK;
+}
+
+static weft_status flush(struct weft_channel *channel, bool local) {
+    /* As in weft_flush, for the operations that were loads and stores. */
+    atomic_thread_fence(memory_order_seq_cst);
+    return weft_fragments_flush(channel, local);
+}
+
+const struct weft_method weft_mapped_method = {
+    .channel_size = sizeof(struct weft_channel),
+    .put = issue,
+    .get = issue,
+    .accumulate = issue,
+    .put_signal = put_signal,
+    .start_flush = weft_fragments_start_flush,
+    .flush = flush,
+};
