@@ -33,7 +33,8 @@ WEFT_API weft_status weft_am_register(unsigned id, weft_am_handler handler, void
                                       unsigned flags);
 
 /* Returns once the arguments and payload may be reused; waits while the target has no credit to
- * give. Requests to one target run in the order sent, and so do replies. */
+ * give, and with WEFT_HELPER=no until the network has taken the request. Requests to one target run
+ * in the order sent, and so do replies. */
 WEFT_API weft_status weft_am_send(int target, unsigned id, const uint64_t *arguments,
                                   size_t argument_count, const void *payload, size_t payload_size);
 

@@ -13,9 +13,10 @@ void weft_am_close(struct weft_worker *worker);
 /* Requests and replies so far. Finalize repeats its drain until the job's total stands still. */
 uint64_t weft_am_sent(const struct weft_worker *worker);
 
-/* With or without the lock: whether this thread is in a handler. The second jumps to just after
- * that handler's call: a handler that ends the job never returns, but the poll around it has to. */
+/* With or without the lock: whether this thread is in a handler. */
 bool weft_am_is_in_handler(const struct weft_worker *worker);
+
+/* Jumps out of that handler. One that ends the job never returns, but the poll around it has to. */
 __attribute__((noreturn)) void weft_am_abandon_handler(struct weft_worker *worker);
 
 #endif

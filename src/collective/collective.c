@@ -12,6 +12,7 @@ static void run_plain_barrier(weft_team *team) {
     team->next_collective++;
     team->plain_barrier = WEFT_PLAIN_WAITING;
     weft_node_barrier_arrive(team);
+    /* The loss of a peer on another node must not end this wait, which cannot fail. */
     weft_await(team->worker, &(struct weft_waiter){is_past_barrier, weft_node_barrier_describe,
                                                    team, .fails_by_itself = true});
     team->plain_barrier = WEFT_PLAIN_NONE;

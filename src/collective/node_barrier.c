@@ -12,7 +12,7 @@ struct weft_node_barrier_cell {
     _Atomic uint64_t arrivals; /* of all members at all barriers so far */
     _Atomic uint64_t released; /* the number of the last barrier that the leader has ended */
     _Atomic uint32_t members;  /* that have joined and not yet left */
-    atomic_bool failed;        /* that barrier has */
+    _Atomic uint32_t status;   /* with which it has ended it */
 
     /* Only the leader uses these. */
     struct weft_link link;
@@ -178,10 +178,10 @@ bool weft_node_barrier_is_full(const weft_team *team) {
            team->barrier.barriers * (uint64_t)weft_rank_map_neighbours(team->rank_map).count;
 }
 
-void weft_node_barrier_release(const weft_team *team, bool failed) {
+void weft_node_barrier_release(const weft_team *team, weft_status status) {
     struct weft_node_barrier_cell *cell = team->barrier.cell;
     /* The release publishes both. It pairs with the acquire in weft_node_barrier_is_released. */
-    atomic_store_explicit(&cell->failed, failed, memory_order_relaxed);
+    atomic_store_explicit(&cell->status, status, memory_order_relaxed);
     atomic_store_explicit(&cell->released, team->barrier.barriers, memory_order_release);
     wake_others(team, weft_rank_map_neighbours(team->rank_map));
 }
@@ -192,9 +192,9 @@ bool weft_node_barrier_is_released(const weft_team *team) {
            team->barrier.barriers;
 }
 
-bool weft_node_barrier_has_failed(const weft_team *team) {
+weft_status weft_node_barrier_status(const weft_team *team) {
     /* Relaxed: the caller has seen the release, and the next one needs its arrival. */
-    return atomic_load_explicit(&team->barrier.cell->failed, memory_order_relaxed);
+    return (weft_status)atomic_load_explicit(&team->barrier.cell->status, memory_order_relaxed);
 }
 
 bool weft_node_barrier_has_arrived(const weft_team *team, int neighbour) {

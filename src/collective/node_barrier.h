@@ -40,10 +40,10 @@ void weft_node_barrier_arrive(weft_team *team);
 bool weft_node_barrier_is_full(const weft_team *team);
 
 /* In a team on several nodes, the leader releases its node once it has heard from the other nodes,
- * or has failed to. */
-void weft_node_barrier_release(const weft_team *team, bool failed);
+ * and passes on how that went. */
+void weft_node_barrier_release(const weft_team *team, weft_status status);
 bool weft_node_barrier_is_released(const weft_team *team);
-bool weft_node_barrier_has_failed(const weft_team *team);
+weft_status weft_node_barrier_status(const weft_team *team);
 
 /* For reports only. `neighbour` counts from the leader. */
 bool weft_node_barrier_has_arrived(const weft_team *team, int neighbour);

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 /* A collective that has failed takes its remaining steps without data, and sends one of these in
- * place of its signature, which is odd. So the failure reaches the ranks that wait for this one. */
+ * place of its signature, which is always an odd number. So the failure reaches the ranks that wait
+ * for this one. */
 enum { DISAGREED = 0, LOST_A_PEER = 2 };
 
 static bool grow_steps(struct weft_schedule *schedule) {
@@ -135,8 +136,8 @@ static void compute(const struct weft_collective *collective, const struct weft_
 static bool pass_if_released(struct weft_collective *collective) {
     const weft_team *team = collective->team;
     if (!weft_node_barrier_is_released(team)) return false;
-    if (weft_node_barrier_has_failed(team))
-        fail(collective, WEFT_ERR_NETWORK, weft_node_barrier_leader(team));
+    weft_status status = weft_node_barrier_status(team);
+    if (status != WEFT_OK) fail(collective, status, weft_node_barrier_leader(team));
     return true;
 }
 
@@ -159,7 +160,7 @@ static bool take_local_step(struct weft_collective *collective, const struct wef
     case WEFT_STEP_AWAIT_FULL:
         return weft_node_barrier_is_full(team);
     case WEFT_STEP_RELEASE:
-        weft_node_barrier_release(team, has_failed(collective));
+        weft_node_barrier_release(team, collective->status);
         return true;
     case WEFT_STEP_AWAIT_RELEASE:
         return pass_if_released(collective);

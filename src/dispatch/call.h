@@ -17,7 +17,8 @@ __attribute__((cold)) weft_status weft_call_begin_slowly(const char *call);
 /* Takes the lock if nothing is unusual. Otherwise the caller must go through weft_call_begin. */
 static inline bool weft_call_try_begin(void) {
     struct weft_worker *worker = weft_call_worker();
-    /* Relaxed, as in weft_worker_is_running; the exit thread has changed the state itself. */
+    /* Relaxed, as in weft_worker_is_running. WEFT_WORKER_EXITING matters only to the thread that
+     * has stored it. */
     if (atomic_load_explicit(&worker->state, memory_order_relaxed) != WEFT_WORKER_RUNNING ||
         weft_worker_is_held(worker))
         return false;

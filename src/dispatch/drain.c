@@ -62,7 +62,7 @@ static bool is_drained(void *context) {
 
 static void describe(void *context, char *text, size_t size) {
     (void)context;
-    snprintf(text, size, "other ranks to handle what this rank sent before finalize");
+    snprintf(text, size, "other ranks to handle what this rank has sent, at start-up or finalize");
 }
 
 weft_status weft_records_drain(struct weft_worker *worker) {

@@ -6,6 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* In ranks. Each connection costs a descriptor, and on some networks megabytes of pinned memory. */
+enum { MOST_EARLY_CONNECTIONS = 64 };
+
 struct weft_endpoint *weft_endpoint_create(struct weft_worker *worker, int peer) {
     assert(weft_worker_is_held(worker) && peer >= 0 && peer < worker->peer_count);
     struct weft_endpoint *endpoint = weft_allocate_or_die(sizeof *endpoint, "an endpoint");
@@ -64,6 +67,21 @@ weft_status weft_endpoint_await_departure(struct weft_endpoint *endpoint) {
                                  .peer = &endpoint->peer};
     weft_await(endpoint->worker, &waiter);
     return endpoint->loss ? weft_endpoint_failure(endpoint) : WEFT_OK;
+}
+
+weft_status weft_endpoints_connect_early(struct weft_worker *worker) {
+    if (weft_settings.helper || !worker->network || worker->job.size > MOST_EARLY_CONNECTIONS)
+        return WEFT_OK;
+    /* A drain exchanges a marker with each of them. A peer that has had this rank's answer has
+     * had its marker before that, so none goes to compute while it still owes an answer. */
+    for (int peer = 0; peer < worker->job.size; peer++)
+        if (weft_transport_to(worker, peer) == worker->network)
+            weft_endpoint_to(worker, peer)->used_lanes |= 1U << WEFT_LANE_MESSAGE;
+    weft_status status = weft_records_drain(worker);
+    for (int peer = 0; peer < worker->job.size && status == WEFT_OK; peer++)
+        if (worker->endpoints[peer])
+            status = weft_endpoint_await_departure(worker->endpoints[peer]);
+    return status;
 }
 
 bool weft_endpoint_transfer(struct weft_endpoint *endpoint, struct weft_direct *direct) {

@@ -103,12 +103,17 @@ __attribute__((cold)) weft_status weft_endpoint_failure(const struct weft_endpoi
 /* Whether something committed to the peer would stay here if the program went to compute now. That
  * can happen only without progress threads, and a send must not complete while it holds. */
 static inline bool weft_endpoint_has_unsent(const struct weft_endpoint *endpoint) {
-    return endpoint->holds_sends && !endpoint->loss &&
+    return endpoint->holds_sends && !endpoint->loss && !endpoint->worker->peers_may_leave &&
            endpoint->transport->ops->has_unsent(endpoint->transport, endpoint->peer);
 }
 
-/* Waits until that no longer holds. */
+/* Waits until weft_endpoint_has_unsent no longer holds. */
 weft_status weft_endpoint_await_departure(struct weft_endpoint *endpoint);
+
+/* Without progress threads, a first send waits for its target to accept the connection, and so for
+ * a call there. In a job small enough to afford it, this connects to all ranks beforehand. All
+ * ranks call it, before their first poll. */
+weft_status weft_endpoints_connect_early(struct weft_worker *worker);
 
 /* Starts a direct transfer, as described for `struct weft_direct`, and sets its peer. Returns false
  * if the caller must use records instead. To a lost peer, it completes at once with an error. */

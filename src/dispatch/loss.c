@@ -31,7 +31,7 @@ static void lose_endpoint(struct weft_endpoint *endpoint, const char *message) {
     for (size_t i = 0; i < WEFT_LOSS_HANDLERS && worker->loss_handlers[i]; i++)
         worker->loss_handlers[i](endpoint);
     weft_notify(worker);
-    worker->on_loss(endpoint);
+    if (!worker->peers_may_leave) worker->on_loss(endpoint);
 }
 
 static void lose(struct weft_worker *worker, const struct weft_transport *transport, int peer,

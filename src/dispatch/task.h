@@ -24,7 +24,8 @@ void weft_task_remove(struct weft_worker *worker, struct weft_task *task);
 void weft_task_defer(struct weft_worker *worker, struct weft_task *task);
 void weft_task_cancel(struct weft_worker *worker, struct weft_task *task);
 
-/* A timer fires once, from the first poll after its time. Sleeps end in time for it. */
+/* A timer fires once, from the first poll after its time. A waiting thread wakes in time for
+ * it; while the program computes, it may be late by a few times WEFT_HELPER_DELAY. */
 struct weft_timer {
     struct weft_link link;
     uint64_t deadline;

@@ -36,6 +36,8 @@ weft_status weft_worker_start(struct weft_worker *worker, const struct weft_work
 
 void weft_worker_disown(struct weft_worker *worker) {
     if (weft_worker_is_running(worker)) atomic_store(&worker->state, WEFT_WORKER_STOPPED);
+    /* The child's new threads may get the ids of the parent's. */
+    if (!weft_worker_is_held(worker)) atomic_store(&worker->lock.holder, NULL);
 }
 
 void weft_worker_stop(struct weft_worker *worker) {

@@ -24,8 +24,8 @@ struct weft_worker_config {
     struct weft_transport *network; /* reaches all other peers; null if there are none */
     bool threads;                   /* several threads of the program may call at once */
     bool oversubscribed;            /* this machine's ranks outnumber their cores */
-    /* Decides what becomes of the job when a peer is lost. The operations that depended on the peer
-     * have failed by then, so a worker can go on if this returns. */
+    /* Decides what becomes of the job when a peer is lost. If it returns, the worker goes on, and
+     * every operation that depended on the peer fails. */
     void (*on_loss)(const struct weft_endpoint *endpoint);
 };
 
@@ -124,6 +124,7 @@ struct weft_worker {
     struct weft_endpoint **endpoints; /* by peer; null until first use */
     int peer_count;                   /* the job's ranks, and then peers outside it */
     struct weft_endpoint *first_lost;
+    bool peers_may_leave; /* the final barrier has passed, so a loss is no failure of the job */
     void (*on_loss)(const struct weft_endpoint *endpoint);
     void (*loss_handlers[WEFT_LOSS_HANDLERS])(struct weft_endpoint *endpoint);
 
@@ -139,6 +140,11 @@ struct weft_worker {
     unsigned open_windows;
     /* Calls that may still return without a poll; see weft_poll_now_and_then. */
     atomic_uint calls_until_poll;
+
+    /* Any thread may complete a request without the lock, even during finalize. These tell it
+     * whether `requests` is there, and tell finalize to wait for it. */
+    atomic_bool takes_completions;
+    atomic_uint completing;
 
     /* Each layer above makes its own state when it starts, and frees it when it stops. */
     struct weft_requests *requests;

@@ -93,6 +93,24 @@ static bool has_come(void *wanted) {
     return weft_unexpected_find(&((const struct weft_message_op *)wanted)->transfer) != NULL;
 }
 
+/* Null for a source that is a wildcard, or is not lost. */
+static const struct weft_endpoint *lost_source(const struct weft_message_op *wanted) {
+    int peer = wanted->transfer.entry.key.peer;
+    const struct weft_endpoint *source =
+        peer < 0 ? NULL : wanted->transfer.team->worker->endpoints[peer];
+    return source && source->loss ? source : NULL;
+}
+
+static bool has_come_or_cannot(void *wanted) { return has_come(wanted) || lost_source(wanted); }
+
+static weft_status await_message(struct weft_message_op *wanted) {
+    struct weft_waiter waiter = {has_come_or_cannot, weft_message_op_describe, wanted,
+                                 .fails_by_itself = wanted->rank != WEFT_ANY_SOURCE};
+    weft_status status = weft_await(wanted->transfer.team->worker, &waiter);
+    if (status != WEFT_OK || has_come(wanted)) return status;
+    return weft_endpoint_failure(lost_source(wanted));
+}
+
 static void report_probed(weft_team *team, weft_message *seen, weft_message **message,
                           weft_request_info *info) {
     const struct weft_incoming *incoming = &seen->incoming;
@@ -118,9 +136,7 @@ weft_status weft_probe(weft_team *team, int source, int tag, bool *found, weft_m
     wanted.transfer.stage = WEFT_RECEIVE_POSTED;
     weft_team_retain(team);
     struct weft_worker *worker = team->worker;
-    struct weft_waiter waiter = {has_come, weft_message_op_describe, &wanted,
-                                 .peer = &wanted.transfer.entry.key.peer};
-    if (!found) status = weft_await(worker, &waiter);
+    if (!found) status = await_message(&wanted);
     bool idle = status == WEFT_OK && !has_come(&wanted) && !weft_poll(worker);
     weft_message *seen = weft_unexpected_find(&wanted.transfer);
     if (found) *found = seen != NULL;

@@ -171,7 +171,10 @@ weft_status weft_generalized_cancel(weft_request *request) {
 }
 
 void weft_generalized_stop(struct weft_requests *requests) {
-    while (atomic_load(&requests->completing) > 0) weft_yield();
+    struct weft_worker *worker = requests->worker;
+    /* Sequentially consistent, against weft_request_complete: it sees the flag, or is counted. */
+    atomic_store(&worker->takes_completions, false);
+    while (atomic_load(&worker->completing) > 0) weft_yield();
 }
 
 weft_status weft_request_start(const weft_request_callbacks *callbacks, void *context,
@@ -217,10 +220,12 @@ static weft_status complete(struct weft_worker *worker, weft_request *request) {
 weft_status weft_request_complete(weft_request *request) {
     struct weft_worker *worker = weft_call_worker();
     if (!weft_worker_is_running(worker)) return weft_call_refuse(__func__);
-    struct weft_requests *requests = worker->requests;
-    /* Both pair with the load in weft_generalized_stop. */
-    atomic_fetch_add(&requests->completing, 1);
-    weft_status status = complete(worker, request);
-    atomic_fetch_sub(&requests->completing, 1);
+    /* All three pair with the store and the load in weft_generalized_stop. */
+    atomic_fetch_add(&worker->completing, 1);
+    weft_status status =
+        atomic_load(&worker->takes_completions)
+            ? complete(worker, request)
+            : weft_fail(WEFT_ERR_STATE, "%s: called during weft_finalize", __func__);
+    atomic_fetch_sub(&worker->completing, 1);
     return status;
 }

@@ -94,6 +94,7 @@ void weft_requests_start(struct weft_worker *worker) {
     requests->worker = worker;
     requests->callback_task = (struct weft_task){.run = serve, .calls_program = true};
     worker->requests = requests;
+    atomic_store(&worker->takes_completions, true);
 }
 
 void weft_requests_run_last_callbacks(struct weft_worker *worker) {

@@ -64,10 +64,8 @@ struct weft_requests {
     struct weft_list polled; /* the watched requests that have a poll callback */
     size_t polled_count;
 
-    /* Without the lock: a stack of completed generalized requests, and the threads that are inside
-     * weft_request_complete, which must be out before anything is freed. */
+    /* Without the lock: a stack of completed generalized requests. */
     _Atomic(weft_request *) completed;
-    atomic_uint completing;
 };
 
 /* What null requests and plain successes report. */

@@ -31,6 +31,7 @@ static void take_down(struct weft_worker *worker) {
     weft_report_signal_stop();
     weft_progress_threads_stop(worker);
     weft_worker_enter(worker);
+    worker->peers_may_leave = true;
     weft_exit_stop();
     weft_layers_stop(worker);
     weft_worker_leave(worker);

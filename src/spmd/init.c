@@ -100,7 +100,9 @@ static weft_status start_layers(struct weft_worker *worker) {
     if (status == WEFT_OK) {
         weft_worker_enter(worker);
         /* Other ranks may have left weft_init by now, so there is no way back. */
-        if (weft_teams_connect(worker) != WEFT_OK) weft_fatal("%s", weft_error_detail());
+        if (weft_endpoints_connect_early(worker) != WEFT_OK ||
+            weft_teams_connect(worker) != WEFT_OK)
+            weft_fatal("%s", weft_error_detail());
         weft_worker_leave(worker);
         return WEFT_OK;
     }

@@ -13,7 +13,7 @@ weft_status weft_layers_start(struct weft_worker *worker) {
 }
 
 void weft_layers_stop(struct weft_worker *worker) {
-    /* These come first, since they may call the other layers. */
+    /* Callbacks come first, since they may call the other layers. */
     weft_requests_run_last_callbacks(worker);
     weft_rma_stop(worker);
     weft_teams_stop(worker);

@@ -143,6 +143,11 @@ static void mismatches(void) {
     status = weft_broadcast(world, 0, data, odd ? sizeof data : 8);
     CHECK_EQUAL(status, odd ? WEFT_ERR_MISMATCH : WEFT_OK);
     check_allreduce(world, weft_rank(), weft_size());
+    /* The leader of a node passes the cause on to those who wait for it in shared memory. */
+    if (weft_node_count() == 2)
+        FAILS(weft_node() == 0 ? weft_barrier(world)
+                               : weft_allreduce(world, data, data, 1, WEFT_INT64, WEFT_SUM),
+              WEFT_ERR_MISMATCH, "disagree");
 }
 
 static void bad_arguments(void) {

@@ -25,5 +25,8 @@ weft_unit_test(workers workers.c mock.c)
 weft_unit_test(losses losses.c mock.c)
 
 weft_rank_program(dispatch_departure departure.c)
-weft_rank_test(dispatch.departure PROGRAM dispatch_departure RANKS 2 IN node fabric
+weft_rank_test(dispatch.departure PROGRAM dispatch_departure IN node fabric
   ENV WEFT_HELPER=no)
+
+weft_rank_program(dispatch_fork fork.c)
+weft_rank_test(dispatch.fork PROGRAM dispatch_fork RANKS 2 IN node)

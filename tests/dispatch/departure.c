@@ -62,7 +62,7 @@ static void active_messages(void) {
     CHECK(kill(sender, SIGUSR1) == 0);
 }
 
-/* Before the two ranks have a connection. It also tells rank 1 whom to signal. */
+/* This one also tells rank 1 whom to signal. */
 static void the_first_send(void) {
     sender = getpid();
     if (weft_rank() == 0) {
@@ -74,8 +74,24 @@ static void the_first_send(void) {
     }
 }
 
+/* The other way round, for ranks that have not talked yet: the send returns although its target
+ * makes no call until it has. */
+static void a_first_send_needs_no_call_from_its_target(void) {
+    pid_t pids[4], own = getpid();
+    CHECK_EQUAL(weft_size(), 4);
+    OK(weft_allgather(weft_world(), &own, pids, sizeof own));
+    if (weft_rank() == 0) {
+        OK(weft_send(weft_world(), 3, 0, data, 8));
+        CHECK(kill(pids[3], SIGUSR1) == 0);
+    } else if (weft_rank() == 3) {
+        await_signal();
+        OK(weft_receive(weft_world(), 0, 0, data, 8, NULL));
+    }
+}
+
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {
+        {"a_first_send_needs_no_call_from_its_target", a_first_send_needs_no_call_from_its_target},
         {"the_first_send", the_first_send},
         {"blocking_sends", blocking_sends},
         {"sends_with_requests", sends_with_requests},

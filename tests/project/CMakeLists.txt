@@ -1,5 +1,6 @@
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 weft_test(project.includes COMMAND python3 ${here}/includes.py)
+weft_test(project.names COMMAND python3 ${here}/names.py)
 if(NOT WEFT_SANITIZE)
   weft_test(project.globals COMMAND python3 ${here}/globals.py $<TARGET_FILE:weft_static>)
   weft_test(project.exports COMMAND ${here}/exports

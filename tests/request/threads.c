@@ -170,6 +170,22 @@ static void a_callback_on_another_thread_wakes_a_wait_for_its_effect(void) {
     pthread_join(thread, NULL);
 }
 
+static void *complete_until_finalized(void *unused) {
+    weft_status status;
+    while ((status = weft_request_complete(NULL)) == WEFT_ERR_ARGUMENT) continue;
+    CHECK_EQUAL(status, WEFT_ERR_STATE);
+    return unused;
+}
+
+static pthread_t completer;
+static bool has_completer;
+
+/* It comes last, and its thread runs on through weft_finalize. */
+static void completing_may_overlap_finalize(void) {
+    CHECK_EQUAL(pthread_create(&completer, NULL, complete_until_finalized, NULL), 0);
+    has_completer = true;
+}
+
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {
         {"another_thread_completes", another_thread_completes},
@@ -178,7 +194,10 @@ int main(int argc, char **argv) {
         {"cancelling_wakes_the_waiting_thread", cancelling_wakes_the_waiting_thread},
         {"a_callback_on_another_thread_wakes_a_wait_for_its_effect",
          a_callback_on_another_thread_wakes_a_wait_for_its_effect},
+        {"completing_may_overlap_finalize", completing_may_overlap_finalize},
         {NULL, NULL},
     };
-    return run_rank_cases(argc, argv, cases, WEFT_THREAD_MULTIPLE);
+    int result = run_rank_cases(argc, argv, cases, WEFT_THREAD_MULTIPLE);
+    if (has_completer) pthread_join(completer, NULL);
+    return result;
 }
