@@ -9,13 +9,13 @@ static struct weft_early_frame *frame_of(struct weft_link *link) {
 }
 
 /* The kept frames are few, so they are searched rather than indexed. */
-static struct weft_early_frame *find(const struct weft_order *order, uint32_t number) {
+static struct weft_early_frame *find(const struct weft_frame_order *order, uint32_t number) {
     for (struct weft_link *link = order->early.first; link; link = link->next)
         if (frame_of(link)->number == number) return frame_of(link);
     return NULL;
 }
 
-enum weft_sequence_check weft_order_keep(struct weft_order *order, uint32_t number,
+enum weft_sequence_check weft_order_keep(struct weft_frame_order *order, uint32_t number,
                                          const void *frame, size_t size) {
     uint32_t ahead = number - order->expected;
     if (ahead > UINT32_MAX / 2 || find(order, number)) return WEFT_SEQUENCE_REPEATED;
@@ -28,7 +28,7 @@ enum weft_sequence_check weft_order_keep(struct weft_order *order, uint32_t numb
     return WEFT_SEQUENCE_KEPT;
 }
 
-struct weft_early_frame *weft_order_take_next(struct weft_order *order) {
+struct weft_early_frame *weft_order_take_next(struct weft_frame_order *order) {
     struct weft_early_frame *next = find(order, order->expected);
     if (!next) return NULL;
     weft_list_remove(&order->early, &next->link);
@@ -36,6 +36,6 @@ struct weft_early_frame *weft_order_take_next(struct weft_order *order) {
     return next;
 }
 
-void weft_order_clear(struct weft_order *order) {
+void weft_order_clear(struct weft_frame_order *order) {
     while (order->early.first) free(frame_of(weft_list_pop(&order->early)));
 }

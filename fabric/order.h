@@ -15,7 +15,7 @@ struct weft_early_frame {
     uint64_t bytes[];
 };
 
-struct weft_order {
+struct weft_frame_order {
     uint32_t expected;
     struct weft_list early;
 };
@@ -27,19 +27,19 @@ enum weft_sequence_check {
     WEFT_SEQUENCE_LOST      /* so early that a frame was lost, or there is no memory for the copy */
 };
 
-enum weft_sequence_check weft_order_keep(struct weft_order *order, uint32_t number,
+enum weft_sequence_check weft_order_keep(struct weft_frame_order *order, uint32_t number,
                                          const void *frame, size_t size);
 
-static inline enum weft_sequence_check weft_order_admit(struct weft_order *order, uint32_t number,
-                                                        const void *frame, size_t size) {
+static inline enum weft_sequence_check
+weft_order_admit(struct weft_frame_order *order, uint32_t number, const void *frame, size_t size) {
     if (number != order->expected) return weft_order_keep(order, number, frame, size);
     order->expected++;
     return WEFT_SEQUENCE_NEXT;
 }
 
 /* The kept frame whose turn has come, or null. The caller frees it. */
-struct weft_early_frame *weft_order_take_next(struct weft_order *order);
+struct weft_early_frame *weft_order_take_next(struct weft_frame_order *order);
 
-void weft_order_clear(struct weft_order *order);
+void weft_order_clear(struct weft_frame_order *order);
 
 #endif

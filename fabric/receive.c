@@ -34,7 +34,7 @@ static void deliver_kept(struct weft_fabric *fabric, struct weft_fabric_peer *pe
 
 static void admit(struct weft_fabric *fabric, struct weft_fabric_peer *peer, uint16_t number,
                   const void *frame, size_t size) {
-    struct weft_order *order = &peer->order;
+    struct weft_frame_order *order = &peer->order;
     switch (weft_order_admit(order, weft_widen_number(number, order->expected), frame, size)) {
     case WEFT_SEQUENCE_NEXT:
         deliver(fabric, peer->number, frame, size);

@@ -95,7 +95,7 @@ struct weft_fabric_peer {
     uint64_t send_key;
     uint64_t receive_key;
     uint32_t our_number; /* its number for this rank */
-    struct weft_order order;
+    struct weft_frame_order order;
 
     struct weft_backlog frames;
     unsigned sends;            /* with the provider */

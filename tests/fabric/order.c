@@ -3,11 +3,11 @@
 
 #include <stdlib.h>
 
-static enum weft_sequence_check arrive(struct weft_order *order, uint32_t number) {
+static enum weft_sequence_check arrive(struct weft_frame_order *order, uint32_t number) {
     return weft_order_admit(order, number, &number, sizeof number);
 }
 
-static void assert_next(struct weft_order *order, uint32_t number) {
+static void assert_next(struct weft_frame_order *order, uint32_t number) {
     struct weft_early_frame *frame = weft_order_take_next(order);
     assert_non_null(frame);
     assert_int_equal(frame->size, sizeof number);
@@ -17,7 +17,7 @@ static void assert_next(struct weft_order *order, uint32_t number) {
 
 static void early_frames_wait_across_the_wrap(void **state) {
     (void)state;
-    struct weft_order order = {.expected = UINT32_MAX - 1};
+    struct weft_frame_order order = {.expected = UINT32_MAX - 1};
     assert_int_equal(arrive(&order, 1), WEFT_SEQUENCE_KEPT);
     assert_int_equal(arrive(&order, UINT32_MAX), WEFT_SEQUENCE_KEPT);
     assert_null(weft_order_take_next(&order));
@@ -31,7 +31,7 @@ static void early_frames_wait_across_the_wrap(void **state) {
 
 static void repeats_and_wide_gaps_are_told_apart(void **state) {
     (void)state;
-    struct weft_order order = {0};
+    struct weft_frame_order order = {0};
     assert_int_equal(arrive(&order, UINT32_MAX), WEFT_SEQUENCE_REPEATED);
     assert_int_equal(arrive(&order, WEFT_ORDER_WINDOW), WEFT_SEQUENCE_KEPT);
     assert_int_equal(arrive(&order, WEFT_ORDER_WINDOW), WEFT_SEQUENCE_REPEATED);

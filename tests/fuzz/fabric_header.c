@@ -29,8 +29,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct input input = {bytes, size};
     /* The last source's numbers are about to wrap around. */
     uint32_t expected[RANKS] = {0, 1, UINT32_MAX};
-    struct weft_order orders[RANKS];
-    for (int i = 0; i < RANKS; i++) orders[i] = (struct weft_order){.expected = expected[i]};
+    struct weft_frame_order orders[RANKS];
+    for (int i = 0; i < RANKS; i++) orders[i] = (struct weft_frame_order){.expected = expected[i]};
     struct weft_backlog sent = {.posted = 5, .finished = UINT32_MAX - 5};
     while (input.left > 0) {
         size_t length = take_below(&input, 32);
@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         if (is_valid && header.kind != WEFT_PACKET_FRAME) {
             REQUIRE(header.kind < WEFT_PACKET_KINDS && length == sizeof header);
         } else if (is_valid) {
-            struct weft_order *order = &orders[header.source];
+            struct weft_frame_order *order = &orders[header.source];
             uint32_t number = weft_widen_number(header.number, order->expected);
             if (weft_order_admit(order, number, frame, length) == WEFT_SEQUENCE_NEXT)
                 accept(frame, header.source, &expected[header.source]);
