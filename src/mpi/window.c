@@ -9,15 +9,17 @@
 #include "group.h"
 #include "info.h"
 
-enum { SPREAD_HINT };
+/* These take effect when the window is made. */
+enum { SPREAD_HINT, ORDER_HINT, FIXED_HINTS };
 
-/* The standard's hints and their defaults. But for the first, they are promises of which Weft has
- * no need, so they are only remembered. */
+/* The hints and their defaults. Those without a name here are promises of which Weft has no need,
+ * so they are only remembered. */
 static const struct {
     const char *key;
     const char *value;
 } hints[WEFT_MPI_HINT_COUNT] = {
     [SPREAD_HINT] = {"alloc_shared_noncontig", "false"},
+    [ORDER_HINT] = {"weft_unordered", "false"},
     {"no_locks", "false"},
     {"accumulate_ordering", "rar,raw,war,waw"},
     {"accumulate_ops", "same_op_no_op"},
@@ -73,6 +75,7 @@ static int open_window(struct weft_mpi_window *window) {
     size_t bytes = (size_t)window->size;
     weft_window_options options = {.struct_size = sizeof options,
                                    .displacement_unit = (size_t)window->displacement_unit};
+    if (strcmp(window->hints[ORDER_HINT], "true") == 0) options.flags = WEFT_WINDOW_UNORDERED;
     if (window->flavor == MPI_WIN_FLAVOR_CREATE)
         return weft_mpi_code(
             weft_window_create(team, window->base, bytes, &options, &window->window));
@@ -84,7 +87,7 @@ static int open_window(struct weft_mpi_window *window) {
     for (int i = 0; i < window->comm->size; i++)
         if (weft_node_of(weft_team_job_rank(team, i)) != weft_node())
             return weft_mpi_error(MPI_ERR_RMA_SHARED, "rank %d is on another node", i);
-    if (is_spread(window)) options.flags = WEFT_WINDOW_SPREAD;
+    if (is_spread(window)) options.flags |= WEFT_WINDOW_SPREAD;
     return weft_mpi_code(
         weft_window_allocate_shared(team, bytes, &options, &window->base, &window->window));
 }
@@ -94,7 +97,7 @@ static int check_size(MPI_Aint size) {
 }
 
 /* What a program asks for. */
-struct order {
+struct creation {
     int flavor;
     void *base;
     MPI_Aint size;
@@ -103,73 +106,75 @@ struct order {
     void *baseptr; /* of the flavors that allocate */
 };
 
-static int check_order(const struct order *order) {
+static int check_creation(const struct creation *creation) {
     bool allocates =
-        order->flavor == MPI_WIN_FLAVOR_ALLOCATE || order->flavor == MPI_WIN_FLAVOR_SHARED;
-    if (allocates && !order->baseptr) return weft_mpi_null_argument("baseptr");
-    if (!allocates && !order->base && order->size > 0)
-        return weft_mpi_error(MPI_ERR_BASE, "%ld bytes at a null pointer", order->size);
-    if (order->displacement_unit < 1)
+        creation->flavor == MPI_WIN_FLAVOR_ALLOCATE || creation->flavor == MPI_WIN_FLAVOR_SHARED;
+    if (allocates && !creation->baseptr) return weft_mpi_null_argument("baseptr");
+    if (!allocates && !creation->base && creation->size > 0)
+        return weft_mpi_error(MPI_ERR_BASE, "%ld bytes at a null pointer", creation->size);
+    if (creation->displacement_unit < 1)
         return weft_mpi_error(MPI_ERR_DISP, "the displacement unit is %d",
-                              order->displacement_unit);
-    int code = check_size(order->size);
-    return code ? code : weft_mpi_check_info(order->info);
+                              creation->displacement_unit);
+    int code = check_size(creation->size);
+    return code ? code : weft_mpi_check_info(creation->info);
 }
 
-static int fill_order(struct weft_mpi_comm *comm, const struct order *order, MPI_Win *handle) {
+static int make_window(struct weft_mpi_comm *comm, const struct creation *creation,
+                       MPI_Win *handle) {
     struct weft_mpi_window *window = malloc(sizeof *window);
     int code = weft_mpi_handle_adopt(WEFT_MPI_WINDOW, window, handle);
     if (code) return code;
     *window = (struct weft_mpi_window){.comm = comm,
-                                       .base = order->base,
-                                       .size = order->size,
-                                       .displacement_unit = order->displacement_unit,
-                                       .flavor = order->flavor,
+                                       .base = creation->base,
+                                       .size = creation->size,
+                                       .displacement_unit = creation->displacement_unit,
+                                       .flavor = creation->flavor,
                                        .object = {.handle = *handle, .kind = WEFT_MPI_WINDOW}};
     weft_mpi_comm_retain(comm);
     weft_mpi_errhandler_inherit(&window->object, NULL);
     for (int i = 0; i < WEFT_MPI_HINT_COUNT; i++)
         snprintf(window->hints[i], WEFT_MPI_HINT_ROOM, "%s", hints[i].value);
-    read_hints(window, order->info, 0);
+    read_hints(window, creation->info, 0);
     code = index_ranks(window);
     if (!code) code = open_window(window);
-    if (!code && order->baseptr) memcpy(order->baseptr, &window->base, sizeof window->base);
+    if (!code && creation->baseptr) memcpy(creation->baseptr, &window->base, sizeof window->base);
     if (code) discard(window);
     return code;
 }
 
-static int create(const char *function, MPI_Comm comm, const struct order *order, MPI_Win *handle) {
+static int create(const char *function, MPI_Comm comm, const struct creation *creation,
+                  MPI_Win *handle) {
     struct weft_mpi_comm *found = weft_mpi_comm_of(comm);
     if (!found) return weft_mpi_raise_bad_comm(function, comm);
     if (!handle) return weft_mpi_raise_null(&found->object, function, "win");
     int code = weft_mpi_check_intra(found);
-    if (!code) code = check_order(order);
-    if (!code) code = fill_order(found, order, handle);
+    if (!code) code = check_creation(creation);
+    if (!code) code = make_window(found, creation, handle);
     if (code) *handle = MPI_WIN_NULL;
     return weft_mpi_raise(found, function, code);
 }
 
 int MPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
                    MPI_Win *win) {
-    struct order order = {MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info, NULL};
-    return create(__func__, comm, &order, win);
+    struct creation creation = {MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info, NULL};
+    return create(__func__, comm, &creation, win);
 }
 
 int MPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr,
                      MPI_Win *win) {
-    struct order order = {MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info, baseptr};
-    return create(__func__, comm, &order, win);
+    struct creation creation = {MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info, baseptr};
+    return create(__func__, comm, &creation, win);
 }
 
 int MPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
                             void *baseptr, MPI_Win *win) {
-    struct order order = {MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit, info, baseptr};
-    return create(__func__, comm, &order, win);
+    struct creation creation = {MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit, info, baseptr};
+    return create(__func__, comm, &creation, win);
 }
 
 int MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
-    struct order order = {MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, 0, 1, info, NULL};
-    return create(__func__, comm, &order, win);
+    struct creation creation = {MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, 0, 1, info, NULL};
+    return create(__func__, comm, &creation, win);
 }
 
 int MPI_Win_free(MPI_Win *win) {
@@ -237,7 +242,7 @@ int MPI_Win_get_group(MPI_Win win, MPI_Group *group) {
 int MPI_Win_set_info(MPI_Win win, MPI_Info info) {
     struct weft_mpi_window *window = weft_mpi_window_of(win);
     if (!window) return weft_mpi_raise_bad_window(__func__, win);
-    read_hints(window, info, SPREAD_HINT + 1); /* the memory is already laid out */
+    read_hints(window, info, FIXED_HINTS);
     return weft_mpi_raise_on(&window->object, __func__, weft_mpi_check_info(info));
 }
 

@@ -6,7 +6,7 @@
 
 #pragma GCC visibility push(hidden)
 
-enum { WEFT_MPI_HINT_COUNT = 6, WEFT_MPI_HINT_ROOM = 24 };
+enum { WEFT_MPI_HINT_COUNT = 7, WEFT_MPI_HINT_ROOM = 24 };
 
 struct weft_mpi_window {
     weft_window *window;

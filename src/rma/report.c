@@ -131,7 +131,7 @@ void weft_describe_channel(void *context, char *text, size_t size) {
     } else if (weft_remote_lock_is_open(&channel->lock)) {
         snprintf(text, size, "rank %d to complete operations on window %s", peer, window->name);
     } else {
-        name_lock(window, channel->target, channel->lock.request.marks & WEFT_MARK_EXCLUSIVE, text,
+        name_lock(window, channel->target, channel->lock.request.flags & WEFT_FLAG_EXCLUSIVE, text,
                   size);
         add(text, size,
             channel->lock.contended_since ? "it is taken" : "the target has not answered");

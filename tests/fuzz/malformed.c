@@ -43,13 +43,13 @@ static bool is_fragment_dropped(struct fragment fragment) {
                       offsetof(struct fragment, words) + weft_op_size(fragment.operation));
 }
 
-static struct fragment put(uint32_t window, uint32_t marks, uint64_t offset) {
+static struct fragment put(uint32_t window, uint32_t flags, uint64_t offset) {
     return (struct fragment){
-        {.window = window, .marks = marks}, {WEFT_CODE_PUT, .block = 8, .count = 1}, {offset, 7}};
+        {.window = window, .flags = flags}, {WEFT_CODE_PUT, .block = 8, .count = 1}, {offset, 7}};
 }
 
 static struct fragment get(uint64_t offset, int64_t stride, uint16_t count) {
-    return (struct fragment){{.window = CREATED, .marks = WEFT_MARK_ANSWER},
+    return (struct fragment){{.window = CREATED, .flags = WEFT_FLAG_ANSWER},
                              {WEFT_CODE_GET, .strided = true, .block = 8, .count = count},
                              {offset, (uint64_t)stride}};
 }
@@ -106,17 +106,17 @@ static void a_fragment_with_a_bad_operation_changes_nothing(void **state) {
 
 static void only_a_lock_that_is_held_is_released(void **state) {
     (void)state;
-    assert_false(is_fragment_dropped(put(CREATED, WEFT_MARK_LOCK | WEFT_MARK_ANSWER, 0)));
-    assert_true(is_fragment_dropped(put(CREATED, WEFT_MARK_UNLOCK | WEFT_MARK_EXCLUSIVE, 0)));
-    assert_false(is_fragment_dropped(put(CREATED, WEFT_MARK_UNLOCK, 0)));
-    assert_true(is_fragment_dropped(put(CREATED, WEFT_MARK_UNLOCK, 0)));
+    assert_false(is_fragment_dropped(put(CREATED, WEFT_FLAG_LOCK | WEFT_FLAG_ANSWER, 0)));
+    assert_true(is_fragment_dropped(put(CREATED, WEFT_FLAG_UNLOCK | WEFT_FLAG_EXCLUSIVE, 0)));
+    assert_false(is_fragment_dropped(put(CREATED, WEFT_FLAG_UNLOCK, 0)));
+    assert_true(is_fragment_dropped(put(CREATED, WEFT_FLAG_UNLOCK, 0)));
 }
 
 static void a_record_speaks_only_for_its_sender(void **state) {
     (void)state;
     for (uint32_t rank = 0; rank <= RANKS; rank++) {
         struct weft_notice post = {POSTED, rank};
-        struct fragment complete = put(POSTED, WEFT_MARK_COMPLETE, 0);
+        struct fragment complete = put(POSTED, WEFT_FLAG_COMPLETE, 0);
         complete.header.origin = rank;
         assert_int_equal(is_dropped(WEFT_KIND_POST, &post, sizeof post), rank != REMOTE_RANK);
         assert_int_equal(is_fragment_dropped(complete), rank != REMOTE_RANK);

@@ -1,4 +1,5 @@
-/* Which operations may share an element within an epoch. */
+/* Which operations may share an element within an epoch. One origin's always may, since they take
+ * effect in program order; in an unordered window, only as far as MPI promises an order. */
 #include "model/model.h"
 
 static const unsigned atomic_actions =
@@ -20,6 +21,7 @@ static bool allows(const struct program *program, const struct history *history,
     if (history->only_read && operation->action == GET) return true;
     if (history->only_commuting && commutes(operation) && history->op == operation->op) return true;
     if (history->origins != 1U << operation->origin) return false;
+    if (!program->is_unordered) return true;
     unsigned earlier = unflushed_actions(program, history, operation);
     unsigned all = earlier | 1U << operation->action;
     return earlier == 0 || all == 1U << GET || (all & ~atomic_actions) == 0;

@@ -12,12 +12,18 @@ static int draw(struct program *program, int limit) {
     return (int)random_below(&program->seed, (size_t)limit);
 }
 
+/* In half of the epochs each target has one origin, whose operations then overlap freely. */
+static int draw_target(struct program *program, int origin) {
+    int size = program->f.size;
+    return program->distance < size ? (origin + program->distance) % size : draw(program, size);
+}
+
 static void fence_epoch(struct program *program) {
     struct fixture *f = &program->f;
     OK(weft_fence(f->window, draw(program, 2) ? WEFT_NO_PRECEDE : 0));
     for (int left = draw(program, MOST_OPERATIONS); left > 0; left--) {
         int origin = draw(program, f->size);
-        run_random_operation(program, origin, draw(program, f->size), false);
+        run_random_operation(program, origin, draw_target(program, origin), false);
     }
     OK(weft_fence(f->window, draw(program, 2) ? WEFT_NO_SUCCEED : 0));
 }
@@ -42,7 +48,7 @@ static void post_epoch(struct program *program) {
     OK(weft_start(f->window, targets, target_count, flags));
     for (int left = draw(program, MOST_OPERATIONS); left > 0; left--) {
         int origin = draw(program, f->size);
-        int target = draw(program, f->size);
+        int target = draw_target(program, origin);
         if (linked[origin][target]) run_random_operation(program, origin, target, false);
     }
     OK(weft_complete(f->window));
@@ -86,7 +92,7 @@ static void passive_epoch(struct program *program) {
     if (locking_all >> f->rank & 1) OK(weft_lock_all(f->window, flags));
     for (int left = draw(program, MOST_OPERATIONS / 2); left > 0; left--) {
         int origin = draw(program, f->size);
-        int target = draw(program, f->size);
+        int target = draw_target(program, origin);
         if (locking_all >> origin & 1) {
             run_random_operation(program, origin, target, true);
             maybe_flush(program, origin, target);
@@ -119,12 +125,15 @@ static void run_program(uint64_t seed) {
     program.type = draw(&program, 4) ? (weft_type)draw(&program, TYPES) : WEFT_INT64;
     program.extent = elements[program.type].extent;
     program.length = 8 + (size_t)draw(&program, draw(&program, 8) ? 1500 : 30000);
-    program.f = fixture_open((enum kind)draw(&program, KINDS), program.length * program.extent);
+    program.is_unordered = draw(&program, 5) == 0;
+    program.f = fixture_open_with((enum kind)draw(&program, KINDS), program.length * program.extent,
+                                  program.is_unordered ? WEFT_WINDOW_UNORDERED : 0);
     for (int rank = 0; rank < program.f.size; rank++) {
         program.copies[rank] = calloc(program.length, program.extent);
         program.histories[rank] = calloc(program.length, sizeof(struct history));
     }
     for (int epoch = 0; epoch < EPOCHS; epoch++) {
+        program.distance = draw(&program, 2 * program.f.size);
         epochs[draw(&program, 4)](&program);
         check_and_store(&program);
     }

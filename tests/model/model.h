@@ -23,6 +23,8 @@ struct history {
 struct program {
     uint64_t seed;
     struct fixture f;
+    bool is_unordered;
+    int distance; /* from each origin to its target in this epoch, if below the size */
     weft_type type;
     size_t extent;
     size_t length; /* elements in each rank's window */

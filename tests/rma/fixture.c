@@ -3,21 +3,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void make_window(struct fixture *f) {
+static void make_window(struct fixture *f, const weft_window_options *options) {
     if (f->kind == ALLOCATED) {
-        OK(weft_window_allocate(f->team, f->bytes, NULL, &f->memory, &f->window));
+        OK(weft_window_allocate(f->team, f->bytes, options, &f->memory, &f->window));
     } else if (f->kind == SHARED) {
-        OK(weft_window_allocate_shared(f->team, f->bytes, NULL, &f->memory, &f->window));
+        OK(weft_window_allocate_shared(f->team, f->bytes, options, &f->memory, &f->window));
     } else if (f->kind == OVER_LIBRARY_MEMORY) {
         OK(weft_memory_allocate(f->bytes, &f->memory));
         memset(f->memory, 0, f->bytes);
-        OK(weft_window_create(f->team, f->memory, f->bytes, NULL, &f->window));
+        OK(weft_window_create(f->team, f->memory, f->bytes, options, &f->window));
     } else if (f->kind == CREATED) {
         f->memory = calloc(1, f->bytes);
-        OK(weft_window_create(f->team, f->memory, f->bytes, NULL, &f->window));
+        OK(weft_window_create(f->team, f->memory, f->bytes, options, &f->window));
     } else {
         f->memory = calloc(1, f->bytes);
-        OK(weft_window_create_dynamic(f->team, NULL, &f->window));
+        OK(weft_window_create_dynamic(f->team, options, &f->window));
         OK(weft_window_attach(f->window, f->memory, f->bytes));
         OK(weft_allgather(f->team, &(uint64_t){(uintptr_t)f->memory}, f->starts,
                           sizeof *f->starts));
@@ -25,6 +25,10 @@ static void make_window(struct fixture *f) {
 }
 
 struct fixture fixture_open(enum kind kind, size_t bytes) {
+    return fixture_open_with(kind, bytes, 0);
+}
+
+struct fixture fixture_open_with(enum kind kind, size_t bytes, unsigned window_flags) {
     struct fixture f = {.kind = kind, .team = weft_world(), .bytes = bytes};
     CHECK(weft_size() <= MOST_RANKS);
     if (kind == SHARED) OK(weft_team_split(weft_world(), weft_node(), 0, &f.team));
@@ -33,7 +37,7 @@ struct fixture fixture_open(enum kind kind, size_t bytes) {
     f.next = (f.rank + 1) % f.size;
     f.previous = (f.rank + f.size - 1) % f.size;
     f.last = f.size - 1;
-    make_window(&f);
+    make_window(&f, &(weft_window_options){sizeof(weft_window_options), .flags = window_flags});
     f.words = (int64_t *)f.memory;
     return f;
 }

@@ -26,6 +26,7 @@ struct fixture {
 };
 
 struct fixture fixture_open(enum kind kind, size_t bytes);
+struct fixture fixture_open_with(enum kind kind, size_t bytes, unsigned window_flags);
 void fixture_close(struct fixture *f);
 void for_each_kind(size_t bytes, void (*test)(struct fixture *f));
 

@@ -32,7 +32,7 @@ struct weft_method {
     /* Small operations always go into fragments, so the fast path may start one. */
     bool packs_small_operations;
     /* Flags that each of its fragments gets. */
-    uint32_t common_marks;
+    uint32_t common_flags;
 
     /* Each takes a checked operation of at least one byte inside an epoch, and may wait. It fails
      * only if the target is lost; otherwise it sees to it that the operation's request finishes. */

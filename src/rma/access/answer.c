@@ -8,10 +8,10 @@ static struct weft_fragment *take_oldest(struct weft_channel *channel) {
 
 static void retire(struct weft_channel *channel, const struct weft_answer_header *header) {
     struct weft_fragment *fragment = take_oldest(channel);
-    weft_fragment_land(fragment, (const char *)(header + 1));
+    weft_fragment_store_results(fragment, (const char *)(header + 1));
     assert(fragment->sequence > channel->answered);
     channel->answered = fragment->sequence;
-    if (fragment->marks & WEFT_MARK_UNLOCK) channel->lock.request.state = WEFT_LOCK_REQUEST_NONE;
+    if (fragment->flags & WEFT_FLAG_UNLOCK) channel->lock.request.state = WEFT_LOCK_REQUEST_NONE;
     weft_fragment_free(weft_channel_pool(channel), fragment);
     if (channel->answer_requests.first) weft_channel_finish_requests(channel);
 }
@@ -63,6 +63,6 @@ enum weft_verdict weft_answer_received(struct weft_endpoint *source, const void 
     } else {
         return WEFT_MALFORMED;
     }
-    if (channel->waiting.first) weft_channel_pump(channel);
+    if (channel->waiting.first) weft_channel_send_waiting(channel);
     return WEFT_HANDLED;
 }

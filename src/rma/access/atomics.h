@@ -6,8 +6,9 @@
 #include "data/kernels.h"
 #include "rma/lock/guard.h"
 
-/* One rule covers words and arrays, and local and remote origins: hold the stripe of every byte of
- * the element. None of this needs the worker's lock. */
+/* A part is divided into stripes of WEFT_STRIPE_BYTES, which share WEFT_STRIPES spin locks. Whoever
+ * updates an element holds the locks of all its bytes. That one rule covers words and arrays, and
+ * local and remote origins. None of this needs the worker's lock. */
 
 void weft_stripe_wait(struct weft_stripe *stripe);
 

@@ -29,11 +29,11 @@ static struct weft_fragment_header header_for(const struct weft_channel *channel
     struct weft_fragment_header header = {
         .window = channel->target->window,
         .origin_window = channel->window->number,
-        .marks = fragment->marks,
+        .flags = fragment->flags,
         .origin = (uint32_t)channel->window->rank,
     };
     if (weft_remote_lock_is_unasked(&channel->lock)) {
-        header.marks |= channel->lock.request.marks | WEFT_MARK_ANSWER;
+        header.flags |= channel->lock.request.flags | WEFT_FLAG_ANSWER;
         header.turn = channel->lock.request.turn;
     }
     return header;
@@ -42,7 +42,7 @@ static struct weft_fragment_header header_for(const struct weft_channel *channel
 static bool send_first(struct weft_channel *channel) {
     struct weft_fragment *fragment = weft_fragment_of(channel->waiting.first);
     assert(fragment->sequence > channel->answered);
-    assert(!(fragment->marks & (WEFT_MARK_UNLOCK | WEFT_MARK_COMPLETE)) ||
+    assert(!(fragment->flags & (WEFT_FLAG_UNLOCK | WEFT_FLAG_COMPLETE)) ||
            channel->transfers == 0 || channel->endpoint->loss);
     struct weft_fragment_header header = header_for(channel, fragment);
     size_t size = weft_fragment_size(fragment);
@@ -54,8 +54,8 @@ static bool send_first(struct weft_channel *channel) {
     weft_count(WEFT_COUNT_FRAGMENTS, 1);
     weft_count(WEFT_COUNT_FRAGMENT_OPERATIONS, fragment->operations);
     weft_list_remove(&channel->waiting, &fragment->link);
-    if (header.marks & WEFT_MARK_LOCK) channel->lock.request.state = WEFT_LOCK_REQUEST_ASKED;
-    if (header.marks & WEFT_MARK_ANSWER) {
+    if (header.flags & WEFT_FLAG_LOCK) channel->lock.request.state = WEFT_LOCK_REQUEST_ASKED;
+    if (header.flags & WEFT_FLAG_ANSWER) {
         weft_list_append(&channel->in_flight, &fragment->link);
         channel->in_flight_count++;
     } else {
@@ -79,7 +79,7 @@ static void stop_sending(struct weft_sender *sender) {
     weft_channel_fail(channel);
 }
 
-void weft_channel_pump(struct weft_channel *channel) {
+void weft_channel_send_waiting(struct weft_channel *channel) {
     if (channel->is_sending || resume(&channel->sender)) return;
     channel->is_sending = true;
     weft_sender_start(channel->endpoint, WEFT_LANE_WINDOW, &channel->sender);
@@ -90,11 +90,11 @@ void weft_channel_close(struct weft_channel *channel) {
     if (!fragment) return;
     channel->open = NULL;
     assert(fragment->sequence == channel->opened);
-    fragment->marks |= channel->common_marks;
-    if (fragment->marks & WEFT_MARK_ANSWER) channel->asked = fragment->sequence;
+    fragment->flags |= channel->common_flags;
+    if (fragment->flags & WEFT_FLAG_ANSWER) channel->asked = fragment->sequence;
     if (fragment->fetched_bytes > 0) channel->fetching = fragment->sequence;
     weft_list_append(&channel->waiting, &fragment->link);
-    weft_channel_pump(channel);
+    weft_channel_send_waiting(channel);
     weft_task_cancel(channel->window->worker, &channel->closer);
 }
 
@@ -108,7 +108,7 @@ static bool close_when_due(struct weft_task *task) {
 
 void weft_channel_resume(struct weft_channel *channel) {
     if (channel->open) weft_task_defer(channel->window->worker, &channel->closer);
-    weft_channel_pump(channel);
+    weft_channel_send_waiting(channel);
 }
 
 static void open_fragment(struct weft_channel *channel, size_t capacity) {
@@ -123,9 +123,9 @@ static size_t smallest_capacity(const struct weft_channel *channel) {
     return weft_min(WEFT_SMALL_FRAGMENT, channel->largest_fragment);
 }
 
-void weft_channel_mark(struct weft_channel *channel, uint32_t marks) {
+void weft_channel_close_with(struct weft_channel *channel, uint32_t flags) {
     if (!channel->open) open_fragment(channel, smallest_capacity(channel));
-    channel->open->marks |= marks;
+    channel->open->flags |= flags;
     weft_channel_close(channel);
 }
 
@@ -141,8 +141,9 @@ static size_t capacity_for(const struct weft_channel *channel, size_t capacity, 
     return capacity;
 }
 
-/* A channel with nothing waiting can always have a small fragment, so none depends on another.
- * More pile up only for a target that may take long to open the epoch. */
+/* A channel with nothing waiting can always have a small fragment, so that no channel depends on
+ * another for memory. Fragments pile up only while the target has not posted or has queued the
+ * lock, which may take long; otherwise the origin waits for the last one to leave. */
 static bool may_open_another(void *context) {
     const struct weft_channel *channel = context;
     if (channel->open || !channel->waiting.first) return true;
@@ -166,6 +167,7 @@ struct weft_fragment *weft_channel_fragment(struct weft_channel *channel, size_t
     for (;;) {
         if (channel->open && make_room(channel, wanted)) return channel->open;
         if (channel->open) {
+            /* A channel that has filled one fragment is likely to fill the next. */
             wanted = weft_max(wanted, weft_fragment_size(channel->open) / 2);
             weft_channel_close(channel);
             weft_poll_incoming(channel->window->worker);
@@ -184,7 +186,7 @@ struct weft_channel *weft_channel_create(weft_window *window, int rank) {
     const struct weft_method *method = weft_method_of(&window->targets[rank]);
     struct weft_channel *channel = weft_allocate_or_die(method->channel_size, "a window's channel");
     channel->method = method;
-    channel->common_marks = method->common_marks;
+    channel->common_flags = method->common_flags;
     channel->window = window;
     channel->target = &window->targets[rank];
     channel->endpoint = weft_endpoint_to(window->worker, channel->target->peer);
@@ -205,7 +207,7 @@ static void drop_fragments(struct weft_channel *channel) {
     if (channel->open) weft_list_append(&channel->waiting, &channel->open->link);
     for (struct weft_link *link; (link = weft_list_pop(&channel->in_flight)) ||
                                  (link = weft_list_pop(&channel->waiting));) {
-        weft_fragment_land(weft_fragment_of(link), NULL);
+        weft_fragment_store_results(weft_fragment_of(link), NULL);
         weft_fragment_free(weft_channel_pool(channel), weft_fragment_of(link));
     }
     channel->open = NULL;

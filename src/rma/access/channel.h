@@ -24,7 +24,7 @@ struct weft_channel {
     unsigned in_flight_count;
     unsigned streams;      /* operations whose threads wait to add their next piece */
     unsigned transfers;    /* direct ones, which the method has under way */
-    uint32_t common_marks; /* that every fragment gets */
+    uint32_t common_flags; /* that every fragment gets */
     const struct weft_method *method;
     weft_window *window;
     struct weft_target *target;
@@ -88,10 +88,10 @@ struct weft_fragment *weft_channel_fragment(struct weft_channel *channel, size_t
 void weft_channel_close(struct weft_channel *channel);
 
 /* The same with flags added, making an empty fragment if none is open. Never waits. */
-void weft_channel_mark(struct weft_channel *channel, uint32_t marks);
+void weft_channel_close_with(struct weft_channel *channel, uint32_t flags);
 
 /* Sends the closed fragments that may leave now. */
-void weft_channel_pump(struct weft_channel *channel);
+void weft_channel_send_waiting(struct weft_channel *channel);
 
 /* For when the epoch has just begun at the target. */
 void weft_channel_resume(struct weft_channel *channel);

@@ -42,7 +42,7 @@ weft_status weft_channel_await(struct weft_channel *channel, uint64_t sequence) 
 
 void weft_channel_ask_for_lock(struct weft_channel *channel) {
     if (weft_remote_lock_is_unasked(&channel->lock) && !channel->waiting.first)
-        weft_channel_mark(channel, WEFT_MARK_ANSWER);
+        weft_channel_close_with(channel, WEFT_FLAG_ANSWER);
 }
 
 static bool is_open(void *channel) { return weft_channel_is_open(channel); }
@@ -74,7 +74,7 @@ weft_status weft_channel_send_now(struct weft_channel *channel) {
 
 void weft_channel_start_complete(struct weft_channel *channel) {
     /* After a loss there is nobody to tell, and weft_channel_complete fails. */
-    if (weft_access_drain(channel) == WEFT_OK) weft_channel_mark(channel, WEFT_MARK_COMPLETE);
+    if (weft_access_drain(channel) == WEFT_OK) weft_channel_close_with(channel, WEFT_FLAG_COMPLETE);
 }
 
 static bool holds_no_fragment(void *context) {

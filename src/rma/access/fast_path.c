@@ -1,5 +1,6 @@
-/* The short forms of the operations. Each has two fast paths: loads and stores on open memory, and
- * one more block in an open fragment. Anything else, errors included, takes the general path. */
+/* The short forms of the operations. Each has two fast paths, which skip the access method's table:
+ * loads and stores on a mapped target, and one more block in a fragment. Anything else, errors
+ * included, takes the general path in operation.c. */
 #include "base/error.h"
 #include "dispatch/dispatch.h"
 #include "rma/access/access.h"
@@ -10,7 +11,8 @@
 /* Larger blocks may be worth a direct transfer. */
 enum { LARGEST_QUICK_BLOCK = 512 };
 
-/* So many are worth a frame even if more would fit: the target applies them while the next fill. */
+/* A fragment with this many operations leaves even if more would fit, so that the target applies
+ * them while the origin fills the next. */
 enum { ENOUGH_OPERATIONS = 2048 };
 
 struct place {
@@ -30,7 +32,7 @@ static inline struct place locate(weft_window *window, int rank, uint64_t displa
     return place;
 }
 
-/* Null if the target needs more than a fragment, such as its first touch in the epoch. */
+/* Null if the general path must decide, as for the target's first operation in the epoch. */
 static inline struct weft_fragment *fragment_for(struct weft_target *target, size_t bytes) {
     struct weft_channel *channel = target->channel;
     if (!channel) return NULL;
@@ -52,7 +54,7 @@ __attribute__((always_inline)) static inline bool append(struct place place,
     if (fits) {
         kind.block = (uint16_t)bytes;
         weft_copy(weft_fragment_add(fragment, kind, place.offset, payload), source, payload);
-        if (result) weft_fragment_expect(fragment, result, bytes, false);
+        if (result) weft_fragment_add_destination(fragment, result, bytes, false);
     }
     weft_call_end(WEFT_OK);
     return fits;

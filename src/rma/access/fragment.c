@@ -8,8 +8,8 @@
 
 enum { MOST_SPARES = 8 };
 
-static struct weft_landing *landings_end(struct weft_fragment *fragment) {
-    return (struct weft_landing *)((char *)fragment->buffer + fragment->capacity);
+static struct weft_destination *destinations_end(struct weft_fragment *fragment) {
+    return (struct weft_destination *)((char *)fragment->buffer + fragment->capacity);
 }
 
 bool weft_fragment_affordable(struct weft_fragment_pool *pool, size_t capacity, bool must_wait) {
@@ -29,12 +29,12 @@ static struct weft_fragment *take_buffer(struct weft_fragment_pool *pool, size_t
 struct weft_fragment *weft_fragment_new(struct weft_fragment_pool *pool, size_t capacity,
                                         size_t answer_room) {
     struct weft_fragment *fragment = take_buffer(pool, capacity);
-    fragment->marks = fragment->operations = 0;
+    fragment->flags = fragment->operations = 0;
     fragment->last_kind = fragment->fetched_bytes = 0;
     fragment->answer_room = answer_room;
     fragment->capacity = capacity;
     fragment->end = (char *)fragment->buffer;
-    fragment->landings = landings_end(fragment);
+    fragment->destinations = destinations_end(fragment);
     pool->bytes_in_use += capacity;
     weft_count_peak(WEFT_COUNT_FRAGMENT_MEMORY_PEAK, pool->bytes_in_use);
     return fragment;
@@ -59,15 +59,15 @@ void weft_fragments_stop(struct weft_fragment_pool *pool) {
 struct weft_fragment *weft_fragment_grow(struct weft_fragment_pool *pool, struct weft_fragment *old,
                                          size_t capacity) {
     struct weft_fragment *grown = weft_fragment_new(pool, capacity, old->answer_room);
-    size_t landings = (size_t)(landings_end(old) - old->landings);
+    size_t destinations = (size_t)(destinations_end(old) - old->destinations);
     grown->sequence = old->sequence;
-    grown->marks = old->marks;
+    grown->flags = old->flags;
     grown->operations = old->operations;
     grown->fetched_bytes = old->fetched_bytes;
     grown->end += weft_fragment_size(old);
-    grown->landings -= landings;
+    grown->destinations -= destinations;
     memcpy(grown->buffer, old->buffer, weft_fragment_size(old));
-    memcpy(grown->landings, old->landings, landings * sizeof *old->landings);
+    memcpy(grown->destinations, old->destinations, destinations * sizeof *old->destinations);
     weft_fragment_free(pool, old);
     return grown;
 }
@@ -97,23 +97,24 @@ void weft_scatter_take(struct weft_scatter *result, const char *data, size_t byt
     free(result);
 }
 
-void weft_fragment_land(struct weft_fragment *fragment, const char *data) {
-    for (struct weft_landing *landing = landings_end(fragment); landing != fragment->landings;) {
-        landing--;
-        const char *result = landing->is_refused ? NULL : data;
-        if (landing->is_scatter) {
-            weft_scatter_take(landing->to, result, landing->bytes);
+void weft_fragment_store_results(struct weft_fragment *fragment, const char *data) {
+    for (struct weft_destination *destination = destinations_end(fragment);
+         destination != fragment->destinations;) {
+        destination--;
+        const char *result = destination->is_refused ? NULL : data;
+        if (destination->is_scatter) {
+            weft_scatter_take(destination->to, result, destination->bytes);
         } else if (result) {
-            weft_copy(landing->to, result, landing->bytes);
+            weft_copy(destination->to, result, destination->bytes);
         }
-        if (data) data += landing->bytes;
+        if (data) data += destination->bytes;
     }
 }
 
 void weft_fragment_skip_results(struct weft_fragment *fragment, size_t start, size_t bytes) {
-    struct weft_landing *landing = landings_end(fragment);
-    for (size_t at = 0; bytes > 0 && at < start + bytes; at += landing->bytes) {
-        landing--;
-        landing->is_refused |= at >= start;
+    struct weft_destination *destination = destinations_end(fragment);
+    for (size_t at = 0; bytes > 0 && at < start + bytes; at += destination->bytes) {
+        destination--;
+        destination->is_refused |= at >= start;
     }
 }

@@ -12,31 +12,31 @@ struct weft_scatter {
     struct weft_cursor cursor;
     const weft_layout *layout;
     void *base;
-    size_t left; /* it frees itself at 0 */
+    size_t left; /* bytes still to come; it is freed at 0 */
 };
 
 /* Unpacks the next bytes, or with null `data` only counts them. */
 void weft_scatter_take(struct weft_scatter *result, const char *data, size_t bytes);
 
 /* Where the next bytes of the answer go. */
-struct weft_landing {
+struct weft_destination {
     void *to; /* memory, or a weft_scatter */
     uint32_t bytes;
     bool is_scatter;
     bool is_refused; /* the program's memory stays as it is */
 };
 
-/* Operations fill `buffer` from its start, and their landings from its end. */
+/* Operations fill `buffer` from its start, and their destinations from its end. */
 struct weft_fragment {
     struct weft_link link;
     uint64_t sequence; /* in its channel */
-    uint32_t marks;
+    uint32_t flags;
     uint32_t operations;
-    char *end;                     /* of the operations */
-    struct weft_landing *landings; /* the latest */
-    struct weft_op_header *last;   /* the listed operation that more blocks can join */
-    uint64_t last_kind;            /* its header as a word, with a count of 0; or 0 */
-    size_t answer_room;
+    char *end;                             /* of the operations */
+    struct weft_destination *destinations; /* the latest */
+    struct weft_op_header *last;           /* the listed operation that more blocks can join */
+    uint64_t last_kind;                    /* its header as a word, with a count of 0; or 0 */
+    size_t answer_room;                    /* how much more its answer could fetch */
     size_t fetched_bytes;
     size_t capacity;
     uint64_t buffer[];
@@ -48,7 +48,8 @@ static inline struct weft_fragment *weft_fragment_of(struct weft_link *link) {
 
 enum { WEFT_SMALL_FRAGMENT = 1024 };
 
-/* Whether the pool's limit allows one more. Those that wait for an epoch get half of it. */
+/* Whether WEFT_FRAGMENT_MEMORY allows one more. Fragments that must wait for their epoch to begin
+ * get only half of it, so that they cannot starve the others. */
 bool weft_fragment_affordable(struct weft_fragment_pool *pool, size_t capacity, bool must_wait);
 struct weft_fragment *weft_fragment_new(struct weft_fragment_pool *pool, size_t capacity,
                                         size_t answer_room);
@@ -59,8 +60,9 @@ struct weft_fragment *weft_fragment_grow(struct weft_fragment_pool *pool, struct
 void weft_fragment_free(struct weft_fragment_pool *pool, struct weft_fragment *fragment);
 void weft_fragments_stop(struct weft_fragment_pool *pool);
 
-/* Hands out `fetched_bytes` of an answer. Null data only lets go of the landings. */
-void weft_fragment_land(struct weft_fragment *fragment, const char *data);
+/* Copies an answer's `fetched_bytes` to their destinations. With null `data` it copies nothing, and
+ * only frees what the destinations hold. */
+void weft_fragment_store_results(struct weft_fragment *fragment, const char *data);
 
 /* Has that part of the answer ignored. */
 void weft_fragment_skip_results(struct weft_fragment *fragment, size_t start, size_t bytes);
@@ -70,11 +72,11 @@ static inline size_t weft_fragment_size(const struct weft_fragment *fragment) {
 }
 
 static inline size_t weft_fragment_room(const struct weft_fragment *fragment) {
-    return (size_t)((char *)fragment->landings - fragment->end);
+    return (size_t)((char *)fragment->destinations - fragment->end);
 }
 
-/* The most that one operation needs besides its payload: header, offset, stride, padding, landing.
- */
+/* The most that one operation needs besides its payload: a header, an offset, a stride, padding
+ * and a destination. */
 enum { WEFT_OPERATION_OVERHEAD = 48 };
 
 static inline bool weft_fragment_fits(const struct weft_fragment *fragment, size_t payload,
@@ -107,12 +109,12 @@ static inline char *weft_fragment_add(struct weft_fragment *fragment, struct wef
 char *weft_fragment_add_run(struct weft_fragment *fragment, struct weft_op_header kind,
                             uint64_t offset, const struct weft_run *run);
 
-static inline void weft_fragment_expect(struct weft_fragment *fragment, void *to, size_t bytes,
-                                        bool is_scatter) {
-    *--fragment->landings = (struct weft_landing){to, (uint32_t)bytes, is_scatter, false};
+static inline void weft_fragment_add_destination(struct weft_fragment *fragment, void *to,
+                                                 size_t bytes, bool is_scatter) {
+    *--fragment->destinations = (struct weft_destination){to, (uint32_t)bytes, is_scatter, false};
     fragment->fetched_bytes += bytes;
     fragment->answer_room -= bytes;
-    fragment->marks |= WEFT_MARK_ANSWER;
+    fragment->flags |= WEFT_FLAG_ANSWER;
 }
 
 #endif

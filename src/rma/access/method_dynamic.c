@@ -85,7 +85,7 @@ enum weft_verdict weft_refusal_received(struct weft_endpoint *source, const void
 const struct weft_method weft_dynamic_method = {
     .channel_size = sizeof(struct dynamic_channel),
     .packs_small_operations = true,
-    .common_marks = WEFT_MARK_ANSWER, /* until then, a refusal may still come */
+    .common_flags = WEFT_FLAG_ANSWER, /* until then, a refusal may still come */
     .put = issue,
     .get = issue,
     .accumulate = issue,

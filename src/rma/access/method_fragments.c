@@ -33,7 +33,7 @@ static inline uint64_t start_flush(struct weft_channel *channel, bool local) {
     /* A flush also takes a lock that nobody has asked for yet. */
     if (channel->asked != channel->opened ||
         (weft_remote_lock_is_unasked(&channel->lock) && !channel->waiting.first))
-        weft_channel_mark(channel, WEFT_MARK_ANSWER);
+        weft_channel_close_with(channel, WEFT_FLAG_ANSWER);
     return channel->opened;
 }
 

@@ -87,7 +87,7 @@ static void complete(struct weft_direct *direct, weft_status status) {
     bool is_flush = direct->kind == WEFT_DIRECT_FLUSH;
     if (!needs_flush(transfer) || number < rdma->last_visible) forget(transfer);
     if (is_flush) forget_visible_puts(rdma, number);
-    if (channel->waiting.first && !rdma->is_starting) weft_channel_pump(channel);
+    if (channel->waiting.first && !rdma->is_starting) weft_channel_send_waiting(channel);
 }
 
 /* Returns false if the transport wants frames instead. */

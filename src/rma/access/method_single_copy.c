@@ -78,9 +78,9 @@ static bool is_lone_block(const struct weft_channel *channel, struct weft_block 
     memcpy(&header, fragment->buffer, sizeof header);
     bool is_put = header.code == WEFT_CODE_PUT;
     if (header.strided ||
-        (!is_put && (header.code != WEFT_CODE_GET || fragment->landings->is_scatter)))
+        (!is_put && (header.code != WEFT_CODE_GET || fragment->destinations->is_scatter)))
         return false;
-    void *local = is_put ? (void *)&fragment->buffer[2] : fragment->landings->to;
+    void *local = is_put ? (void *)&fragment->buffer[2] : fragment->destinations->to;
     *block = (struct weft_block){is_put, local, fragment->buffer[1], header.block};
     return true;
 }

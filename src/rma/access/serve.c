@@ -114,7 +114,7 @@ static void serve_through_buffer(weft_window *window, const struct weft_arrival 
     } else {
         apply(window, arrival, (char *)(answer + 1));
     }
-    if (arrival->header.marks & WEFT_MARK_ANSWER)
+    if (arrival->header.flags & WEFT_FLAG_ANSWER)
         weft_record_send(arrival->source, WEFT_KIND_ANSWER, answer, size);
     free(answer);
 }
@@ -124,7 +124,7 @@ void weft_serve(weft_window *window, const struct weft_arrival *arrival) {
         serve_through_buffer(window, arrival, true);
         return;
     }
-    if (!(arrival->header.marks & WEFT_MARK_ANSWER)) {
+    if (!(arrival->header.flags & WEFT_FLAG_ANSWER)) {
         apply(window, arrival, NULL);
         return;
     }

@@ -77,10 +77,10 @@ static bool add_piece(struct stream *stream) {
                                           operation->offset + (uint64_t)run.offset, &run);
     if (gives(stream)) add_payload(stream, payload, bytes);
     if (stream->scatter) {
-        weft_fragment_expect(fragment, stream->scatter, bytes, true);
+        weft_fragment_add_destination(fragment, stream->scatter, bytes, true);
     } else if (weft_code_fetches(stream->kind.code)) {
         int64_t next = operation->at_result.start + (int64_t)stream->done;
-        weft_fragment_expect(fragment, weft_at(operation->result, next), bytes, false);
+        weft_fragment_add_destination(fragment, weft_at(operation->result, next), bytes, false);
     }
     stream->done += bytes;
     return true;

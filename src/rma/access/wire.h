@@ -8,27 +8,27 @@
 
 enum { WEFT_KIND_FRAGMENT = WEFT_KINDS_RMA, WEFT_KIND_ANSWER, WEFT_KIND_POST, WEFT_KIND_REFUSAL };
 
-/* What rides on a fragment. A lock is taken before its operations, and the rest comes after. */
+/* A fragment's flags. A lock is taken before its operations are applied; the rest happens after. */
 enum {
-    WEFT_MARK_LOCK = 1,
-    WEFT_MARK_UNLOCK = 2,
-    WEFT_MARK_EXCLUSIVE = 4,  /* the mode of either */
-    WEFT_MARK_NO_QUEUE = 8,   /* lock-all: grant it now or drop it */
-    WEFT_MARK_PASS = 16,      /* with that: even if others are queued */
-    WEFT_MARK_HAS_TURN = 32,  /* a retry, with the turn that the drop gave it */
-    WEFT_MARK_ANSWER = 64,    /* answer once the operations are in memory */
-    WEFT_MARK_COMPLETE = 128, /* the last of a start epoch */
-    WEFT_ALL_MARKS = 255
+    WEFT_FLAG_LOCK = 1,
+    WEFT_FLAG_UNLOCK = 2,
+    WEFT_FLAG_EXCLUSIVE = 4,  /* the mode of the lock or the unlock */
+    WEFT_FLAG_NO_QUEUE = 8,   /* lock-all: grant it now or drop it */
+    WEFT_FLAG_PASS = 16,      /* with NO_QUEUE: even if others are queued */
+    WEFT_FLAG_HAS_TURN = 32,  /* a retry, with the turn that the drop gave it */
+    WEFT_FLAG_ANSWER = 64,    /* answer once the operations are in memory */
+    WEFT_FLAG_COMPLETE = 128, /* the last of a start epoch */
+    WEFT_ALL_FLAGS = 255
 };
 
 /* Followed by operations. */
 struct weft_fragment_header {
     uint32_t window;        /* the target's number for it */
     uint32_t origin_window; /* the origin's, for the answer */
-    uint32_t marks;
+    uint32_t flags;
     union {
-        uint32_t turn;   /* with WEFT_MARK_HAS_TURN */
-        uint32_t origin; /* with WEFT_MARK_COMPLETE: the origin's rank in the window */
+        uint32_t turn;   /* with WEFT_FLAG_HAS_TURN */
+        uint32_t origin; /* with WEFT_FLAG_COMPLETE: the origin's rank in the window */
     };
 };
 
@@ -111,7 +111,7 @@ static inline const char *weft_op_data(const struct weft_packed_op *op, size_t b
 enum weft_answer {
     WEFT_ANSWER_DONE,     /* the fragment is in memory, under its lock if it asked for one */
     WEFT_ANSWER_QUEUED,   /* with its data; DONE follows */
-    WEFT_ANSWER_STRIPPED, /* queued without its data and marks; RESEND follows */
+    WEFT_ANSWER_STRIPPED, /* queued without its data and flags; RESEND follows */
     WEFT_ANSWER_RESEND,   /* the lock is held, and the fragment must come again */
     WEFT_ANSWER_DROPPED,  /* ask again, with the turn */
     WEFT_ANSWERS

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 weft_status weft_epoch_check_idle(const char *call, const weft_window *window) {
-    static const char *const bars[] = {
+    static const char *const reasons[] = {
         [WEFT_ACCESS_CHANGING] = "another call is still opening or ending an epoch",
         [WEFT_ACCESS_FENCE] = "a fence epoch has operations; end it with weft_fence",
         [WEFT_ACCESS_START] = "a start epoch is open; end it with weft_complete",
@@ -14,7 +14,7 @@ weft_status weft_epoch_check_idle(const char *call, const weft_window *window) {
     enum weft_access access = weft_access_of(window);
     if (access == WEFT_ACCESS_NONE || (access == WEFT_ACCESS_FENCE && window->touched_count == 0))
         return WEFT_OK;
-    return weft_window_fail(WEFT_ERR_EPOCH, call, window, "%s", bars[access]);
+    return weft_window_fail(WEFT_ERR_EPOCH, call, window, "%s", reasons[access]);
 }
 
 weft_status weft_epoch_check_unposted(const char *call, const weft_window *window) {

@@ -7,7 +7,7 @@
 
 /* epoch.c */
 
-/* Fails unless a new access epoch may begin. A fence after which nothing was issued is no bar. */
+/* Fails unless a new access epoch may begin. It may after a fence with no operation since. */
 weft_status weft_epoch_check_idle(const char *call, const weft_window *window);
 weft_status weft_epoch_check_unposted(const char *call, const weft_window *window);
 weft_status weft_epoch_check_flags(const char *call, const weft_window *window, unsigned flags,
@@ -30,7 +30,7 @@ static inline char *weft_open_memory(struct weft_target *target) {
     return atomic_load_explicit(&target->open, memory_order_acquire);
 }
 
-/* The last target takes its place, so a loop that waits goes down the list. */
+/* The last target in `touched` takes its place. */
 static inline void weft_epoch_remove(weft_window *window, struct weft_target *target) {
     assert(target->place > 0 && &window->targets[window->touched[target->place - 1]] == target);
     int last = window->touched[--window->touched_count];

@@ -88,8 +88,8 @@ static void start_release(struct weft_channel *channel) {
     } else if (channel->lock.request.state == WEFT_LOCK_REQUEST_NONE) {
         channel->method->start_flush(channel, false);
     } else {
-        weft_channel_mark(channel, WEFT_MARK_UNLOCK | WEFT_MARK_ANSWER |
-                                       (channel->lock.request.marks & WEFT_MARK_EXCLUSIVE));
+        weft_channel_close_with(channel, WEFT_FLAG_UNLOCK | WEFT_FLAG_ANSWER |
+                                             (channel->lock.request.flags & WEFT_FLAG_EXCLUSIVE));
     }
 }
 

@@ -1,10 +1,10 @@
 #include "rma/lock/protocol.h"
 
 struct weft_lock_request weft_lock_request_begin(bool exclusive, bool may_queue) {
-    uint32_t marks = WEFT_MARK_LOCK;
-    if (exclusive) marks |= WEFT_MARK_EXCLUSIVE;
-    if (!may_queue) marks |= WEFT_MARK_NO_QUEUE;
-    return (struct weft_lock_request){.state = WEFT_LOCK_REQUEST_UNASKED, .marks = marks};
+    uint32_t flags = WEFT_FLAG_LOCK;
+    if (exclusive) flags |= WEFT_FLAG_EXCLUSIVE;
+    if (!may_queue) flags |= WEFT_FLAG_NO_QUEUE;
+    return (struct weft_lock_request){.state = WEFT_LOCK_REQUEST_UNASKED, .flags = flags};
 }
 
 static enum weft_lock_request_step move(struct weft_lock_request *request, bool allowed,
@@ -39,7 +39,7 @@ enum weft_lock_request_step weft_lock_request_answered(struct weft_lock_request 
 
 uint64_t weft_lock_request_pause_ns(const struct weft_lock_request *request) {
     assert(request->state == WEFT_LOCK_REQUEST_DROPPED);
-    if (!(request->marks & WEFT_MARK_NO_QUEUE) || request->marks & WEFT_MARK_PASS) return 0;
+    if (!(request->flags & WEFT_FLAG_NO_QUEUE) || request->flags & WEFT_FLAG_PASS) return 0;
     return weft_first_touch_pause_ns(request->drops);
 }
 
@@ -47,10 +47,10 @@ void weft_lock_request_retry(struct weft_lock_request *request) {
     assert(request->state == WEFT_LOCK_REQUEST_DROPPED);
     request->state = WEFT_LOCK_REQUEST_UNASKED;
     if (request->drops < WEFT_FIRST_TOUCH_PAUSES) request->drops++;
-    if (!(request->marks & WEFT_MARK_NO_QUEUE)) {
-        request->marks |= WEFT_MARK_HAS_TURN;
+    if (!(request->flags & WEFT_FLAG_NO_QUEUE)) {
+        request->flags |= WEFT_FLAG_HAS_TURN;
     } else if (request->drops == WEFT_FIRST_TOUCH_PAUSES) {
-        request->marks |= WEFT_MARK_PASS;
+        request->flags |= WEFT_FLAG_PASS;
     }
 }
 
@@ -69,14 +69,14 @@ static struct weft_decision pass_queue(struct weft_admission *admission, weft_lo
 struct weft_decision weft_admit(struct weft_admission *admission, weft_lock_word *lock,
                                 const struct weft_fragment_header *request, size_t bytes,
                                 uint64_t most_entries, uint64_t most_bytes) {
-    bool exclusive = request->marks & WEFT_MARK_EXCLUSIVE;
-    if (request->marks & WEFT_MARK_NO_QUEUE) {
-        if (request->marks & WEFT_MARK_PASS && !exclusive)
+    bool exclusive = request->flags & WEFT_FLAG_EXCLUSIVE;
+    if (request->flags & WEFT_FLAG_NO_QUEUE) {
+        if (request->flags & WEFT_FLAG_PASS && !exclusive)
             return pass_queue(admission, lock, request->turn);
         bool taken = weft_lock_try(lock, exclusive);
         return (struct weft_decision){taken ? WEFT_ANSWER_DONE : WEFT_ANSWER_DROPPED, 0};
     }
-    uint32_t turn = request->marks & WEFT_MARK_HAS_TURN ? request->turn : admission->next_turn++;
+    uint32_t turn = request->flags & WEFT_FLAG_HAS_TURN ? request->turn : admission->next_turn++;
     struct weft_decision dropped = {WEFT_ANSWER_DROPPED, turn};
     if (turn != admission->turn) return dropped;
     bool taken = weft_lock_try(lock, exclusive);

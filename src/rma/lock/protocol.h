@@ -22,7 +22,7 @@ enum weft_lock_request_state {
 
 struct weft_lock_request {
     enum weft_lock_request_state state;
-    uint32_t marks; /* that ask for it */
+    uint32_t flags; /* that ask for it */
     uint32_t turn;  /* what the last drop said, to be repeated in the next request */
     unsigned drops;
 };

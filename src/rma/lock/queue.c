@@ -1,4 +1,4 @@
-/* The target's handling of fragments' marks: it takes, queues for and releases its own lock on
+/* The target's handling of fragments' flags: it takes, queues for and releases its own lock on
  * behalf of remote origins, in one order with the ranks of its node. */
 #include "base/allocate.h"
 #include "base/settings.h"
@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 static bool is_exclusive(const struct weft_fragment_header *header) {
-    return header->marks & WEFT_MARK_EXCLUSIVE;
+    return header->flags & WEFT_FLAG_EXCLUSIVE;
 }
 
 /* An origin whose request was dropped sleeps until it is called back. Each has one request at most,
@@ -70,8 +70,8 @@ static void note_holder(weft_window *window, const struct weft_arrival *arrival)
 static bool run(weft_window *window, const struct weft_arrival *arrival) {
     weft_serve(window, arrival);
     const struct weft_fragment_header *header = &arrival->header;
-    if (header->marks & WEFT_MARK_COMPLETE) weft_origin_completed(window, (int)header->origin);
-    if (!(header->marks & WEFT_MARK_UNLOCK)) return false;
+    if (header->flags & WEFT_FLAG_COMPLETE) weft_origin_completed(window, (int)header->origin);
+    if (!(header->flags & WEFT_FLAG_UNLOCK)) return false;
     if (is_exclusive(header)) {
         window->locks.has_remote_writer = false;
     } else {
@@ -136,10 +136,10 @@ static void enqueue(weft_window *window, const struct weft_arrival *arrival, uin
 }
 
 static void note_drop(weft_window *window, const struct weft_arrival *arrival) {
-    uint32_t marks = arrival->header.marks;
-    if (!(marks & WEFT_MARK_NO_QUEUE)) {
+    uint32_t flags = arrival->header.flags;
+    if (!(flags & WEFT_FLAG_NO_QUEUE)) {
         add_callback(window, &window->locks.dropped, arrival);
-    } else if (marks & WEFT_MARK_PASS) {
+    } else if (flags & WEFT_FLAG_PASS) {
         /* Sequentially consistent, against the load in weft_lock_wake_waiters: either the writer
          * finds this, or call_back finds the writer gone. */
         atomic_fetch_add(&weft_own_part(window)->guard->remote_reservations, 1);
@@ -152,7 +152,7 @@ static bool admit(weft_window *window, const struct weft_arrival *arrival) {
     struct weft_decision decision = weft_admit(
         &window->locks.admission, &weft_own_part(window)->guard->lock, &arrival->header,
         arrival->size, weft_settings.lock_queue_entries, weft_settings.lock_queue_memory);
-    if (arrival->header.marks & WEFT_MARK_HAS_TURN) {
+    if (arrival->header.flags & WEFT_FLAG_HAS_TURN) {
         window->locks.has_called_back = false;
         call_back(window);
     }
@@ -171,18 +171,18 @@ static bool admit(weft_window *window, const struct weft_arrival *arrival) {
     return false;
 }
 
-static bool marks_valid(const weft_window *window, const struct weft_arrival *arrival) {
+static bool flags_valid(const weft_window *window, const struct weft_arrival *arrival) {
     const struct weft_fragment_header *header = &arrival->header;
-    uint32_t marks = header->marks;
-    if (marks > WEFT_ALL_MARKS) return false;
-    if (!(marks & WEFT_MARK_ANSWER) && (arrival->fetched_bytes > 0 || marks & WEFT_MARK_LOCK))
+    uint32_t flags = header->flags;
+    if (flags > WEFT_ALL_FLAGS) return false;
+    if (!(flags & WEFT_FLAG_ANSWER) && (arrival->fetched_bytes > 0 || flags & WEFT_FLAG_LOCK))
         return false;
-    if (marks & WEFT_MARK_LOCK && window->locks.callbacks >= (uint32_t)window->size) return false;
-    if (marks & WEFT_MARK_COMPLETE)
-        return !(marks & (WEFT_MARK_LOCK | WEFT_MARK_UNLOCK)) &&
+    if (flags & WEFT_FLAG_LOCK && window->locks.callbacks >= (uint32_t)window->size) return false;
+    if (flags & WEFT_FLAG_COMPLETE)
+        return !(flags & (WEFT_FLAG_LOCK | WEFT_FLAG_UNLOCK)) &&
                header->origin < (uint32_t)window->size &&
                window->targets[header->origin].peer == arrival->source->peer;
-    if (marks & WEFT_MARK_UNLOCK && !(marks & WEFT_MARK_LOCK))
+    if (flags & WEFT_FLAG_UNLOCK && !(flags & WEFT_FLAG_LOCK))
         return is_exclusive(header) ? window->locks.has_remote_writer
                                     : window->locks.remote_readers > 0;
     return true;
@@ -200,9 +200,9 @@ enum weft_verdict weft_fragment_received(struct weft_endpoint *source, const voi
         !weft_operations_valid(arrival.operations, arrival.size, weft_own_part(window)->size,
                                &arrival.fetched_bytes) ||
         arrival.fetched_bytes > weft_record_limit(source) - sizeof(struct weft_answer_header) ||
-        !marks_valid(window, &arrival))
+        !flags_valid(window, &arrival))
         return WEFT_MALFORMED;
-    if (arrival.header.marks & WEFT_MARK_LOCK && !admit(window, &arrival)) return WEFT_HANDLED;
+    if (arrival.header.flags & WEFT_FLAG_LOCK && !admit(window, &arrival)) return WEFT_HANDLED;
     if (run(window, &arrival)) weft_lock_wake_waiters(window, weft_own_part(window));
     return WEFT_HANDLED;
 }

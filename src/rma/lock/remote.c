@@ -24,7 +24,7 @@ weft_status weft_remote_lock_begin(struct weft_channel *channel, bool exclusive)
 
 static void ask_again(struct weft_channel *channel) {
     weft_lock_request_retry(&channel->lock.request);
-    weft_channel_pump(channel);
+    weft_channel_send_waiting(channel);
 }
 
 static bool end_pause(struct weft_timer *timer) {

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* The arguments of any of the four calls. */
 struct creation {
     const char *call;
     weft_window_kind kind;

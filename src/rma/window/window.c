@@ -30,7 +30,7 @@ static weft_window *take_struct(struct weft_window_table *table) {
     return window;
 }
 
-static void put_aside(struct weft_window_table *table, weft_window *window) {
+static void retire_struct(struct weft_window_table *table, weft_window *window) {
     free(window->targets);
     free(window->touched);
     free(window->neighbours);
@@ -47,7 +47,7 @@ weft_status weft_window_new(struct weft_worker *worker, int size, weft_window **
     window->touched = malloc((size_t)size * sizeof *window->touched);
     window->neighbours = malloc((size_t)size * sizeof *window->neighbours);
     if (!window->targets || !window->touched || !window->neighbours) {
-        put_aside(table, window);
+        retire_struct(table, window);
         return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for a window of %d ranks", size);
     }
     window->size = size;
@@ -65,13 +65,13 @@ void weft_window_destroy(weft_window *window) {
     weft_window_unmap(window);
     if (window->team) weft_team_release(window->team);
     window->worker->open_windows--;
-    put_aside(&window->worker->rma->windows, window);
+    retire_struct(&window->worker->rma->windows, window);
 }
 
 weft_window *weft_window_find(const struct weft_worker *worker, uint32_t number) {
     const struct weft_window_table *table = &worker->rma->windows;
     weft_window *window = number < table->count ? table->by_number[number] : NULL;
-    /* Its guard is the last thing that serving needs. */
+    /* A window that is still being made cannot serve fragments until it has its guard. */
     return window && window->size > 0 && weft_own_part(window)->guard ? window : NULL;
 }
 

@@ -28,8 +28,7 @@ enum weft_hold { WEFT_HOLD_NOTHING, WEFT_HOLD_SHARED, WEFT_HOLD_EXCLUSIVE };
 
 /* One rank of the window. */
 struct weft_target {
-    /* Its memory, while operations may be plain loads and stores. Read without the worker's lock.
-     */
+    /* Its memory, while operations may be plain loads and stores. Read without the lock. */
     _Atomic(char *) open;
     uint64_t size;
     uint64_t unit;
@@ -91,7 +90,7 @@ struct weft_window {
     int neighbour_count;
     int slot; /* this rank's index among them */
     struct weft_segment *segment;
-    atomic_uint *watchers; /* in it, by rank: threads that are in weft_signal_wait */
+    atomic_uint *watchers;               /* in it, by rank: threads that are in weft_signal_wait */
     struct weft_segment **part_segments; /* by slot, for parts in a neighbour's heap; or null */
 
     /* For direct transfers: this rank's part, and by rank the others', or null if none has any. */
