@@ -26,7 +26,8 @@ WEFT_API weft_status weft_lock(weft_window *window, int target, weft_lock_mode m
                                unsigned flags);
 WEFT_API weft_status weft_unlock(weft_window *window, int target);
 
-/* A shared lock on every rank, each taken when that rank is first touched. */
+/* A shared lock on every rank, each taken when that rank is first touched. Unless WEFT_NO_CHECK is
+ * given, such epochs take turns with the window's exclusive locks, so this may wait for those. */
 WEFT_API weft_status weft_lock_all(weft_window *window, unsigned flags);
 WEFT_API weft_status weft_unlock_all(weft_window *window);
 

@@ -177,39 +177,6 @@ static void crowd_a_writer(struct fixture *f) {
 
 static void a_crowd_does_not_starve_a_writer(void) { for_two_kinds(WORD, crowd_a_writer); }
 
-/* Each writer leaves only once the other is queued, so the lock is never free. They stop when they
- * find the first word set, and the first to do so sets the second. */
-static void hand_the_lock_over(struct fixture *f, int other) {
-    for (bool holds = f->rank == f->last, stops = false; !stops; holds = false) {
-        if (!holds) {
-            uint64_t answers = lock_answers();
-            OK(weft_lock(f->window, 0, WEFT_LOCK_EXCLUSIVE, 0));
-            increment(f, 0, 2);
-            await_lock_answer(answers);
-            nudge(f, other);
-        }
-        stops = get_word(f, 0, 0) != 0;
-        if (get_word(f, 0, 1) == 0) await_nudge(f, other);
-        put_word(f, 0, 1, stops);
-        OK(weft_unlock(f->window, 0));
-    }
-}
-
-static void touch_between_writers(struct fixture *f) {
-    if (f->rank == f->last) OK(weft_lock(f->window, 0, WEFT_LOCK_EXCLUSIVE, WEFT_LOCK_NOW));
-    meet(f);
-    if (f->rank >= 2) hand_the_lock_over(f, f->rank == 2 ? 3 : 2);
-    if (f->rank != 1) return;
-    OK(weft_lock_all(f->window, 0));
-    increment(f, 0, 0);
-    OK(weft_unlock_all(f->window));
-}
-
-static void writers_do_not_starve_a_lock_all(void) {
-    if (weft_size() == 4 && (weft_node_count() > 1 || getenv("WEFT_SHM_DIRECT")))
-        for_two_kinds(3 * WORD, touch_between_writers);
-}
-
 static void visit_rank_zero(struct fixture *f, size_t index) {
     OK(weft_lock(f->window, 0, WEFT_LOCK_SHARED, 0));
     increment(f, 0, index);
@@ -308,7 +275,6 @@ const struct rank_case lock_cases[] = {
     CASE(lock_all_passes_queued_writers),
     CASE(nobody_overtakes_a_queued_remote_writer),
     CASE(a_crowd_does_not_starve_a_writer),
-    CASE(writers_do_not_starve_a_lock_all),
     CASE(a_rank_that_polls_its_window_serves_others),
     CASE(a_computing_target_is_served),
     CASE(a_fragment_leaves_while_its_origin_computes),

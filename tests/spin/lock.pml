@@ -1,10 +1,12 @@
-/* src/rma/lock_word.h, lock_near.c and lock_queue.c: two ranks of the target's node take its lock
+/* src/rma/lock/word.h, mapped.c and queue.c: two ranks of the target's node take its lock
  * directly, while the target takes it for two remote origins. A writer must be alone, every holder
  * must see the last writer's data, and when nothing moves any more, the head of the queue must be a
- * writer behind a reader that keeps the lock. sleep.pml checks the doorbell, which here is one flag.
+ * writer behind a reader that keeps the lock, and no reserved share may still be waiting. sleep.pml
+ * checks the wake-up, which here is one flag.
  *
  * Must fail: RELAXED_RELEASE NO_NOTICE NO_LOOK_AFTER_QUEUEING READER_WAKES_NOBODY
- * Must fail: TARGET_WAKES_NOBODY WRITER_MINDS_RESERVED_SHARES
+ * Must fail: TARGET_WAKES_NOBODY WRITER_MINDS_RESERVED_SHARES RESERVED_SHARES_SLEEP_ON
+ * Must fail: NO_NOTICE_FOR_RESERVATIONS
  */
 
 #define DATA 0
@@ -12,21 +14,23 @@
 #define THREADS 3
 #include "memory.inc"
 
-#define NEAR 2
+#define NEIGHBOURS 2
 #define REMOTE 2
 #define NO_TICKET 255
+#define RESERVED 254
 
 /* The lock word, which only changes in single steps. */
 byte readers, turn, next_ticket;
 bool has_writer;
 
-byte slot[NEAR] = NO_TICKET;
-bool armed[NEAR];
+byte slot[NEIGHBOURS] = NO_TICKET;
+bool armed[NEIGHBOURS];
 byte notices;
+bool remote_reservation;
 
 /* For the checks only. */
-bool wants_exclusive[NEAR + REMOTE];
-byte readers_inside, writers_inside, writes;
+bool wants_exclusive[NEIGHBOURS + REMOTE];
+byte reserved_sleepers, readers_inside, writers_inside, writes;
 
 #define admits(exclusive) (!has_writer && (!(exclusive) || readers == 0))
 #define is_free_for(exclusive) (admits(exclusive) && turn == next_ticket)
@@ -63,42 +67,59 @@ inline release(exclusive) {
         fi;
 #ifdef BROKEN_WRITER_MINDS_RESERVED_SHARES
         must_tell = turn != next_ticket && readers == 0
-#else
+#elif defined BROKEN_RESERVED_SHARES_SLEEP_ON
         must_tell = turn != next_ticket && (exclusive || readers == 0)
+#else
+        must_tell = (exclusive -> turn != next_ticket || readers > 0 : turn != next_ticket && readers == 0)
 #endif
     }
 }
 
-/* weft_lock_wake_head. Leaves must_tell set if the head is not waiting on this node. */
-inline wake_near_head() {
-    d_step { must_tell = turn != next_ticket; head = turn }
-    if
-    :: must_tell && slot[0] == head -> armed[0] = false; must_tell = false
-    :: else ->
-       if
-       :: must_tell && slot[1] == head -> armed[1] = false; must_tell = false
-       :: else
-       fi
-    fi;
-    head = 0
+inline look_at_slot(i) {
+    d_step {
+        must_tell = must_tell && slot[i] != head;
+        armed[i] = armed[i] && slot[i] != head && slot[i] != RESERVED
+    }
 }
 
-inline tell_head() {
-    wake_near_head();
+/* weft_lock_wake_waiters. Leaves must_tell set if the target must act for a remote origin. */
+inline wake_neighbours() {
+    d_step { must_tell = turn != next_ticket; head = turn }
+    look_at_slot(0);
+    look_at_slot(1);
+    d_step {
+#ifndef BROKEN_NO_NOTICE_FOR_RESERVATIONS
+        must_tell = must_tell || remote_reservation;
+#endif
+        head = 0
+    }
+}
+
+inline wake_waiters() {
+    wake_neighbours();
 #ifndef BROKEN_NO_NOTICE
     notices = notices + must_tell;
 #endif
     must_tell = false
 }
 
-active [NEAR] proctype near() {
+active [NEIGHBOURS] proctype neighbour() {
     bool exclusive, must_tell;
     byte ticket, head;
     select (exclusive : 0 .. 1);
     if
     :: d_step { is_free_for(exclusive); take(exclusive) }
-    :: d_step { !exclusive; readers++ } /* lock-all passes the queue by reserving a share */
-       d_step { !has_writer; readers--; take(false) }
+    :: d_step { !exclusive; slot[me] = RESERVED } /* lock-all passes the queue */
+       d_step { readers++; reserved_sleepers++ }
+       do
+       :: armed[me] = true;
+          if
+          :: d_step { !has_writer; readers--; reserved_sleepers--; take(false) } break
+          :: has_writer ->
+end_reserved: !armed[me]
+          fi
+       od;
+       atomic { slot[me] = NO_TICKET; armed[me] = false }
     :: !is_free_for(exclusive) ->
        join_queue(ticket, exclusive);
        slot[me] = ticket;
@@ -113,7 +134,7 @@ end_asleep:  !armed[me]
        atomic { slot[me] = NO_TICKET; ticket = 0; armed[me] = false }
 #ifndef BROKEN_READER_WAKES_NOBODY
        if
-       :: !exclusive -> tell_head()
+       :: !exclusive -> wake_waiters()
        :: else
        fi
 #endif
@@ -123,7 +144,7 @@ end_asleep:  !armed[me]
     :: !exclusive -> skip /* keeps the lock */
     :: release(exclusive);
        if
-       :: must_tell -> tell_head()
+       :: must_tell -> wake_waiters()
        :: else
        fi
     fi
@@ -138,7 +159,7 @@ inline run_first_fragment(origin) {
     fi
 }
 
-/* weft_lock_queue_advance and weft_lock_wake_head, which call each other. */
+/* weft_lock_queue_advance and weft_lock_wake_waiters, which call each other. */
 inline advance() {
     do
     :: d_step {
@@ -150,10 +171,10 @@ inline advance() {
        run_first_fragment(first_queued);
        d_step { first_queued++; queued--; granted = true }
     :: queued == 0 || !is_turn_of(ticket_of[first_queued], is_exclusive[first_queued]) ->
-       must_tell = false;
+       d_step { must_tell = false; remote_reservation = remote_reservation && has_writer }
 #ifndef BROKEN_TARGET_WAKES_NOBODY
        if
-       :: granted -> wake_near_head()
+       :: granted -> wake_neighbours()
        :: else
        fi;
 #endif
@@ -167,7 +188,7 @@ inline advance() {
 
 inline after_release() {
     if
-    :: must_tell -> wake_near_head()
+    :: must_tell -> wake_neighbours()
     :: else
     fi;
     must_advance = must_tell
@@ -187,6 +208,10 @@ end:
        :: skip
        fi;
        if
+       /* The last origin may be a lock-all that reserves a share, and keeps it. */
+       :: d_step { arrived == REMOTE - 1 && !is_exclusive[arrived] && has_writer; readers++ }
+          remote_reservation = true;
+          must_advance = true
        :: d_step { is_free_for(is_exclusive[arrived]); take(is_exclusive[arrived]) }
           run_first_fragment(arrived);
           first_queued++;
@@ -208,5 +233,6 @@ end:
 
 active proctype judge() {
     timeout;
-    assert(turn == next_ticket || (readers > 0 && wants_exclusive[turn]))
+    assert(turn == next_ticket || (readers > 0 && wants_exclusive[turn]));
+    assert(reserved_sleepers == 0 && !remote_reservation)
 }

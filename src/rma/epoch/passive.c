@@ -55,8 +55,8 @@ static weft_status check_lock(const weft_window *window, int rank, weft_lock_mod
 weft_status weft_lock(weft_window *window, int rank, weft_lock_mode mode, unsigned flags) {
     weft_status status = weft_window_begin_on("weft_lock", window, rank);
     if (status != WEFT_OK) return status;
-    if (weft_locks_are_deferred(window)) weft_lock_confirm_deferred(window->worker, NULL);
-    status = check_lock(window, rank, mode, flags);
+    if (weft_locks_are_deferred(window)) status = weft_lock_confirm_deferred(window->worker, NULL);
+    if (status == WEFT_OK) status = check_lock(window, rank, mode, flags);
     if (status != WEFT_OK) return weft_call_end(status);
     enum weft_hold hold = mode == WEFT_LOCK_EXCLUSIVE ? WEFT_HOLD_EXCLUSIVE : WEFT_HOLD_SHARED;
     if (flags & WEFT_NO_CHECK) hold = WEFT_HOLD_NOTHING;
@@ -148,8 +148,8 @@ weft_status weft_lock_all(weft_window *window, unsigned flags) {
     const char *call = "weft_lock_all";
     weft_status status = weft_window_begin(call, window);
     if (status != WEFT_OK) return status;
-    if (weft_locks_are_deferred(window)) weft_lock_confirm_deferred(window->worker, NULL);
-    status = weft_epoch_check_flags(call, window, flags, LOCK_FLAGS);
+    if (weft_locks_are_deferred(window)) status = weft_lock_confirm_deferred(window->worker, NULL);
+    if (status == WEFT_OK) status = weft_epoch_check_flags(call, window, flags, LOCK_FLAGS);
     if (status == WEFT_OK) status = weft_epoch_check_idle(call, window);
     if (status != WEFT_OK) return weft_call_end(status);
     window->unchecked = flags & WEFT_NO_CHECK;

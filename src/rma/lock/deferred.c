@@ -57,7 +57,9 @@ weft_status weft_lock_confirm_deferred(struct weft_worker *worker, struct weft_c
     struct confirmation wanted = {worker, except};
     const struct weft_channel *channel = deferred_lock(&wanted);
     if (!channel) return WEFT_OK;
-    int peer = channel->target->peer;
-    return weft_await(worker,
-                      &(struct weft_waiter){is_confirmed, describe, &wanted, .peer = &peer});
+    const struct weft_endpoint *target = channel->endpoint;
+    weft_status status = weft_await(
+        worker, &(struct weft_waiter){is_confirmed, describe, &wanted, .peer = &target->peer});
+    /* A lock on a lost peer stops being deferred, without being held. */
+    return target->loss ? weft_endpoint_failure(target) : status;
 }

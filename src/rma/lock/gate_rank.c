@@ -15,6 +15,7 @@ static bool needs_gate(const weft_window *window) {
 static void stop_waiting(weft_window *window, enum weft_gate_place place) {
     window->locks.gate.place = place;
     weft_timer_stop(window->worker, &window->locks.gate.ping);
+    if (window->rank != WEFT_GATE_HOME) weft_timer_stop(window->worker, &window->locks.gate.tick);
     /* A timer may have brought this about, and those do not count as work that wakes anybody. */
     weft_notify_sleepers(window->worker);
 }
