@@ -17,7 +17,7 @@ struct transfer {
     struct weft_direct *direct;
     struct weft_registration *local; /* null where the provider needs none */
     size_t unposted;                 /* bytes */
-    bool needs_confirmation;         /* a read has yet to follow */
+    bool needs_confirmation;         /* a flush whose read is yet to be posted */
     unsigned pieces;                 /* with the provider */
 };
 
@@ -161,10 +161,7 @@ static struct transfer *make_put_or_get(struct weft_fabric *fabric, struct weft_
         return NULL;
     }
     transfer->unposted = direct->local.bytes;
-    if (is_put && fabric->confirms_puts) {
-        transfer->needs_confirmation = fabric->transport.can.puts_complete_remotely;
-        peer->has_unconfirmed_puts = !transfer->needs_confirmation;
-    }
+    if (is_put && !fabric->transport.can.puts_complete_remotely) peer->has_unconfirmed_puts = true;
     weft_count(WEFT_COUNT_FABRIC_DIRECT_TRANSFERS, 1);
     weft_count(WEFT_COUNT_FABRIC_DIRECT_BYTES, direct->local.bytes);
     return transfer;

@@ -20,9 +20,13 @@ static void discard_arrivals(struct weft_fabric *fabric) {
         continue;
 }
 
-/* So that the peers stop waiting for acknowledgements. Nothing waits for it to arrive. */
+/* So that the peers stop waiting for acknowledgements. Nothing waits for it to arrive. Only over
+ * TCP would they take the silence for a loss, and over verbs, libfabric 1.17 crashes if a packet
+ * arrives while it closes a connection. */
 static void announce_close(struct weft_fabric *fabric) {
-    if (fabric->connections > 0) discard_arrivals(fabric);
+    if (fabric->connections == 0) return;
+    discard_arrivals(fabric);
+    if (!weft_fabric_is_tcp(fabric)) return;
     for (size_t number = 0; number < fabric->peer_slots; number++) {
         struct weft_fabric_peer *peer = fabric->peers[number];
         if (peer && peer->connected && !peer->closed && peer->state == WEFT_PEER_USABLE)
@@ -75,12 +79,12 @@ static weft_status enter_addresses(struct weft_fabric *fabric) {
 
 static void set_capabilities(struct weft_fabric *fabric) {
     const struct weft_rail *rail = &fabric->rail;
-    fabric->confirms_puts = rail->provider->confirm_puts;
+    bool confirms_puts = rail->provider->confirm_puts || weft_settings.strict_registration;
     fabric->inject_bytes = weft_min(rail->info->tx_attr->inject_size, WEFT_INJECT_BYTES);
     fabric->transport.name = rail->info->fabric_attr->prov_name;
     fabric->transport.can =
         (struct weft_capabilities){.rdma = true,
-                                   .puts_complete_remotely = true,
+                                   .puts_complete_remotely = !confirms_puts,
                                    .orders_transfers = weft_rail_orders_transfers(rail),
                                    .prefers_batches = true,
                                    .rails = 1,

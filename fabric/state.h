@@ -126,7 +126,6 @@ struct weft_fabric {
     int size;
     uint64_t job_key;
     size_t inject_bytes;
-    bool confirms_puts;                   /* only a read after a put shows that it is in memory */
     struct weft_fabric_contact *contacts; /* of the job's ranks */
     struct weft_fabric_peer **peers;
     size_t peer_slots;

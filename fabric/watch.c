@@ -15,7 +15,7 @@
 
 enum {
     MILLISECOND = 1000 * 1000,
-    MISSES_OVER_TCP = 3, /* more than one, since the end of a broken connection may be read late */
+    FEWEST_MISSES = 3, /* more than one, since the end of a broken connection may be read late */
     TICKS_BETWEEN_REQUESTS = 16
 };
 
@@ -41,6 +41,13 @@ uint32_t weft_fabric_timer_ms(const struct weft_fabric *fabric) {
 
 static unsigned timeout_ticks(const struct weft_fabric *fabric) {
     return (unsigned)weft_max(2, weft_settings.connect_timeout / fabric->tick_ns);
+}
+
+/* Other networks than TCP seldom lose a connection, and may let a request pass what was posted
+ * before it. So half of the timeout goes by before the first request, and half in answers. That
+ * also keeps requests away from peers that are closing after the job's last frames. */
+static unsigned ticks_of_grace(const struct weft_fabric *fabric) {
+    return weft_fabric_is_tcp(fabric) ? 0 : timeout_ticks(fabric) / 2;
 }
 
 /* Over TCP, an answered request has flushed the connection, and a refused one means that there is
@@ -143,8 +150,7 @@ static void count_refusals(struct weft_fabric *fabric, struct weft_fabric_peer *
 }
 
 static void look_for_losses(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
-    /* Other networks may let a request pass what was posted before it. */
-    unsigned most = weft_fabric_is_tcp(fabric) ? MISSES_OVER_TCP : timeout_ticks(fabric);
+    size_t most = weft_max(FEWEST_MISSES, ticks_of_grace(fabric));
     peer->watch.gap_ticks = peer->order.early.first ? peer->watch.gap_ticks + 1 : 0;
     if (peer->frames.misses >= most) {
         weft_fabric_fail_connection(fabric, peer, "a message to it was lost");
@@ -160,7 +166,9 @@ static bool tick_usable(struct weft_fabric *fabric, struct weft_fabric_peer *pee
                         unsigned waited) {
     look_for_losses(fabric, peer);
     bool retrying = peer->unsent || peer->piece_refused;
-    if (peer->connected && (request_is_due(peer, waited) || (retrying && waited == 0))) {
+    /* Over TCP, a request shows whether refusals come from a full queue or a broken connection. */
+    bool tests_connection = retrying && waited == 0 && weft_fabric_is_tcp(fabric);
+    if (peer->connected && (tests_connection || request_is_due(peer, waited))) {
         weft_fabric_request_ack(fabric, peer);
     } else {
         peer->watch.request_refused = false;
@@ -174,7 +182,8 @@ static bool tick_usable(struct weft_fabric *fabric, struct weft_fabric_peer *pee
 static bool tick_failed(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
                         unsigned waited) {
     count_refusals(fabric, peer, false);
-    if (weft_backlog_size(&peer->pieces) > 0 && !peer->pieces_are_void &&
+    if (weft_fabric_is_tcp(fabric) && weft_backlog_size(&peer->pieces) > 0 &&
+        !peer->pieces_are_void &&
         (!peer->watch.request_follows_failure || request_is_due(peer, waited)))
         weft_fabric_request_ack(fabric, peer);
     if (peer->state == WEFT_PEER_LOST) weft_fabric_fail_transfers(fabric, peer);
@@ -187,6 +196,7 @@ static void tick(struct weft_fabric *fabric) {
         struct weft_fabric_peer *peer = WEFT_CONTAINER(link, struct weft_fabric_peer, watch.link);
         unsigned waited =
             (unsigned)weft_max(weft_backlog_tick(&peer->frames), weft_backlog_tick(&peer->pieces));
+        waited -= (unsigned)weft_min(waited, ticks_of_grace(fabric));
         bool stays = peer->state == WEFT_PEER_USABLE ? tick_usable(fabric, peer, waited)
                                                      : tick_failed(fabric, peer, waited);
         next = link->next;

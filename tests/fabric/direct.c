@@ -271,7 +271,6 @@ static void direct_flush_completes_after_earlier_transfers(void **state) {
 static void put_as_on_verbs(void) {
     static uint64_t words[10];
     struct weft_fabric *fabric = weft_fabric_of(self.transport);
-    fabric->confirms_puts = true;
     self.transport->can.puts_complete_remotely = false;
     publish(words, sizeof words);
     if (self.rank == 1) return;

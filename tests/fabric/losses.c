@@ -257,7 +257,7 @@ static void close_without_reading(void) {
 
 static void loss_is_not_assumed_of_a_rank_that_has_closed(void **state) {
     (void)state;
-    if (strcmp(weft_settings.provider, "verbs") == 0) skip(); /* it may discard the notice */
+    if (strcmp(weft_settings.provider, "verbs") == 0) skip(); /* only TCP announces a close */
     run(2, close_without_reading, false);
 }
 

@@ -1,5 +1,6 @@
 /* Two jobs that were opened separately, and whose ranks connect to each other. */
 #include "base/counters.h"
+#include "base/settings.h"
 #include "fabric/state.h"
 #include "harness.h"
 #include "suites.h"
@@ -145,6 +146,7 @@ static void close_with_a_frame_unread(void) {
 
 static void outside_peer_that_closes_early_is_lost(void **state) {
     (void)state;
+    if (strcmp(weft_settings.provider, "verbs") == 0) skip(); /* only TCP announces a close */
     struct harness_job job = {.size = 2,
                               .jobs = 2,
                               .deliver = check_frame,
