@@ -114,27 +114,34 @@ static void grow_if_held_up(struct weft_fabric *fabric) {
     sends->returned = 0;
 }
 
-/* A peer may hold a quarter of the first size. The last buffers are for peers that hold none. */
-static bool has_its_share(const struct weft_fabric *fabric, const struct weft_fabric_peer *peer) {
+/* Buffers beyond each peer's first come out of the pool's first size, and leave some
+ * for the peers that have none. */
+static bool may_have_another(const struct weft_fabric *fabric,
+                             const struct weft_fabric_peer *peer) {
     size_t first_count = FIRST_BYTES / fabric->transport.can.max_frame;
-    return peer->sends > first_count / 4 || fabric->sends.idle_count <= SPARE_BUFFERS;
+    const struct weft_buffers *sends = &fabric->sends;
+    return peer->sends <= first_count / 4 && sends->extras + SPARE_BUFFERS < first_count &&
+           sends->idle_count > SPARE_BUFFERS;
 }
 
 struct weft_post *weft_buffers_take_send(struct weft_fabric *fabric,
                                          struct weft_fabric_peer *peer) {
     struct weft_buffers *sends = &fabric->sends;
-    if (peer->sends > 0 && has_its_share(fabric, peer)) return NULL;
+    if (peer->sends > 0 && !may_have_another(fabric, peer)) return NULL;
     if (!sends->idle.first) grow_if_held_up(fabric);
     if (!sends->idle.first) return NULL;
     struct weft_post *post = WEFT_CONTAINER(weft_list_pop(&sends->idle), struct weft_post, link);
     sends->idle_count--;
     post->period = sends->period;
     post->peer = peer;
+    post->is_extra = peer->sends > 0;
+    sends->extras += post->is_extra;
     return post;
 }
 
 void weft_buffers_give_back(struct weft_buffers *buffers, struct weft_post *post) {
     buffers->returned += post->period != buffers->period;
+    buffers->extras -= post->is_extra;
     buffers->idle_count++;
     /* The buffer used last is the one in the cache. */
     weft_list_prepend(&buffers->idle, &post->link);

@@ -31,6 +31,7 @@ struct weft_post {
     struct weft_link link;
     enum weft_post_kind kind;
     uint32_t period;               /* of a send: the pool's, when the buffer was taken */
+    bool is_extra;                 /* of a send: its peer already had a buffer */
     struct weft_fabric_peer *peer; /* null for a receive */
     void *buffer;                  /* for a piece, its transfer, or null once it has finished */
     void *descriptor;
@@ -43,6 +44,7 @@ struct weft_buffers {
     struct weft_list idle;
     size_t count;
     size_t idle_count;
+    size_t extras; /* that are out with `is_extra` */
 
     /* While the send pool is empty, it is measured in periods how many buffers come back. */
     uint32_t period;

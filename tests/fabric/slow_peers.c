@@ -90,7 +90,7 @@ static void send_past_stopped_receivers(void) {
         for (int i = 0; i < FRAMES; i++) harness_send(1, bytes, size);
         while (fabric()->peers[1]->transfers.first) harness_poll();
         REQUIRE(fabric()->sends.count > first_count || (size_t)self.size < first_count);
-        REQUIRE(fabric()->sends.count <= first_count + (size_t)self.size + 16);
+        REQUIRE(fabric()->sends.count <= first_count + (size_t)self.size);
         atomic_fetch_add(&self.shared->flag, 1);
         harness_poll_until_flag(self.size);
     } else if (self.rank == 1) {
