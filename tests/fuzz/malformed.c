@@ -137,6 +137,17 @@ static void an_answer_brings_exactly_what_was_asked_for(void **state) {
     assert_true(is_dropped(WEFT_KIND_ANSWER, &answer, right));
 }
 
+static void a_refusal_names_only_results_that_are_awaited(void **state) {
+    (void)state;
+    struct weft_refusal refusal = {.window = DYNAMIC, .target = REMOTE_RANK, .result_bytes = 8};
+    assert_false(is_dropped(WEFT_KIND_REFUSAL, &refusal, sizeof refusal));
+    assert_true(is_dropped(WEFT_KIND_REFUSAL, &refusal, sizeof refusal - 8));
+    refusal.result_start = 1;
+    assert_true(is_dropped(WEFT_KIND_REFUSAL, &refusal, sizeof refusal));
+    refusal = (struct weft_refusal){.window = CREATED, .target = REMOTE_RANK};
+    assert_true(is_dropped(WEFT_KIND_REFUSAL, &refusal, sizeof refusal));
+}
+
 static void an_active_message_keeps_to_its_header(void **state) {
     (void)state;
     struct {
@@ -172,6 +183,7 @@ int main(void) {
         RANK_TEST(only_a_lock_that_is_held_is_released),
         RANK_TEST(a_record_speaks_only_for_its_sender),
         RANK_TEST(an_answer_brings_exactly_what_was_asked_for),
+        RANK_TEST(a_refusal_names_only_results_that_are_awaited),
         RANK_TEST(an_active_message_keeps_to_its_header),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

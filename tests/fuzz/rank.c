@@ -54,23 +54,27 @@ static void *new_buffer(size_t bytes) {
 static weft_request **last_request(void) { return &rank.requests[rank.buffer_count - 1]; }
 
 /* The steps of rma/window/create.c, with the other ranks' offers made up. */
-static weft_window *make_window(weft_window_kind kind) {
+weft_window *rank_make_window(weft_window_kind kind, int size, size_t bytes, bool has_rdma) {
     weft_window *window;
-    OK(weft_window_new(weft_call_worker(), kind == WEFT_WINDOW_SHARED ? REMOTE_RANK : RANKS,
-                       &window));
+    weft_worker_enter(weft_call_worker());
+    OK(weft_window_new(weft_call_worker(), size, &window));
     window->kind = kind;
-    weft_own_part(window)->memory = kind == WEFT_WINDOW_CREATED ? new_buffer(PART) : NULL;
-    struct weft_part_info parts[RANKS] = {0};
-    for (int i = 0; i < window->size; i++) {
+    weft_own_part(window)->memory = kind == WEFT_WINDOW_CREATED ? new_buffer(bytes) : NULL;
+    struct weft_part_info *parts = calloc((size_t)size, sizeof *parts);
+    REQUIRE(parts != NULL);
+    for (int i = 0; i < size; i++) {
         struct weft_target *target = &window->targets[i];
-        target->size = parts[i].size = kind == WEFT_WINDOW_DYNAMIC ? UINT64_MAX : PART;
+        target->size = parts[i].size = kind == WEFT_WINDOW_DYNAMIC ? UINT64_MAX : bytes;
         target->unit = 1;
         target->window = window->number;
-        target->peer = i;
+        target->peer = i < RANKS ? i : RANKS - 1;
+        parts[i].is_registered[weft_transport_number(window->worker, REMOTE_RANK)] = has_rdma;
     }
     OK(weft_window_make_segment(window, parts, parts));
     OK(weft_window_map(window, parts, parts));
     OK(weft_window_choose_methods(window, parts));
+    free(parts);
+    weft_worker_leave(weft_call_worker());
     return window;
 }
 
@@ -175,7 +179,9 @@ static void choose_settings(unsigned variant) {
     weft_settings.eager_threshold = 16;
 }
 
-void rank_start(unsigned variant) {
+static void go_on(const struct weft_endpoint *lost) { (void)lost; }
+
+static void start_idle(unsigned variant) {
     static const int node_of[RANKS] = {0, 0, 1, 1};
     static const weft_window_kind kinds[WINDOWS] = {WEFT_WINDOW_ALLOCATED, WEFT_WINDOW_CREATED,
                                                     WEFT_WINDOW_DYNAMIC, WEFT_WINDOW_CREATED,
@@ -188,16 +194,25 @@ void rank_start(unsigned variant) {
     OK(weft_worker_start(weft_call_worker(), &(struct weft_worker_config){{0, RANKS, node_of},
                                                                           &wire.node,
                                                                           &wire.network,
-                                                                          .oversubscribed = true}));
+                                                                          .oversubscribed = true,
+                                                                          .on_loss = go_on}));
     weft_worker_enter(weft_call_worker());
     OK(weft_layers_start(weft_call_worker()));
     weft_record_register(weft_call_worker(), WEFT_KINDS_JOB,
                          (struct weft_record_kind){WEFT_LANE_CONTROL, true, receive_exit_message});
-    for (int i = 0; i < WINDOWS; i++) rank.windows[i] = make_window(kinds[i]);
     weft_worker_leave(weft_call_worker());
+    for (int i = 0; i < WINDOWS; i++)
+        rank.windows[i] =
+            rank_make_window(kinds[i], i == SHARED ? REMOTE_RANK : RANKS, PART, false);
     OK(weft_layout_resized(weft_layout_of(WEFT_INT16), 0, 4, &rank.strided));
     rank_register_handler(0);
     rank_register_handler(1);
+}
+
+void rank_start_idle(void) { start_idle(0); }
+
+void rank_start(unsigned variant) {
+    start_idle(variant);
     open_epochs(variant);
 }
 
@@ -207,8 +222,9 @@ static void send_everything(void) {
     wire.is_full = false;
     for (bool worked = true; worked || worker->outbox.stalled.first;) {
         for (int peer = 0; peer < RANKS; peer++)
-            memset(weft_endpoint_to(worker, peer)->credits, (int)weft_settings.network_depth,
-                   WEFT_CREDITED_LANES);
+            if (!weft_endpoint_to(worker, peer)->loss)
+                memset(worker->endpoints[peer]->credits, (int)weft_settings.network_depth,
+                       WEFT_CREDITED_LANES);
         worked = weft_poll(worker);
     }
 }

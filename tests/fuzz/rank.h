@@ -12,6 +12,12 @@ enum { ALLOCATED, CREATED, DYNAMIC, POSTED, SHARED, WINDOWS, PART = 512 };
 /* The bits of `variant` vary the settings and the locks that the rank holds. */
 void rank_start(unsigned variant);
 
+/* The same rank with no epoch open. It goes on when a peer is lost. */
+void rank_start_idle(void);
+
+/* One more window. Its ranks from RANKS up all stand for the job's last. */
+weft_window *rank_make_window(weft_window_kind kind, int size, size_t bytes, bool has_rdma);
+
 /* Fails if a frame changed memory outside the windows. */
 void rank_stop(void);
 

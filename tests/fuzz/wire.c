@@ -9,7 +9,8 @@ struct wire wire;
 static uint64_t now;
 static _Atomic uint32_t activity;
 static void *reserved;
-static struct weft_direct *transfer;
+static struct weft_direct *transfers[WIRE_TRANSFERS];
+static int lost_peer;
 
 /* These four take the place of src/base/clock.c, so that an input runs the same way each time. */
 uint64_t weft_clock_ns(void) { return now += 1000; }
@@ -27,21 +28,39 @@ static void commit(struct weft_transport *transport, int peer, size_t size, bool
     REQUIRE(reserved && size % 8 == 0);
     free(reserved);
     reserved = NULL;
+    wire.frames++;
 }
 
-static unsigned finish_transfer(struct weft_transport *transport) {
-    (void)transport;
-    struct weft_direct *direct = transfer;
-    if (!direct) return 0;
-    transfer = NULL;
+static unsigned finish_transfer(void) {
+    if (wire.transfers == 0) return 0;
+    struct weft_direct *direct = transfers[0];
+    bool is_lost = direct->peer == lost_peer;
+    if (wire.holds_transfers && !is_lost) return 0;
+    memmove(transfers, transfers + 1, --wire.transfers * sizeof *transfers);
     if (direct->kind == WEFT_DIRECT_GET) memset(direct->local.base, 1, direct->local.bytes);
-    direct->done(direct, WEFT_OK);
+    direct->done(direct, is_lost ? WEFT_ERR_NETWORK : WEFT_OK);
     return 1;
+}
+
+static unsigned poll_wire(struct weft_transport *transport) {
+    if (transport != &wire.network) return finish_transfer();
+    if (wire.polls_until_sent > 0) wire.polls_until_sent--;
+    if (wire.polls_until_loss > 0 && --wire.polls_until_loss == 0) {
+        lost_peer = wire.peer_to_lose;
+        transport->lose(transport->owner, lost_peer, "the wire is cut");
+        return 1;
+    }
+    return finish_transfer();
 }
 
 static bool busy(struct weft_transport *transport) {
     (void)transport;
-    return transfer != NULL;
+    return wire.transfers > 0;
+}
+
+static bool has_unsent(struct weft_transport *transport, int peer) {
+    (void)transport, (void)peer;
+    return wire.polls_until_sent > 0;
 }
 
 static bool arm(struct weft_transport *transport, enum weft_sleeper who, uint32_t *ticket) {
@@ -63,8 +82,9 @@ static bool register_memory(struct weft_transport *transport, struct weft_memory
 
 static bool start_transfer(struct weft_transport *transport, struct weft_direct *direct) {
     (void)transport;
-    if (!wire.has_direct || transfer) return false;
-    transfer = direct;
+    if (!wire.has_direct || wire.transfers == wire.most_transfers) return false;
+    transfers[wire.transfers++] = direct;
+    wire.started[direct->kind]++;
     return true;
 }
 
@@ -106,7 +126,8 @@ static void place(struct weft_transport *transport, void *memory, size_t bytes) 
 void wire_open(void) {
     static const struct weft_transport_ops ops = {.reserve = reserve,
                                                   .commit = commit,
-                                                  .poll = finish_transfer,
+                                                  .poll = poll_wire,
+                                                  .has_unsent = has_unsent,
                                                   .busy = busy,
                                                   .arm = arm,
                                                   .wake = wake,
@@ -128,6 +149,8 @@ void wire_open(void) {
                                                     .direct_threshold =
                                                         weft_settings.direct_threshold};
     wire = (struct wire){.node = {&ops, &node_ops, "node", on_node, .activity = &activity},
-                         .network = {&ops, NULL, "network", .can = between_nodes}};
+                         .network = {&ops, NULL, "network", .can = between_nodes},
+                         .most_transfers = 1};
+    lost_peer = -1;
     now = 0;
 }

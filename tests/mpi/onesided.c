@@ -164,10 +164,38 @@ static void bad_operations(void) {
     close_window();
 }
 
-const struct mpi_case onesided_cases[] = {{"puts_and_gets", puts_and_gets},
-                                          {"every_operation", every_operation},
-                                          {"contention", contention},
-                                          {"pairs", pairs},
-                                          {"with_requests", with_requests},
-                                          {"bad_operations", bad_operations},
-                                          {NULL, NULL}};
+/* Returns the next rank's address of one cell, the only one that is attached. */
+static MPI_Aint open_dynamic_window(void) {
+    static long cell;
+    MPI_Aint mine, theirs;
+    OK(MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &window));
+    OK(MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN));
+    OK(MPI_Win_attach(window, &cell, sizeof cell));
+    OK(MPI_Get_address(&cell, &mine));
+    OK(MPI_Sendrecv(&mine, 1, MPI_AINT, previous_rank(), 0, &theirs, 1, MPI_AINT, next_rank(), 0,
+                    MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+    OK(MPI_Win_lock_all(0, window));
+    return theirs;
+}
+
+static void a_refused_put_fails_its_flush(void) {
+    MPI_Aint cell = open_dynamic_window();
+    long data[2] = {1, 2}, seen = -1;
+    MPI_Request request;
+    OK(MPI_Put(data, 2, MPI_LONG, next_rank(), cell, 2, MPI_LONG, window));
+    OK(MPI_Rget(&seen, 1, MPI_LONG, next_rank(), cell, 1, MPI_LONG, window, &request));
+    OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    CHECK_EQUAL(seen, 0);
+    FAILS(MPI_Win_flush(next_rank(), window), MPI_ERR_RMA_RANGE, "not attached");
+    close_window();
+}
+
+const struct mpi_case onesided_cases[] = {
+    {"puts_and_gets", puts_and_gets},
+    {"every_operation", every_operation},
+    {"contention", contention},
+    {"pairs", pairs},
+    {"with_requests", with_requests},
+    {"bad_operations", bad_operations},
+    {"a_refused_put_fails_its_flush", a_refused_put_fails_its_flush},
+    {NULL, NULL}};

@@ -28,6 +28,7 @@ static void window_facts(void) {
     void *base = NULL;
     OK(MPI_Info_create(&info));
     OK(MPI_Info_set(info, "accumulate_ordering", "none"));
+    OK(MPI_Info_set(info, "weft_unordered", "true"));
     OK(MPI_Win_allocate(8 * world_rank, 1 + world_rank, info, MPI_COMM_WORLD, &base, &window));
     OK(MPI_Info_free(&info));
     CHECK(attribute(window, MPI_WIN_BASE) == base);
@@ -36,6 +37,7 @@ static void window_facts(void) {
     CHECK_EQUAL(*(int *)attribute(window, MPI_WIN_CREATE_FLAVOR), MPI_WIN_FLAVOR_ALLOCATE);
     CHECK_EQUAL(*(int *)attribute(window, MPI_WIN_MODEL), MPI_WIN_UNIFIED);
     CHECK(has_hint(window, "accumulate_ordering", "none") && has_hint(window, "no_locks", "false"));
+    CHECK(has_hint(window, "weft_unordered", "true"));
     OK(MPI_Win_free(&window));
     CHECK_EQUAL(window, MPI_WIN_NULL);
     FAILS(MPI_Win_create(&base, -1, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window), MPI_ERR_SIZE, "-1");

@@ -7,7 +7,7 @@ function(rma_program name)
 endfunction()
 
 rma_program(rma main.c windows.c transfers.c layouts.c atomics.c epochs.c locks.c misuse.c
-  callbacks.c refusals.c interrupted.c)
+  callbacks.c refusals.c interrupted.c order.c)
 weft_rank_test(rma PROGRAM rma)
 weft_rank_test(rma.no_helper PROGRAM rma IN queues mixed
   ARGS a_rank_that_polls_its_window_serves_others ENV WEFT_HELPER=no)
@@ -25,6 +25,17 @@ rma_program(rma_threads threads.c)
 weft_rank_test(rma.threads PROGRAM rma_threads LABELS threads)
 weft_rank_test(rma.threads.tiny PROGRAM rma_threads IN queues LABELS threads
   ENV WEFT_FRAGMENT_SIZE=256 WEFT_FRAGMENT_MEMORY=4K WEFT_NETWORK_DEPTH=1 WEFT_SINGLE_COPY=no)
+
+rma_program(rma_waits waits.c)
+weft_rank_test(rma.waits PROGRAM rma_waits RANKS 2 IN node queues fabric LABELS threads
+  ENV WEFT_SPIN_TIME=0)
+
+rma_program(rma_departure departure.c)
+weft_rank_test(rma.departure PROGRAM rma_departure RANKS 2 IN node fabric ENV WEFT_HELPER=no)
+
+foreach(part losses transfers growth)
+  weft_unit_test(rma_${part} scripted/${part}.c scripted/script.c ../fuzz/rank.c ../fuzz/wire.c)
+endforeach()
 
 rma_program(rma_huge huge.c)
 weft_rank_test(rma.huge PROGRAM rma_huge RANKS 2 IN node fabric LABELS rig huge SECONDS 600)

@@ -17,5 +17,6 @@ extern const struct rank_case lock_cases[];
 extern const struct rank_case callback_cases[];
 extern const struct rank_case misuse_cases[];
 extern const struct rank_case refusal_cases[];
+extern const struct rank_case order_cases[];
 
 #endif

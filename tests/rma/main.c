@@ -4,8 +4,8 @@ enum { MOST_CASES = 128 };
 
 int main(int argc, char **argv) {
     const struct rank_case *const lists[] = {
-        transfer_cases, layout_cases,   atomic_cases, interrupted_cases, epoch_cases,
-        lock_cases,     callback_cases, misuse_cases, refusal_cases,     window_cases};
+        transfer_cases, layout_cases, atomic_cases,  interrupted_cases, epoch_cases, lock_cases,
+        callback_cases, misuse_cases, refusal_cases, window_cases,      order_cases};
     static struct rank_case cases[MOST_CASES + 1];
     size_t count = 0;
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {

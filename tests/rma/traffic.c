@@ -98,11 +98,49 @@ static void memory_does_not_grow_with_the_epoch(void) {
     fixture_close(&f);
 }
 
+static void puts_into_a_dynamic_window_share_frames(void) {
+    enum { BYTES = 1000 };
+    static const char data[BYTES];
+    struct fixture f = fixture_open(DYNAMIC, ROUNDS * BYTES);
+    if (f.rank == 0) {
+        uint64_t frames = frames_sent();
+        OK(weft_lock(f.window, f.last, WEFT_LOCK_SHARED, 0));
+        for (size_t i = 0; i < ROUNDS; i++)
+            OK(weft_put(f.window, f.last, byte_at(&f, f.last, i * BYTES), data, BYTES));
+        OK(weft_unlock(f.window, f.last));
+        CHECK(frames_sent() - frames < ROUNDS / 5);
+    }
+    fixture_close(&f);
+}
+
+/* Each large put is followed by a small one beside it, and each large get by a small one in it. */
+static void large_transfers_stay_direct_among_small_operations(void) {
+    enum { BYTES = 1 << 18, SLOT = BYTES + WORD, SLOTS = 16 };
+    static char data[SLOTS][BYTES], words[SLOTS][WORD];
+    struct fixture f = fixture_open(CREATED, SLOTS * SLOT);
+    for (int is_put = 0; f.rank == 0 && is_put < 2; is_put++) {
+        uint64_t bytes = counter("fabric_direct_bytes"), fragments = counter("fragments");
+        OK(weft_lock(f.window, f.last, WEFT_LOCK_SHARED, WEFT_NO_CHECK));
+        for (size_t i = 0; i < SLOTS; i++) {
+            if (is_put) OK(weft_put(f.window, f.last, i * SLOT, data[i], BYTES));
+            if (is_put) OK(weft_put(f.window, f.last, i * SLOT + BYTES, words[i], WORD));
+            if (!is_put) OK(weft_get(f.window, f.last, 0, data[i], BYTES));
+            if (!is_put) OK(weft_get(f.window, f.last, 0, words[i], WORD));
+        }
+        OK(weft_unlock(f.window, f.last));
+        CHECK_EQUAL(counter("fabric_direct_bytes") - bytes, SLOTS * BYTES);
+        CHECK_EQUAL(counter("fragments") - fragments, 1);
+    }
+    fixture_close(&f);
+}
+
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {
         CASE(memory_does_not_grow_with_the_epoch),
         CASE(a_short_epoch_is_one_frame_each_way),
         CASE(lock_all_leaves_untouched_ranks_alone),
+        CASE(puts_into_a_dynamic_window_share_frames),
+        CASE(large_transfers_stay_direct_among_small_operations),
         {NULL, NULL},
     };
     return run_rank_cases(argc, argv, cases, WEFT_THREAD_SINGLE);

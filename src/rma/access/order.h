@@ -2,7 +2,7 @@
  *
  * Two accesses conflict if they share a byte and one of them writes. Nothing is noted when an
  * operation joins a fragment, so that small operations pay nothing; a fragment's operations are
- * read back only when a transfer is near it. */
+ * read back only when a transfer is about to start, or is under way. */
 #ifndef WEFT_RMA_ACCESS_ORDER_H
 #define WEFT_RMA_ACCESS_ORDER_H
 

@@ -114,7 +114,7 @@ static weft_status find_signal(const char *call, struct watch *watch) {
 
 /* Updates that are plain stores or RDMA wake nobody, so the wait also looks for itself. */
 static weft_status await_signal(struct watch *watch) {
-    atomic_uint *watchers = &watch->window->watchers[watch->window->rank];
+    atomic_uint *watchers = weft_watchers_of(watch->window, watch->window->rank);
     struct weft_waiter waiter = {has_come, describe, watch, .watches_windows = true};
     /* Relaxed: see weft_wake_watchers. */
     atomic_fetch_add_explicit(watchers, 1, memory_order_relaxed);
@@ -131,7 +131,9 @@ weft_status weft_signal_wait(weft_window *window, uint64_t displacement, weft_co
     struct watch watch = {window, displacement, NULL, comparison, value, 0};
     status = find_signal(call, &watch);
     if (status != WEFT_OK) return weft_call_end(status);
-    if (!has_come(&watch) || window->worker->tasks.deferred.first) status = await_signal(&watch);
+    /* Like any wait, this sends what the program has left open, even if the signal is there. */
+    weft_poll_deferred(window->worker);
+    if (!has_come(&watch)) status = await_signal(&watch);
     if (seen) *seen = watch.seen;
     return weft_call_end(status);
 }

@@ -9,8 +9,6 @@
 #include "weft/epoch.h"
 #include "weft/job.h"
 
-#include <stdio.h>
-
 static weft_status check_fence(const char *call, const weft_window *window, unsigned flags) {
     weft_status status = weft_epoch_check_flags(
         call, window, flags, WEFT_NO_STORE | WEFT_NO_PUT | WEFT_NO_PRECEDE | WEFT_NO_SUCCEED);
@@ -82,29 +80,6 @@ static void post_to(weft_window *window, int rank, unsigned flags) {
     }
 }
 
-static bool post_has_departed(void *context) {
-    const struct weft_endpoint *endpoint = context;
-    return !endpoint->senders[WEFT_LANE_WINDOW_REPLY].first && !weft_endpoint_has_unsent(endpoint);
-}
-
-static void describe_post(void *context, char *text, size_t size) {
-    snprintf(text, size, "a post to leave for rank %d", ((struct weft_endpoint *)context)->peer);
-}
-
-/* Without progress threads, nobody would send the posts later. */
-static weft_status await_posts(weft_window *window, const int *origins, size_t count) {
-    weft_status status = WEFT_OK;
-    for (size_t i = 0; i < count && status == WEFT_OK; i++) {
-        struct weft_endpoint *endpoint =
-            weft_endpoint_to(window->worker, window->targets[origins[i]].peer);
-        /* A loss ends the wait too, and weft_post_wait reports it. */
-        struct weft_waiter waiter = {post_has_departed, describe_post, endpoint, &endpoint->peer,
-                                     .fails_by_itself = true};
-        if (!post_has_departed(endpoint)) status = weft_await(window->worker, &waiter);
-    }
-    return status;
-}
-
 weft_status weft_post(weft_window *window, const int *origins, size_t count, unsigned flags) {
     const char *call = "weft_post";
     weft_status status = weft_window_begin(call, window);
@@ -119,9 +94,9 @@ weft_status weft_post(weft_window *window, const int *origins, size_t count, uns
     window->is_posted = true;
     window->origins_awaited = count;
     for (size_t i = 0; i < count; i++) post_to(window, origins[i], flags);
-    if (!weft_settings.helper && !(flags & WEFT_NO_CHECK))
-        status = await_posts(window, origins, count);
-    return weft_call_end(status);
+    for (size_t i = 0; i < count && !weft_settings.helper && !(flags & WEFT_NO_CHECK); i++)
+        weft_epoch_await_notices(window, origins[i]);
+    return weft_call_end(WEFT_OK);
 }
 
 enum weft_verdict weft_post_received(struct weft_endpoint *source, const void *data, size_t size) {

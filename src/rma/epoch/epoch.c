@@ -69,6 +69,26 @@ weft_status weft_epoch_first_touch(weft_window *window, int rank) {
     return WEFT_OK;
 }
 
+static bool notices_have_departed(void *context) {
+    const struct weft_endpoint *endpoint = context;
+    return !endpoint->senders[WEFT_LANE_WINDOW_REPLY].first &&
+           !endpoint->senders[WEFT_LANE_CONTROL].first && !weft_endpoint_has_unsent(endpoint);
+}
+
+static void describe_notices(void *context, char *text, size_t size) {
+    const struct weft_endpoint *endpoint = context;
+    snprintf(text, size, "the network to take a post or a lock's grant for rank %d",
+             endpoint->peer);
+}
+
+void weft_epoch_await_notices(const weft_window *window, int rank) {
+    struct weft_endpoint *endpoint = window->worker->endpoints[window->targets[rank].peer];
+    if (!endpoint || notices_have_departed(endpoint)) return;
+    /* A loss drops the notices, and fails the calls that depend on that rank. */
+    weft_await(window->worker, &(struct weft_waiter){notices_have_departed, describe_notices,
+                                                     endpoint, .fails_by_itself = true});
+}
+
 /* Leaves room in a detail to count the failures that it does not name. */
 enum { ROOM_FOR_COUNT = 48 };
 

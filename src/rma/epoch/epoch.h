@@ -60,6 +60,10 @@ static inline weft_status weft_epoch_touch(weft_window *window, int rank) {
     return window->targets[rank].place ? WEFT_OK : weft_epoch_first_touch(window, rank);
 }
 
+/* Waits until the posts, grants and other notices that were sent to that rank have departed, or it
+ * is lost. Without progress threads, nobody would send them after the call has returned. */
+void weft_epoch_await_notices(const weft_window *window, int rank);
+
 /* The outcome of a call that completes operations on several targets. It has the status of the
  * first failure, and the details of as many as fit. */
 struct weft_outcome {

@@ -1,4 +1,5 @@
 /* Passive-target epochs: lock and lock-all. */
+#include "base/settings.h"
 #include "dispatch/dispatch.h"
 #include "rma/access/access.h"
 #include "rma/epoch/epoch.h"
@@ -80,13 +81,15 @@ weft_status weft_lock(weft_window *window, int rank, weft_lock_mode mode, unsign
 static void start_release(struct weft_channel *channel) {
     struct weft_target *target = channel->target;
     target->is_changing = true;
-    if (weft_access_drain(channel) != WEFT_OK) return; /* finish_release reports the loss */
+    /* Without a lock to release, the fragments need not wait for the transfers. */
+    bool has_lock = channel->lock.request.state != WEFT_LOCK_REQUEST_NONE;
+    if (!has_lock) channel->method->start_flush(channel, false);
+    /* finish_release reports a loss. */
+    if (weft_access_drain(channel) != WEFT_OK || !has_lock) return;
     if (weft_remote_lock_is_unasked(&channel->lock) && !channel->open && !channel->waiting.first) {
         /* A lock under which nothing happened need never be asked for. */
         channel->lock.request.state = WEFT_LOCK_REQUEST_NONE;
         weft_lock_confirmed(channel);
-    } else if (channel->lock.request.state == WEFT_LOCK_REQUEST_NONE) {
-        channel->method->start_flush(channel, false);
     } else {
         weft_channel_close_with(channel, WEFT_FLAG_UNLOCK | WEFT_FLAG_ANSWER |
                                              (channel->lock.request.flags & WEFT_FLAG_EXCLUSIVE));
@@ -115,6 +118,14 @@ finish_release(const char *call, weft_window *window, struct weft_target *target
     return status;
 }
 
+/* A release may hand the lock or the gate to any rank. `sent_before` tells whether it has. */
+__attribute__((noinline)) static void await_grants(const weft_window *window,
+                                                   uint64_t sent_before) {
+    const struct weft_outbox *outbox = &window->worker->outbox;
+    if (outbox->records_sent == sent_before && !outbox->stalled.first) return;
+    for (int rank = 0; rank < window->size; rank++) weft_epoch_await_notices(window, rank);
+}
+
 weft_status weft_unlock(weft_window *window, int rank) {
     const char *call = "weft_unlock";
     weft_status status = weft_window_begin_on(call, window, rank);
@@ -126,8 +137,10 @@ weft_status weft_unlock(weft_window *window, int rank) {
         return weft_call_end(weft_window_fail(WEFT_ERR_EPOCH, call, window,
                                               "rank %d is not locked by weft_lock", rank));
     if (target->channel) start_release(target->channel);
+    uint64_t sent_before = weft_call_worker()->outbox.records_sent;
     status = finish_release(call, window, target);
     if (window->touched_count == 0) weft_set_access(window, WEFT_ACCESS_NONE);
+    if (!weft_settings.helper) await_grants(window, sent_before);
     weft_worker_leave(window->worker);
     if (status == WEFT_OK) weft_poll_now_and_then();
     return status;
@@ -171,6 +184,7 @@ weft_status weft_passive_release_all(const char *call, weft_window *window) {
         struct weft_channel *channel = window->targets[window->touched[i]].channel;
         if (channel) start_release(channel);
     }
+    uint64_t sent_before = window->worker->outbox.records_sent;
     struct weft_outcome outcome;
     outcome.status = WEFT_OK;
     while (window->touched_count > 0) {
@@ -179,6 +193,7 @@ weft_status weft_passive_release_all(const char *call, weft_window *window) {
     }
     weft_gate_leave_lock_all(window);
     weft_set_access(window, WEFT_ACCESS_NONE);
+    if (!weft_settings.helper) await_grants(window, sent_before);
     return weft_outcome_status(&outcome);
 }
 

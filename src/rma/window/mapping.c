@@ -30,8 +30,9 @@ static void find_neighbours(weft_window *window) {
 static size_t lay_out(weft_window *window, const struct weft_part_info *parts, char *base) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     size_t locks_end = weft_round_up(weft_window_locks_size(window), WEFT_CACHE_LINE);
-    if (base) window->watchers = (atomic_uint *)(base + locks_end);
-    size_t end = weft_round_up(locks_end + (size_t)window->size * sizeof *window->watchers, page);
+    if (base) window->watchers = (struct weft_watchers *)(base + locks_end);
+    size_t counts = weft_min((size_t)window->size, WEFT_WATCHER_COUNTS);
+    size_t end = weft_round_up(locks_end + counts * sizeof *window->watchers, page);
     bool adjacent = window->kind == WEFT_WINDOW_SHARED;
     for (int rank = 0; rank < window->size; rank++) adjacent &= !parts[rank].spread;
     for (int slot = 0; slot < window->neighbour_count; slot++) {

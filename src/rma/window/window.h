@@ -61,6 +61,14 @@ struct weft_channel_set {
     int capacity;
 };
 
+/* How many threads are in weft_signal_wait. In a large window several ranks share one count, which
+ * only causes a wake-up too many. */
+struct weft_watchers {
+    alignas(WEFT_CACHE_LINE) atomic_uint count;
+};
+
+enum { WEFT_WATCHER_COUNTS = 64 };
+
 enum { WEFT_WINDOW_NAME_SIZE = 128 };
 
 struct weft_window {
@@ -90,7 +98,7 @@ struct weft_window {
     int neighbour_count;
     int slot; /* this rank's index among them */
     struct weft_segment *segment;
-    atomic_uint *watchers;               /* in it, by rank: threads that are in weft_signal_wait */
+    struct weft_watchers *watchers;      /* in it */
     struct weft_segment **part_segments; /* by slot, for parts in a neighbour's heap; or null */
 
     /* For direct transfers: this rank's part, and by rank the others', or null if none has any. */
@@ -108,11 +116,15 @@ static inline struct weft_target *weft_own_part(const weft_window *window) {
     return &window->targets[window->rank];
 }
 
+static inline atomic_uint *weft_watchers_of(const weft_window *window, int rank) {
+    return &window->watchers[(unsigned)rank % WEFT_WATCHER_COUNTS].count;
+}
+
 /* After this rank has changed a neighbour's part. The load is relaxed
  * and has no fence before it: a watcher that it misses has only just begun, and looks again soon.
  */
 static inline void weft_wake_watchers(const weft_window *window, int rank) {
-    if (atomic_load_explicit(&window->watchers[rank], memory_order_relaxed) == 0) return;
+    if (atomic_load_explicit(weft_watchers_of(window, rank), memory_order_relaxed) == 0) return;
     /* Pairs with the fence with which the watcher arms its wake-up. */
     atomic_thread_fence(memory_order_seq_cst);
     weft_wake_peer(window->worker, window->targets[rank].peer);
