@@ -11,18 +11,25 @@ static const void *this_thread(const struct weft_worker *worker) {
     return worker->threads ? weft_thread_id() : NULL;
 }
 
+/* Writers hold the worker's lock, so a load and a store suffice. Relaxed; see locker.h. */
+static void count_unconfirmed(struct weft_locker *locker, int change) {
+    size_t count = atomic_load_explicit(&locker->unconfirmed_count, memory_order_relaxed);
+    assert(change > 0 || count > 0);
+    atomic_store_explicit(&locker->unconfirmed_count, count + (size_t)change, memory_order_relaxed);
+}
+
 void weft_lock_defer(struct weft_channel *channel) {
     struct weft_locker *locker = channel->window->locks.locker;
     channel->lock.thread = this_thread(channel->window->worker);
     weft_list_append(&locker->unconfirmed, &channel->lock.unconfirmed_link);
-    atomic_fetch_add_explicit(&locker->unconfirmed_count, 1, memory_order_relaxed);
+    count_unconfirmed(locker, 1);
 }
 
 void weft_lock_confirmed(struct weft_channel *channel) {
     struct weft_locker *locker = channel->window->locks.locker;
     if (!weft_list_holds(&locker->unconfirmed, &channel->lock.unconfirmed_link)) return;
     weft_list_remove(&locker->unconfirmed, &channel->lock.unconfirmed_link);
-    atomic_fetch_sub_explicit(&locker->unconfirmed_count, 1, memory_order_relaxed);
+    count_unconfirmed(locker, -1);
 }
 
 struct confirmation {

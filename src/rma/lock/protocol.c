@@ -1,12 +1,5 @@
 #include "rma/lock/protocol.h"
 
-struct weft_lock_request weft_lock_request_begin(bool exclusive, bool may_queue) {
-    uint32_t flags = WEFT_FLAG_LOCK;
-    if (exclusive) flags |= WEFT_FLAG_EXCLUSIVE;
-    if (!may_queue) flags |= WEFT_FLAG_NO_QUEUE;
-    return (struct weft_lock_request){.state = WEFT_LOCK_REQUEST_UNASKED, .flags = flags};
-}
-
 static enum weft_lock_request_step move(struct weft_lock_request *request, bool allowed,
                                         enum weft_lock_request_state to,
                                         enum weft_lock_request_step step) {

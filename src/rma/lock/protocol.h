@@ -48,7 +48,13 @@ static inline uint64_t weft_first_touch_pause_ns(unsigned earlier_pauses) {
 /* The turn of a dropped first touch that has passed the queue, and waits for the writer. */
 enum { WEFT_SHARE_RESERVED = 1 };
 
-struct weft_lock_request weft_lock_request_begin(bool exclusive, bool may_queue);
+static inline struct weft_lock_request weft_lock_request_begin(bool exclusive, bool may_queue) {
+    uint32_t flags = WEFT_FLAG_LOCK;
+    if (exclusive) flags |= WEFT_FLAG_EXCLUSIVE;
+    if (!may_queue) flags |= WEFT_FLAG_NO_QUEUE;
+    return (struct weft_lock_request){.state = WEFT_LOCK_REQUEST_UNASKED, .flags = flags};
+}
+
 enum weft_lock_request_step weft_lock_request_answered(struct weft_lock_request *request,
                                                        enum weft_answer answer, uint32_t turn);
 

@@ -5,21 +5,28 @@
 #include "rma/access/channel.h"
 #include "rma/lock/lock.h"
 
-static weft_status pass_gate(weft_window *window, struct weft_target *target) {
-    weft_count_exclusive_locks(window->locks.flags, 1);
-    atomic_thread_fence(memory_order_seq_cst); /* the one that the count asks for */
-    if (!weft_is_gated(window) || weft_gate_ask_exclusive(window)) return WEFT_OK;
-    target->is_changing = true;
-    weft_status status = weft_gate_await(window);
-    if (status != WEFT_OK) weft_exclusive_lock_ended(window);
-    target->is_changing = false;
+/* Not inlined, so that a lock on a window without lock-alls needs no stack frame. */
+__attribute__((noinline)) static weft_status begin_at_gate(struct weft_channel *channel) {
+    weft_window *window = channel->window;
+    channel->target->is_changing = true;
+    weft_status status = weft_gate_ask_exclusive(window) ? WEFT_OK : weft_gate_await(window);
+    if (status == WEFT_OK) {
+        channel->lock.request = weft_lock_request_begin(true, true);
+    } else {
+        weft_exclusive_lock_ended(window);
+    }
+    channel->target->is_changing = false;
     return status;
 }
 
 weft_status weft_remote_lock_begin(struct weft_channel *channel, bool exclusive) {
-    weft_status status = exclusive ? pass_gate(channel->window, channel->target) : WEFT_OK;
-    if (status == WEFT_OK) channel->lock.request = weft_lock_request_begin(exclusive, true);
-    return status;
+    if (exclusive) {
+        weft_count_exclusive_locks(channel->window->locks.flags, 1);
+        atomic_thread_fence(memory_order_seq_cst); /* the one that the count asks for */
+        if (weft_is_gated(channel->window)) return begin_at_gate(channel);
+    }
+    channel->lock.request = weft_lock_request_begin(exclusive, true);
+    return WEFT_OK;
 }
 
 static void ask_again(struct weft_channel *channel) {
