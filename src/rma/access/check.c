@@ -52,6 +52,12 @@ static bool measure(const struct weft_operation *operation, struct weft_side *si
 
 static weft_status check_side(const struct weft_operation *operation, struct weft_side *side,
                               const char *name) {
+    size_t count = side->shape.count;
+    /* Plain bytes are the commonest shape, and need no look at a layout. */
+    if (!side->shape.layout && !is_atomic(operation) && count <= INT64_MAX) {
+        *side = (struct weft_side){side->shape, count, 0, (int64_t)count, .contiguous = true};
+        return WEFT_OK;
+    }
     if (is_empty(side->shape)) return WEFT_OK;
     weft_type type = facts_of(side->shape)->type;
     if (is_atomic(operation) && type != operation->type && !is_empty(operation->at_target.shape))

@@ -52,6 +52,13 @@ static void update(const struct weft_operation *operation, struct weft_updater *
     bool fetches = operation->code == WEFT_CODE_FETCH;
     bool packs = gives && !operation->at_source.contiguous;
     bool unpacks = fetches && !operation->at_result.contiguous;
+    if (operation->at_target.contiguous && !packs && !unpacks) {
+        weft_update(updater, operation->offset + (uint64_t)operation->at_target.start,
+                    operation->bytes, operation->type, operation->op,
+                    gives ? weft_at(operation->source, operation->at_source.start) : NULL,
+                    fetches ? weft_at(operation->result, operation->at_result.start) : NULL);
+        return;
+    }
     struct weft_cursor at_target;
     struct weft_cursor at_source;
     struct weft_cursor at_result;
@@ -128,8 +135,7 @@ static weft_status issue(const struct weft_operation *operation) {
     if (is_long) weft_worker_leave(window->worker);
     apply(operation);
     if (is_long) weft_worker_enter(window->worker);
-    if (operation->code != WEFT_CODE_GET)
-        weft_wake_watchers(window, operation->rank);
+    if (operation->code != WEFT_CODE_GET) weft_wake_watchers(window, operation->rank);
     if (operation->request) weft_finish_operation(operation->request, WEFT_OK);
     return WEFT_OK;
 }

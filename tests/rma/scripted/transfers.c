@@ -56,6 +56,25 @@ static void a_put_of_other_bytes_waits_unless_order_is_free(void **state) {
     assert_int_equal(wire.started[WEFT_DIRECT_PUT], 4);
 }
 
+/* After a local flush or a request, the buffer may hold other bytes than the put on its way. */
+static void a_buffer_that_was_given_back_is_no_repeat(void **state) {
+    (void)state;
+    weft_shape block = {LARGE, NULL};
+    weft_request *request;
+    wire.network.can.puts_complete_remotely = false;
+    OK(weft_lock_all(window, WEFT_NO_CHECK));
+    put_large(0, 0);
+    finish_transfers();
+    put_large(0, 0);
+    assert_int_equal(wire.started[WEFT_DIRECT_FLUSH], 0);
+    OK(weft_flush_local(window, TARGET));
+    OK(weft_put_shaped(window, TARGET, 0, block, buffers[0], block, &request));
+    assert_int_equal(wire.started[WEFT_DIRECT_FLUSH], 1);
+    OK(weft_wait(&request, NULL));
+    put_large(0, 0);
+    assert_int_equal(wire.started[WEFT_DIRECT_FLUSH], 2);
+}
+
 static void a_fragment_stays_behind_a_put_until_that_is_visible(void **state) {
     (void)state;
     wire.holds_transfers = true;
@@ -138,6 +157,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TRANSFER_SCRIPT(the_usual_streams_never_wait),
         TRANSFER_SCRIPT(a_put_of_other_bytes_waits_unless_order_is_free),
+        TRANSFER_SCRIPT(a_buffer_that_was_given_back_is_no_repeat),
         TRANSFER_SCRIPT(a_fragment_stays_behind_a_put_until_that_is_visible),
         TRANSFER_SCRIPT(only_remote_completion_takes_a_flush_transfer),
         TRANSFER_SCRIPT(without_progress_threads_calls_wait_for_departure),
