@@ -26,9 +26,11 @@ weft_rank_test(rma.threads PROGRAM rma_threads LABELS threads)
 weft_rank_test(rma.threads.tiny PROGRAM rma_threads IN queues LABELS threads
   ENV WEFT_FRAGMENT_SIZE=256 WEFT_FRAGMENT_MEMORY=4K WEFT_NETWORK_DEPTH=1 WEFT_SINGLE_COPY=no)
 
-rma_program(rma_waits waits.c)
-weft_rank_test(rma.waits PROGRAM rma_waits RANKS 2 IN node queues fabric LABELS threads
-  ENV WEFT_SPIN_TIME=0)
+# It watches a word while a put, which is a plain store, changes it: a race, to ThreadSanitizer.
+if(NOT WEFT_SANITIZE MATCHES thread)
+  rma_program(rma_waits waits.c)
+  weft_rank_test(rma.waits PROGRAM rma_waits RANKS 2 IN node queues fabric ENV WEFT_SPIN_TIME=0)
+endif()
 
 rma_program(rma_departure departure.c)
 weft_rank_test(rma.departure PROGRAM rma_departure RANKS 2 IN node fabric ENV WEFT_HELPER=no)
