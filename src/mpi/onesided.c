@@ -97,7 +97,7 @@ __attribute__((noinline)) static int general(const char *function, MPI_Win handl
     int code = check_call(call, &shapes);
     if (!code)
         code = weft_mpi_code(issue(window->window, call, &shapes, call->request ? &request : NULL));
-    if (!code && call->request) code = weft_mpi_request_wrap(request, call->request);
+    if (!code && call->request) code = weft_mpi_request_wrap(request, handle, call->request);
     return weft_mpi_raise_on(&window->object, function, code);
 }
 
@@ -229,7 +229,8 @@ int MPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, void
 static inline int wrap(const struct weft_mpi_window *window, const char *function,
                        weft_status status, weft_request *request, MPI_Request *handle) {
     *handle = MPI_REQUEST_NULL;
-    int code = status == WEFT_OK ? weft_mpi_request_wrap(request, handle) : weft_mpi_code(status);
+    int code = status == WEFT_OK ? weft_mpi_request_wrap(request, window->object.handle, handle)
+                                 : weft_mpi_code(status);
     return code ? weft_mpi_raise_on(&window->object, function, code) : MPI_SUCCESS;
 }
 

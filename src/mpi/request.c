@@ -21,21 +21,25 @@ void weft_mpi_request_unprepare(struct weft_mpi_request *request) {
     weft_mpi_comm_release(request->persistent.comm);
 }
 
-int weft_mpi_request_wrap(weft_request *request, MPI_Request *handle) {
+int weft_mpi_request_wrap(weft_request *request, MPI_Win window, MPI_Request *handle) {
     struct weft_mpi_request *wrapper;
-    int code = weft_mpi_request_new(WEFT_MPI_OTHER_REQUEST, NULL, &wrapper);
+    int code = weft_mpi_request_new(WEFT_MPI_WINDOW_REQUEST, NULL, &wrapper);
     if (code) {
         if (request) weft_request_free(&request);
         return code;
     }
     wrapper->inner = request;
+    wrapper->window = window;
     *handle = wrapper->handle;
     return MPI_SUCCESS;
 }
 
-const struct weft_mpi_comm *weft_mpi_request_comm(const struct weft_mpi_request *request) {
-    if (request->is_persistent) return request->persistent.comm;
-    return weft_mpi_comm_of(request->comm_handle) == request->comm ? request->comm : NULL;
+const struct weft_mpi_object *weft_mpi_request_owner(const struct weft_mpi_request *request) {
+    if (request->kind == WEFT_MPI_WINDOW_REQUEST)
+        return weft_mpi_object_of(WEFT_MPI_WINDOW, request->window);
+    if (request->is_persistent) return &request->persistent.comm->object;
+    const struct weft_mpi_comm *comm = request->comm;
+    return comm && weft_mpi_comm_of(request->comm_handle) == comm ? &comm->object : NULL;
 }
 
 static int find(const MPI_Request *handle, struct weft_mpi_request **request) {
@@ -56,7 +60,7 @@ static int start(const char *function, const MPI_Request *handle) {
         code = weft_mpi_transfer_start(&request->persistent, &request->inner);
         request->is_active = code == MPI_SUCCESS;
     }
-    return code ? weft_mpi_raise(weft_mpi_request_comm(request), function, code) : code;
+    return code ? weft_mpi_raise_on(weft_mpi_request_owner(request), function, code) : code;
 }
 
 int MPI_Start(MPI_Request *request) { return start(__func__, request); }
@@ -90,15 +94,16 @@ int MPI_Cancel(MPI_Request *request) {
     struct weft_mpi_request *cancelled;
     int code = find(request, &cancelled);
     if (!cancelled) return weft_mpi_raise(NULL, __func__, code);
-    const struct weft_mpi_comm *comm = weft_mpi_request_comm(cancelled);
-    if (!cancelled->is_active || cancelled->kind == WEFT_MPI_OTHER_REQUEST) {
+    const struct weft_mpi_object *owner = weft_mpi_request_owner(cancelled);
+    if (!cancelled->is_active || cancelled->kind == WEFT_MPI_OTHER_REQUEST ||
+        cancelled->kind == WEFT_MPI_WINDOW_REQUEST) {
         code = weft_mpi_error(MPI_ERR_REQUEST, "%s cannot be cancelled",
                               cancelled->is_active ? "a collective or one-sided operation"
                                                    : "an inactive request");
     } else if (cancelled->inner) {
         code = weft_mpi_callback_code(weft_request_cancel(cancelled->inner));
     }
-    return weft_mpi_raise(comm, __func__, code);
+    return weft_mpi_raise_on(owner, __func__, code);
 }
 
 static void destroy(void *object) {

@@ -10,6 +10,7 @@
 enum weft_mpi_request_kind {
     WEFT_MPI_VACANT, /* kept for reuse, with its handle */
     WEFT_MPI_OTHER_REQUEST,
+    WEFT_MPI_WINDOW_REQUEST,
     WEFT_MPI_SEND_REQUEST,
     WEFT_MPI_RECEIVE_REQUEST,
     WEFT_MPI_GENERALIZED_REQUEST
@@ -38,6 +39,7 @@ struct weft_mpi_request {
         struct weft_mpi_request *next_vacant;
         struct weft_mpi_transfer persistent; /* holds its communicator and its type */
         struct weft_mpi_callbacks callbacks;
+        MPI_Win window;
     };
 };
 
@@ -83,10 +85,10 @@ static inline void weft_mpi_request_recycle(struct weft_mpi_request *request) {
 
 /* Makes an MPI request, with an empty status, of a one-sided operation's. Null stands for one that
  * is already complete. It takes over the request even if it fails. */
-int weft_mpi_request_wrap(weft_request *request, MPI_Request *handle);
+int weft_mpi_request_wrap(weft_request *request, MPI_Win window, MPI_Request *handle);
 
 /* Where the request's errors go; null for MPI_COMM_WORLD. */
-const struct weft_mpi_comm *weft_mpi_request_comm(const struct weft_mpi_request *request);
+const struct weft_mpi_object *weft_mpi_request_owner(const struct weft_mpi_request *request);
 
 /* The code for the outcome of a request of Weft. */
 static inline int weft_mpi_outcome(const weft_request_info *info) {

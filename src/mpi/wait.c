@@ -27,7 +27,7 @@ static inline void fill(const struct weft_mpi_request *request, const weft_reque
 /* The first failure among the requests of a call. */
 struct failure {
     int code;
-    const struct weft_mpi_comm *comm;
+    const struct weft_mpi_object *owner;
 };
 
 /* Reports a finished request and ends it. Returns its code. */
@@ -35,7 +35,7 @@ static inline int retire(struct weft_mpi_request *request, MPI_Request *handle,
                          const weft_request_info *info, MPI_Status *status,
                          struct failure *failure) {
     int code = info ? weft_mpi_outcome(info) : MPI_SUCCESS;
-    if (code && !failure->code) *failure = (struct failure){code, weft_mpi_request_comm(request)};
+    if (code && !failure->code) *failure = (struct failure){code, weft_mpi_request_owner(request)};
     fill(request, info, status);
     request->inner = NULL;
     request->is_active = false;
@@ -76,7 +76,7 @@ static inline int complete_one(const char *function, MPI_Request *handle, int *f
     }
     struct failure failure = {0};
     retire(request, handle, request->inner ? &info : NULL, status, &failure);
-    return weft_mpi_raise(failure.comm, function, failure.code);
+    return failure.code ? weft_mpi_raise_on(failure.owner, function, failure.code) : MPI_SUCCESS;
 }
 
 int weft_mpi_wait(const char *function, MPI_Request *handle, MPI_Status *status) {
@@ -108,7 +108,7 @@ int MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status) {
     *flag = done;
     if (done) fill(found, found->inner ? &info : NULL, status);
     code = done ? weft_mpi_outcome(&info) : weft_mpi_code(outcome);
-    return weft_mpi_raise(weft_mpi_request_comm(found), __func__, code);
+    return weft_mpi_raise_on(weft_mpi_request_owner(found), __func__, code);
 }
 
 enum { FEW = 32 };
@@ -171,7 +171,7 @@ static int open_batch(struct batch *batch, const char *function, int count, MPI_
 static int close_batch(struct batch *batch, int code, bool has_many_statuses) {
     if (batch->inners != batch->few_inners) free(batch->inners);
     if (!batch->failure.code) return weft_mpi_raise(NULL, batch->function, code);
-    code = weft_mpi_raise(batch->failure.comm, batch->function, batch->failure.code);
+    code = weft_mpi_raise_on(batch->failure.owner, batch->function, batch->failure.code);
     return has_many_statuses ? MPI_ERR_IN_STATUS : code;
 }
 

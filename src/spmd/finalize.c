@@ -1,5 +1,6 @@
 /* Shutdown: delivers what was sent, then takes the layers down from the top. */
 #include "am/am.h"
+#include "base/error.h"
 #include "boot/boot.h"
 #include "dispatch/dispatch.h"
 #include "message/message.h"
@@ -8,6 +9,8 @@
 #include "spmd/job.h"
 #include "spmd/layers.h"
 #include "weft/collective.h"
+
+#include <stdio.h>
 
 /* A handler may answer with a message of its own, so one round is not enough. The same sum tells
  * all ranks whether any wants the summary of counters, which takes all of them. */
@@ -48,7 +51,10 @@ weft_status weft_finalize(void) {
     weft_status status = weft_call_begin(__func__);
     if (status != WEFT_OK) return status;
     struct weft_worker *worker = weft_call_worker();
-    weft_rma_drain(worker);
+    /* An operation that fails here keeps no rank from finalizing, so it is reported last. */
+    char detail[WEFT_DETAIL_SIZE];
+    weft_status drained = weft_rma_drain(worker);
+    if (drained != WEFT_OK) snprintf(detail, sizeof detail, "%s", weft_error_detail());
     weft_am_close(worker);
     weft_worker_leave(worker);
 
@@ -62,5 +68,5 @@ weft_status weft_finalize(void) {
     if (wants_summary) weft_report_counters();
     status = weft_final_barrier(worker);
     take_down(worker);
-    return status;
+    return status == WEFT_OK && drained != WEFT_OK ? weft_fail_as(drained, detail) : status;
 }

@@ -190,6 +190,22 @@ static void a_refused_put_fails_its_flush(void) {
     close_window();
 }
 
+static void a_request_fails_through_its_window(void) {
+    MPI_Aint cell = open_dynamic_window();
+    long data[2] = {1, 2};
+    MPI_Request request;
+    MPI_Status status;
+    OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL));
+    OK(MPI_Rput(data, 2, MPI_LONG, next_rank(), cell, 2, MPI_LONG, window, &request));
+    FAILS(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_ERR_RMA_RANGE, "not attached");
+    OK(MPI_Rget(data, 2, MPI_LONG, next_rank(), cell, 2, MPI_LONG, window, &request));
+    CHECK_EQUAL(MPI_Waitall(1, &request, &status), MPI_ERR_IN_STATUS);
+    FAILS(status.MPI_ERROR, MPI_ERR_RMA_RANGE, "not attached");
+    CHECK(data[0] == 1 && data[1] == 2);
+    OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
+    close_window();
+}
+
 const struct mpi_case onesided_cases[] = {
     {"puts_and_gets", puts_and_gets},
     {"every_operation", every_operation},
@@ -198,4 +214,5 @@ const struct mpi_case onesided_cases[] = {
     {"with_requests", with_requests},
     {"bad_operations", bad_operations},
     {"a_refused_put_fails_its_flush", a_refused_put_fails_its_flush},
+    {"a_request_fails_through_its_window", a_request_fails_through_its_window},
     {NULL, NULL}};

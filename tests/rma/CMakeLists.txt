@@ -35,6 +35,9 @@ endif()
 rma_program(rma_departure departure.c)
 weft_rank_test(rma.departure PROGRAM rma_departure RANKS 2 IN node fabric ENV WEFT_HELPER=no)
 
+rma_program(rma_finalize finalize.c)
+weft_rank_test(rma.finalize PROGRAM rma_finalize RANKS 2 IN node fabric)
+
 foreach(part losses transfers growth)
   weft_unit_test(rma_${part} scripted/${part}.c scripted/script.c ../fuzz/rank.c ../fuzz/wire.c)
 endforeach()
