@@ -29,6 +29,10 @@ static void on_fatal_error(void) { sim_fail("the library ended the job"); }
 
 static void adopt_settings(const struct weft_settings *drawn) {
     weft_settings.network_depth = drawn->network_depth;
+    uint64_t s = sim_world()->seed / 2;
+    weft_settings.lock_gate = s % 4 != 3;
+    weft_settings.lock_gate_timeout = s % 4 == 2 ? 20000 : 0;
+    weft_settings.log_level = 0;
     weft_settings.spin_time = drawn->spin_time;
     weft_settings.helper_delay = drawn->helper_delay;
     weft_settings.shm_direct = drawn->shm_direct;

@@ -2,6 +2,7 @@
 #include "program.h"
 
 #include <string.h>
+#include "base/settings.h"
 
 static uint64_t word_at(struct place place, size_t word) {
     return place.part->displacement + word * sizeof(int64_t);
@@ -180,7 +181,19 @@ static void nest(void) {
     OK(weft_unlock(inner.window, inner.rank));
 }
 
+static void nest_same(int window) {
+    struct place outer = place_at(window, 1), inner = place_at(window, -1);
+    if (outer.rank == inner.rank) return;
+    lock(outer, WEFT_LOCK_EXCLUSIVE);
+    lock(inner, WEFT_LOCK_EXCLUSIVE);
+    stay_inside(outer, true);
+    add_burst(inner);
+    OK(weft_unlock(outer.window, outer.rank));
+    stay_inside(inner, true);
+    OK(weft_unlock(inner.window, inner.rank));
+}
 void passive_step(bool nests_locks) {
+    if (!nests_locks && weft_settings.lock_gate && !weft_settings.lock_gate_timeout && sim_random(3) == 0) nest_same((int)sim_random(SIM_WINDOWS));
     int window = (int)sim_random(SIM_WINDOWS);
     uint64_t choice = sim_random(5);
     if (choice == 0) increment(any_place(window));
