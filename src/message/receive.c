@@ -18,7 +18,7 @@ static void unpack(struct weft_transfer *receive, const void *packed, size_t byt
     receive->moved += bytes;
 }
 
-void weft_send_fin(struct weft_endpoint *sender, uint64_t send, enum weft_outcome outcome) {
+void weft_send_fin(struct weft_endpoint *sender, uint64_t send, enum weft_fin_outcome outcome) {
     struct weft_fin record = {send, outcome};
     if (send != 0) weft_record_send(sender, WEFT_KIND_FIN, &record, sizeof record);
 }

@@ -40,7 +40,7 @@ void weft_receives_start(struct weft_worker *worker);
 void weft_receive_end_streaming(struct weft_transfer *receive, enum weft_stage end);
 
 /* Ends a rendezvous. Does nothing for an eager message, whose `send` is 0. */
-void weft_send_fin(struct weft_endpoint *sender, uint64_t send, enum weft_outcome outcome);
+void weft_send_fin(struct weft_endpoint *sender, uint64_t send, enum weft_fin_outcome outcome);
 
 /* operation.c */
 

@@ -168,7 +168,7 @@ void weft_unexpected_free(weft_message *message) {
     free(message);
 }
 
-static void discard(weft_message *message, enum weft_outcome outcome) {
+static void discard(weft_message *message, enum weft_fin_outcome outcome) {
     weft_unexpected_take(message);
     weft_send_fin(message->incoming.source, message->incoming.rts.send, outcome);
     weft_unexpected_free(message);

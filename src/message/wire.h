@@ -39,7 +39,7 @@ struct weft_rts {
     uint64_t send; /* the sender's handle; never 0 */
 };
 
-enum weft_outcome { WEFT_FIN_RECEIVED, WEFT_FIN_CANCELLED, WEFT_FIN_REFUSED };
+enum weft_fin_outcome { WEFT_FIN_RECEIVED, WEFT_FIN_CANCELLED, WEFT_FIN_REFUSED };
 
 struct weft_fin {
     uint64_t send;

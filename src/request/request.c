@@ -46,6 +46,10 @@ void weft_request_finish(weft_request *request, const weft_request_info *info, c
         settle(request);
 }
 
+bool weft_request_is_heard(const weft_request *request) {
+    return request->has_handle || request->has_callback;
+}
+
 weft_status weft_request_outcome(weft_request *request, weft_request_info *info) {
     *info = request->info;
     if (request->is_generalized)

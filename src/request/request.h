@@ -13,6 +13,9 @@ struct weft_request_ops {
     void (*describe)(void *operation, char *text, size_t size);
 };
 
+/* What null requests and plain successes report. */
+#define WEFT_EMPTY_INFO ((weft_request_info){.source = -1, .tag = -1})
+
 /* `ops` may be null, and is not used after weft_request_finish. */
 weft_status weft_request_new(struct weft_worker *worker, const struct weft_request_ops *ops,
                              void *operation, weft_request **request);
@@ -20,6 +23,9 @@ weft_status weft_request_new(struct weft_worker *worker, const struct weft_reque
 /* Ends the maker's part, from any polling thread. `info` is null for plain success; if its status
  * is a failure, `detail` says why. */
 void weft_request_finish(weft_request *request, const weft_request_info *info, const char *detail);
+
+/* Whether the program can still learn the outcome, through its handle or a callback. */
+bool weft_request_is_heard(const weft_request *request);
 
 void weft_requests_start(struct weft_worker *worker);
 

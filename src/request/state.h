@@ -68,9 +68,6 @@ struct weft_requests {
     _Atomic(weft_request *) completed;
 };
 
-/* What null requests and plain successes report. */
-#define WEFT_EMPTY_INFO ((weft_request_info){.source = -1, .tag = -1})
-
 /* pool.c */
 void weft_request_release(weft_request *request);
 void weft_request_pool_stop(struct weft_requests *requests);

@@ -3,7 +3,7 @@
 #include "base/allocate.h"
 #include "base/error.h"
 #include "base/settings.h"
-#include "request/state.h"
+#include "request/request.h"
 #include "rma/access/channel.h"
 
 #include <inttypes.h>
@@ -96,7 +96,7 @@ void weft_channel_finish_on_answer(struct weft_channel *channel, weft_request *r
 static weft_status outcome_of(struct weft_channel *channel, const struct pending *pending) {
     if (pending->refused.start == pending->refused.end) return WEFT_OK;
     /* The error of a request that the program has freed would reach nobody. */
-    if (!pending->request->has_handle && !pending->request->has_callback)
+    if (!weft_request_is_heard(pending->request))
         keep_for_flush(channel, pending->group % 2, pending->refused);
     return refusal("an operation", channel, pending->refused, 1);
 }
