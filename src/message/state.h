@@ -27,7 +27,7 @@ struct weft_messages {
 void weft_sends_start(struct weft_worker *worker);
 
 /* Ends a send that has a handle: it has been announced, and awaits the receiver's word. */
-void weft_send_end_announced(struct weft_transfer *send, enum weft_stage end);
+void weft_send_end_announced(struct weft_transfer *send, enum weft_stage stage);
 
 /* matching.c */
 

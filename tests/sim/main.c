@@ -61,6 +61,8 @@ static void draw_settings(struct weft_settings *settings) {
     settings->fragment_memory = one_of(4096, 16384, 2 << 20);
     settings->lock_queue_entries = one_of(1, 2, 256);
     settings->lock_queue_memory = one_of(0, 200, 1 << 20);
+    settings->lock_gate = sim_random(4) != 0;
+    settings->lock_gate_timeout = one_of(0, 0, 20000);
 }
 
 static void *zeroed(size_t count, size_t size) {

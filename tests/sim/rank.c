@@ -29,10 +29,6 @@ static void on_fatal_error(void) { sim_fail("the library ended the job"); }
 
 static void adopt_settings(const struct weft_settings *drawn) {
     weft_settings.network_depth = drawn->network_depth;
-    uint64_t s = sim_world()->seed / 2;
-    weft_settings.lock_gate = s % 4 != 3;
-    weft_settings.lock_gate_timeout = s % 4 == 2 ? 20000 : 0;
-    weft_settings.log_level = 0;
     weft_settings.spin_time = drawn->spin_time;
     weft_settings.helper_delay = drawn->helper_delay;
     weft_settings.shm_direct = drawn->shm_direct;
@@ -41,6 +37,10 @@ static void adopt_settings(const struct weft_settings *drawn) {
     weft_settings.fragment_memory = drawn->fragment_memory;
     weft_settings.lock_queue_entries = drawn->lock_queue_entries;
     weft_settings.lock_queue_memory = drawn->lock_queue_memory;
+    weft_settings.lock_gate = drawn->lock_gate;
+    weft_settings.lock_gate_timeout = drawn->lock_gate_timeout;
+    /* A gate that times out is meant to open, and its warnings would flood the output. */
+    if (drawn->lock_gate_timeout) weft_settings.log_level = WEFT_LOG_ERROR;
 }
 
 static void start(int rank) {

@@ -2,7 +2,6 @@
 #include "program.h"
 
 #include <string.h>
-#include "base/settings.h"
 
 static uint64_t word_at(struct place place, size_t word) {
     return place.part->displacement + word * sizeof(int64_t);
@@ -167,10 +166,7 @@ static void share_all(int window) {
     check_delivered(places[0], &letters[0]);
 }
 
-/* Always in the order of the windows, which must be enough to rule out deadlock. */
-static void nest(void) {
-    struct place outer = any_place(0);
-    struct place inner = any_place(1);
+static void nest(struct place outer, struct place inner) {
     lock(outer, WEFT_LOCK_EXCLUSIVE);
     lock(inner, WEFT_LOCK_EXCLUSIVE);
     stay_inside(outer, true);
@@ -181,25 +177,29 @@ static void nest(void) {
     OK(weft_unlock(inner.window, inner.rank));
 }
 
-static void nest_same(int window) {
-    struct place outer = place_at(window, 1), inner = place_at(window, -1);
-    if (outer.rank == inner.rank) return;
-    lock(outer, WEFT_LOCK_EXCLUSIVE);
-    lock(inner, WEFT_LOCK_EXCLUSIVE);
-    stay_inside(outer, true);
-    add_burst(inner);
-    OK(weft_unlock(outer.window, outer.rank));
-    stay_inside(inner, true);
-    OK(weft_unlock(inner.window, inner.rank));
+/* Always in the order of the windows, which must be enough to rule out deadlock. */
+static void nest_across_windows(void) {
+    struct place outer = any_place(0);
+    nest(outer, any_place(1));
 }
+
+/* Writers all take rank 0 last, so only a lock-all can close a cycle, and the gate must prevent
+ * that. */
+static void nest_against_lock_all(int window) {
+    const struct weft_settings *settings = &sim_world()->settings;
+    struct place outer = place_at(window, 1), inner = place_at(window, -1);
+    if (settings->lock_gate && !settings->lock_gate_timeout && outer.rank != inner.rank)
+        nest(outer, inner);
+}
+
 void passive_step(bool nests_locks) {
-    if (!nests_locks && weft_settings.lock_gate && !weft_settings.lock_gate_timeout && sim_random(3) == 0) nest_same((int)sim_random(SIM_WINDOWS));
+    if (!nests_locks && sim_random(3) == 0) nest_against_lock_all((int)sim_random(SIM_WINDOWS));
     int window = (int)sim_random(SIM_WINDOWS);
     uint64_t choice = sim_random(5);
     if (choice == 0) increment(any_place(window));
     if (choice == 1) stamp(any_place(window));
     if (choice == 2) share(any_place(window));
-    if (choice == 3 && nests_locks) nest();
+    if (choice == 3 && nests_locks) nest_across_windows();
     if (choice == 3 && !nests_locks) share_all(window);
     if (choice == 4) overlap(place_at(window, (int)sim_random(REACH)));
     dawdle();
