@@ -61,6 +61,20 @@ weft_status weft_progress(void) {
     return WEFT_OK;
 }
 
+struct condition {
+    struct weft_worker *worker;
+    bool (*done)(void *context);
+    void *context;
+};
+
+static bool ask_condition(void *context) {
+    const struct condition *condition = context;
+    condition->worker->waits.in_condition = true;
+    bool done = condition->done(condition->context);
+    condition->worker->waits.in_condition = false;
+    return done;
+}
+
 static void describe_condition(void *context, char *text, size_t size) {
     (void)context;
     snprintf(text, size, "the condition of weft_progress_until");
@@ -71,6 +85,8 @@ weft_status weft_progress_until(bool (*done)(void *context), void *context) {
     if (status != WEFT_OK) return status;
     if (!done)
         return weft_call_end(weft_fail(WEFT_ERR_ARGUMENT, "weft_progress_until: done is null"));
-    struct weft_waiter waiter = {done, describe_condition, context, .watches_windows = true};
-    return weft_call_end(weft_await(weft_call_worker(), &waiter));
+    struct condition condition = {weft_call_worker(), done, context};
+    struct weft_waiter waiter = {ask_condition, describe_condition, &condition,
+                                 .watches_windows = true};
+    return weft_call_end(weft_await(condition.worker, &waiter));
 }

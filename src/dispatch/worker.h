@@ -74,6 +74,7 @@ struct weft_waits {
     unsigned waiters;  /* threads of the program in weft_await */
     unsigned sleepers; /* those of them that sleep */
     bool slept_briefly;
+    bool in_condition; /* the lock's holder is in the program's condition of weft_progress_until */
     atomic_uint reports_asked;
 };
 

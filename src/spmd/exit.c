@@ -121,7 +121,13 @@ void weft_exit(int status) {
 
     if (status != 0 && !job_is_ending()) weft_hold_for_debugger(WEFT_DEBUG_AT_ERROR);
     weft_set_status_once(&weft_ending.wish, status);
-    bool in_handler = weft_am_is_in_handler(weft_call_worker());
+    struct weft_worker *worker = weft_call_worker();
+    /* That wait will never go on, and the protocol thread needs its lock. */
+    if (weft_worker_is_held(worker) && worker->waits.in_condition) {
+        worker->waits.in_condition = false;
+        weft_worker_leave(worker);
+    }
+    bool in_handler = weft_am_is_in_handler(worker);
     bool is_exit_thread = !in_handler && !atomic_exchange(&weft_ending.has_exit_thread, true);
     if (!weft_ending_begin()) weft_set_status_once(&weft_ending.status, weft_ending.wish);
     if (is_exit_thread) run_exit_thread(NULL);
@@ -130,7 +136,7 @@ void weft_exit(int status) {
     /* The poll that called the handler must finish before the protocol thread can have the worker's
      * lock. */
     weft_ending_start_exit_thread();
-    weft_am_abandon_handler(weft_call_worker());
+    weft_am_abandon_handler(worker);
 }
 
 void weft_exit_if_ending(void) {

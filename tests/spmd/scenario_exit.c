@@ -44,6 +44,11 @@ static void leave(int status) {
 
 static void finalize_at_exit(void) { OK(weft_finalize()); }
 
+static bool exit_in_condition(void *context) {
+    (void)context;
+    weft_exit(wanted_status);
+}
+
 static void exit_in_handler(const weft_am *message, void *context) {
     (void)message, (void)context;
     weft_exit(wanted_status);
@@ -89,6 +94,8 @@ static void end_the_job(int64_t first_pid) {
     } else if (manner_is("thread")) {
         CHECK(pthread_create(&thread, NULL, exit_in_thread, NULL) == 0);
         OK(weft_barrier(weft_world()));
+    } else if (manner_is("condition")) {
+        OK(weft_progress_until(exit_in_condition, NULL));
     } else {
         weft_exit(wanted_status);
     }

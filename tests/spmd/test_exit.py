@@ -32,7 +32,7 @@ class Orderly(JobTest):
             self.assertEqual(run(*launcher, SCENARIO, "exit", 256, "default_function").status, 1)
 
     def test_from_anywhere(self):
-        for manner in "handler", "helper_handler", "thread", "callback_exits":
+        for manner in "handler", "helper_handler", "thread", "condition", "callback_exits":
             self.check(manner)
         self.check("handler", nodes=2)
         self.check("compute", ranks=1)
