@@ -10,7 +10,7 @@ enum step {
     RECORD,
     FRAME,
     POLL,
-    HELPER_POLL,
+    BACKGROUND_POLL,
     FILL,
     DIRECT,
     HANDLER,
@@ -76,7 +76,7 @@ static void take_step(struct input *input) {
     if (step == RECORD) deliver_record(input);
     if (step == FRAME) deliver_frame(input);
     if (step == POLL) REQUIRE(weft_progress() == WEFT_OK);
-    if (step == HELPER_POLL) poll_in_background();
+    if (step == BACKGROUND_POLL) poll_in_background();
     if (step == FILL) wire.is_full = !wire.is_full;
     if (step == DIRECT) wire.has_direct = !wire.has_direct;
     if (step == HANDLER) rank_register_handler(take_below(input, WEFT_AM_HANDLERS));
