@@ -42,7 +42,8 @@ WEFT_API weft_status weft_test_some(size_t count, weft_request **requests, size_
 /* Like weft_test, but keeps the request. */
 WEFT_API weft_status weft_request_peek(weft_request *request, bool *done, weft_request_info *info);
 
-/* Gives up the handle. The operation still finishes. */
+/* Gives up the handle. The operation still finishes. If it is one that a dynamic window has already
+ * refused, and nothing has reported that, this returns the error; the handle is given up anyway. */
 WEFT_API weft_status weft_request_free(weft_request **request);
 
 /* Asks for cancellation. The request must still be waited for or freed. */

@@ -79,6 +79,8 @@ int MPI_Request_free(MPI_Request *request) {
     int code = find(request, &freed);
     if (!freed) return weft_mpi_raise(NULL, __func__, code);
     weft_request *inner = freed->inner;
+    const struct weft_mpi_object *window =
+        freed->kind == WEFT_MPI_WINDOW_REQUEST ? weft_mpi_request_owner(freed) : NULL;
     /* A generalized request keeps its handle for MPI_Grequest_complete, until its free callback. */
     if (freed->kind == WEFT_MPI_GENERALIZED_REQUEST) {
         freed->callbacks.is_abandoned = true;
@@ -87,7 +89,7 @@ int MPI_Request_free(MPI_Request *request) {
     }
     *request = MPI_REQUEST_NULL;
     if (inner) code = weft_mpi_callback_code(weft_request_free(&inner));
-    return weft_mpi_raise(NULL, __func__, code);
+    return code ? weft_mpi_raise_on(window, __func__, code) : code;
 }
 
 int MPI_Cancel(MPI_Request *request) {

@@ -40,6 +40,7 @@ weft_status weft_request_new(struct weft_worker *worker, const struct weft_reque
     made->has_handle = true;
     made->is_generalized = false;
     made->has_callback = false;
+    made->must_be_read = false;
     made->claim = NULL;
     made->info = WEFT_EMPTY_INFO;
     made->ops = ops;

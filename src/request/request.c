@@ -50,12 +50,20 @@ bool weft_request_is_heard(const weft_request *request) {
     return request->has_handle || request->has_callback;
 }
 
+void weft_request_require_reading(weft_request *request) { request->must_be_read = true; }
+
+static weft_status read_failure(weft_request *request) {
+    request->must_be_read = false;
+    return weft_fail_as(request->info.status,
+                        request->detail ? request->detail : "the operation failed");
+}
+
 weft_status weft_request_outcome(weft_request *request, weft_request_info *info) {
     *info = request->info;
     if (request->is_generalized)
         weft_generalized_query(request, info);
     else if (info->status != WEFT_OK)
-        weft_fail_as(info->status, request->detail ? request->detail : "the operation failed");
+        read_failure(request);
     return info->status;
 }
 
@@ -138,6 +146,7 @@ weft_status weft_request_free(weft_request **request) {
     *request = NULL;
     freed->has_handle = false;
     if (freed->is_generalized) status = weft_generalized_abandon(freed);
+    if (freed->must_be_read && !freed->has_callback) status = read_failure(freed);
     weft_request_release(freed);
     return weft_call_end(status);
 }

@@ -27,6 +27,10 @@ void weft_request_finish(weft_request *request, const weft_request_info *info, c
 /* Whether the program can still learn the outcome, through its handle or a callback. */
 bool weft_request_is_heard(const weft_request *request);
 
+/* For a request that is about to fail, if nothing else will tell the program. Should the program
+ * free it without having read the outcome, weft_request_free returns the failure. */
+void weft_request_require_reading(weft_request *request);
+
 void weft_requests_start(struct weft_worker *worker);
 
 /* The first runs the completion callbacks that are due. The second frees every request, without

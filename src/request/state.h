@@ -38,6 +38,7 @@ struct weft_request {
     bool has_handle;
     bool is_generalized;
     bool has_callback;
+    bool must_be_read; /* see weft_request_require_reading */
     struct weft_request_claim *claim;
     weft_request_info info;
     char *detail;

@@ -202,6 +202,9 @@ static void a_request_fails_through_its_window(void) {
     CHECK_EQUAL(MPI_Waitall(1, &request, &status), MPI_ERR_IN_STATUS);
     FAILS(status.MPI_ERROR, MPI_ERR_RMA_RANGE, "not attached");
     CHECK(data[0] == 1 && data[1] == 2);
+    OK(MPI_Rput(data, 2, MPI_LONG, next_rank(), cell, 2, MPI_LONG, window, &request));
+    OK(MPI_Win_flush(next_rank(), window));
+    FAILS(MPI_Request_free(&request), MPI_ERR_RMA_RANGE, "not attached");
     OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
     close_window();
 }

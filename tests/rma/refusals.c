@@ -150,20 +150,45 @@ static void an_error_stays_with_its_operation(void) {
 
 static void no_error_is_lost(void) {
     struct fixture f = fixture_open(DYNAMIC, WORD);
-    int64_t word = 0;
     OK(weft_lock_all(f.window, 0));
     for (int i = 0; i < 3; i++) put_outside(&f, f.next);
     CHECK_EQUAL(get_word(&f, f.next, 0), 0);
     OK(weft_flush_local_all(f.window));
     FAILS(weft_flush_all(f.window), WEFT_ERR_RANGE, "refused 3 operations");
-    weft_request *request = start_put(&f, WORD, &word, WORD);
-    OK(weft_request_free(&request));
-    FAILS(weft_flush(f.window, f.next), WEFT_ERR_RANGE, "not attached");
     put_outside(&f, f.next);
     put_outside(&f, f.previous);
     FAILS(weft_unlock_all(f.window), WEFT_ERR_RANGE, "not attached");
     const char *first = strstr(weft_error_detail(), "not attached");
     CHECK(f.size == 2 || strstr(first + 1, "not attached"));
+    fixture_close(&f);
+}
+
+/* Nothing is answered before the post, so the request is sure to be pending. */
+static void the_epoch_reports_for_a_request_freed_while_pending(void) {
+    struct fixture f = fixture_open(DYNAMIC, WORD);
+    int64_t word = 0;
+    OK(weft_start(f.window, &f.next, 1, 0));
+    weft_request *request = start_put(&f, WORD, &word, WORD);
+    OK(weft_request_free(&request));
+    OK(weft_barrier(f.team));
+    OK(weft_post(f.window, &f.previous, 1, 0));
+    FAILS(end(&f, COMPLETE), WEFT_ERR_RANGE, "not attached");
+    fixture_close(&f);
+}
+
+static void freeing_a_finished_request_reports_an_unread_error(void) {
+    struct fixture f = fixture_open(DYNAMIC, WORD);
+    int64_t word = 0;
+    bool done;
+    OK(weft_lock_all(f.window, 0));
+    weft_request *unread = start_put(&f, WORD, &word, WORD);
+    weft_request *seen = start_put(&f, WORD, &word, WORD);
+    OK(weft_flush(f.window, f.next));
+    FAILS(weft_request_free(&unread), WEFT_ERR_RANGE, "not attached");
+    CHECK(!unread);
+    FAILS(weft_request_peek(seen, &done, NULL), WEFT_ERR_RANGE, "not attached");
+    OK(weft_request_free(&seen));
+    OK(weft_unlock_all(f.window));
     fixture_close(&f);
 }
 
@@ -247,6 +272,8 @@ const struct rank_case refusal_cases[] = {
     CASE(a_request_reports_an_unattached_address),
     CASE(an_error_stays_with_its_operation),
     CASE(no_error_is_lost),
+    CASE(the_epoch_reports_for_a_request_freed_while_pending),
+    CASE(freeing_a_finished_request_reports_an_unread_error),
     CASE(a_refused_fetch_leaves_its_result),
     CASE(a_layout_is_applied_whole_or_not_at_all),
     CASE(a_failed_creation_fails_everywhere),

@@ -95,9 +95,12 @@ void weft_channel_finish_on_answer(struct weft_channel *channel, weft_request *r
 
 static weft_status outcome_of(struct weft_channel *channel, const struct pending *pending) {
     if (pending->refused.start == pending->refused.end) return WEFT_OK;
-    /* The error of a request that the program has freed would reach nobody. */
-    if (!weft_request_is_heard(pending->request))
+    if (weft_request_is_heard(pending->request)) {
+        weft_request_require_reading(pending->request);
+    } else {
+        /* The error of a request that the program has freed would reach nobody. */
         keep_for_flush(channel, pending->group % 2, pending->refused);
+    }
     return refusal("an operation", channel, pending->refused, 1);
 }
 
