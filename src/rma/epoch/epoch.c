@@ -69,10 +69,20 @@ weft_status weft_epoch_first_touch(weft_window *window, int rank) {
     return WEFT_OK;
 }
 
-static bool notices_have_departed(void *context) {
-    const struct weft_endpoint *endpoint = context;
-    return !endpoint->senders[WEFT_LANE_WINDOW_REPLY].first &&
-           !endpoint->senders[WEFT_LANE_CONTROL].first && !weft_endpoint_has_unsent(endpoint);
+static bool has_queued_notices(const struct weft_endpoint *endpoint) {
+    return endpoint->senders[WEFT_LANE_WINDOW_REPLY].first ||
+           endpoint->senders[WEFT_LANE_CONTROL].first;
+}
+
+bool weft_epoch_has_queued_notices(const struct weft_worker *worker) {
+    for (struct weft_link *link = worker->outbox.stalled.first; link; link = link->next)
+        if (has_queued_notices(WEFT_CONTAINER(link, struct weft_endpoint, stalled_link)))
+            return true;
+    return false;
+}
+
+static bool notices_have_departed(void *endpoint) {
+    return !has_queued_notices(endpoint) && !weft_endpoint_has_unsent(endpoint);
 }
 
 static void describe_notices(void *context, char *text, size_t size) {

@@ -64,6 +64,9 @@ static inline weft_status weft_epoch_touch(weft_window *window, int rank) {
  * is lost. Without progress threads, nobody would send them after the call has returned. */
 void weft_epoch_await_notices(const weft_window *window, int rank);
 
+/* Whether any such notice, to any rank, has found no room yet. */
+bool weft_epoch_has_queued_notices(const struct weft_worker *worker);
+
 /* The outcome of a call that completes operations on several targets. It has the status of the
  * first failure, and the details of as many as fit. */
 struct weft_outcome {

@@ -96,15 +96,16 @@ static void start_release(struct weft_channel *channel) {
     }
 }
 
-__attribute__((always_inline)) static inline weft_status
-finish_release(const char *call, weft_window *window, struct weft_target *target) {
-    weft_status status = WEFT_OK;
-    struct weft_channel *channel = target->channel;
-    if (channel) {
-        status = weft_channel_await(channel, channel->opened);
-        if (status == WEFT_OK) status = weft_channel_take_refusals(call, channel, false);
-        assert(!channel->open && channel->transfers == 0);
-    }
+static inline weft_status finish_release(const char *call, struct weft_channel *channel) {
+    weft_status status = weft_channel_await(channel, channel->opened);
+    assert(!channel->open && channel->transfers == 0);
+    return status == WEFT_OK ? weft_channel_take_refusals(call, channel, false) : status;
+}
+
+/* Takes the target out of the epoch, and gives up what this rank holds for it in shared memory or
+ * at the gate. It does not poll, so any record that is sent meanwhile is its own. */
+__attribute__((always_inline)) static inline void leave_target(weft_window *window,
+                                                               struct weft_target *target) {
     enum weft_hold hold = (enum weft_hold)target->hold;
     weft_epoch_remove(window, target);
     if (target->guard && hold != WEFT_HOLD_NOTHING) {
@@ -115,14 +116,12 @@ finish_release(const char *call, weft_window *window, struct weft_target *target
         /* As in a flush; a release has this fence built in. */
         atomic_thread_fence(memory_order_seq_cst);
     }
-    return status;
 }
 
-/* A release may hand the lock or the gate to any rank. `sent_before` tells whether it has. */
-__attribute__((noinline)) static void await_grants(const weft_window *window,
-                                                   uint64_t sent_before) {
-    const struct weft_outbox *outbox = &window->worker->outbox;
-    if (outbox->records_sent == sent_before && !outbox->stalled.first) return;
+/* A release may hand the lock or the gate to any rank. One that has not must not wait, since other
+ * traffic to a rank that computes may take long to depart. */
+__attribute__((noinline)) static void await_grants(const weft_window *window, bool has_sent) {
+    if (!has_sent && !weft_epoch_has_queued_notices(window->worker)) return;
     for (int rank = 0; rank < window->size; rank++) weft_epoch_await_notices(window, rank);
 }
 
@@ -136,11 +135,15 @@ weft_status weft_unlock(weft_window *window, int rank) {
     if (weft_access_of(window) != WEFT_ACCESS_LOCK || !target->place || target->is_changing)
         return weft_call_end(weft_window_fail(WEFT_ERR_EPOCH, call, window,
                                               "rank %d is not locked by weft_lock", rank));
-    if (target->channel) start_release(target->channel);
-    uint64_t sent_before = weft_call_worker()->outbox.records_sent;
-    status = finish_release(call, window, target);
+    if (target->channel) {
+        start_release(target->channel);
+        status = finish_release(call, target->channel);
+    }
+    const struct weft_outbox *outbox = &weft_call_worker()->outbox;
+    uint64_t sent_before = outbox->records_sent;
+    leave_target(window, target);
     if (window->touched_count == 0) weft_set_access(window, WEFT_ACCESS_NONE);
-    if (!weft_settings.helper) await_grants(window, sent_before);
+    if (!weft_settings.helper) await_grants(window, outbox->records_sent != sent_before);
     weft_worker_leave(window->worker);
     if (status == WEFT_OK) weft_poll_now_and_then();
     return status;
@@ -184,16 +187,22 @@ weft_status weft_passive_release_all(const char *call, weft_window *window) {
         struct weft_channel *channel = window->targets[window->touched[i]].channel;
         if (channel) start_release(channel);
     }
-    uint64_t sent_before = window->worker->outbox.records_sent;
+    const struct weft_outbox *outbox = &window->worker->outbox;
+    bool has_sent = false;
     struct weft_outcome outcome;
     outcome.status = WEFT_OK;
     while (window->touched_count > 0) {
         struct weft_target *last = &window->targets[window->touched[window->touched_count - 1]];
-        weft_outcome_add(&outcome, finish_release(call, window, last));
+        if (last->channel) weft_outcome_add(&outcome, finish_release(call, last->channel));
+        uint64_t sent_before = outbox->records_sent;
+        leave_target(window, last);
+        has_sent |= outbox->records_sent != sent_before;
     }
+    uint64_t sent_before_gate = outbox->records_sent;
     weft_gate_leave_lock_all(window);
+    has_sent |= outbox->records_sent != sent_before_gate;
     weft_set_access(window, WEFT_ACCESS_NONE);
-    if (!weft_settings.helper) await_grants(window, sent_before);
+    if (!weft_settings.helper) await_grants(window, has_sent);
     return weft_outcome_status(&outcome);
 }
 

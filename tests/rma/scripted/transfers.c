@@ -151,6 +151,32 @@ static void without_progress_threads_calls_wait_for_departure(void **state) {
     assert_int_equal(wire.frames, 6);
 }
 
+/* The send waits for its departure, which stalls its endpoint. */
+static void an_unlock_that_grants_nothing_waits_for_no_departure(void **state) {
+    (void)state;
+    weft_request *send;
+    weft_settings.helper = false;
+    hold_frames();
+    OK(weft_send_start(weft_world(), OTHER, 0, buffers[0], 8, NULL, 0, &send));
+    OK(weft_lock(window, 0, WEFT_LOCK_EXCLUSIVE, 0));
+    OK(weft_unlock(window, 0));
+    OK(weft_lock_all(window, 0));
+    OK(weft_unlock_all(window));
+    assert_int_not_equal(wire.polls_until_sent, 0);
+    OK(weft_wait(&send, NULL));
+}
+
+static void an_unlock_waits_for_a_grant_that_is_queued(void **state) {
+    (void)state;
+    weft_settings.helper = false;
+    OK(weft_lock(window, 0, WEFT_LOCK_EXCLUSIVE, 0));
+    wire.is_full = true;
+    queue_for_own_lock();
+    wire.is_full = false;
+    OK(weft_unlock(window, 0));
+    assert_int_equal(wire.frames, 2);
+}
+
 #define TRANSFER_SCRIPT(test) cmocka_unit_test_setup_teardown(test, script_start, finish)
 
 int main(void) {
@@ -161,6 +187,8 @@ int main(void) {
         TRANSFER_SCRIPT(a_fragment_stays_behind_a_put_until_that_is_visible),
         TRANSFER_SCRIPT(only_remote_completion_takes_a_flush_transfer),
         TRANSFER_SCRIPT(without_progress_threads_calls_wait_for_departure),
+        TRANSFER_SCRIPT(an_unlock_that_grants_nothing_waits_for_no_departure),
+        TRANSFER_SCRIPT(an_unlock_waits_for_a_grant_that_is_queued),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
