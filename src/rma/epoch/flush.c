@@ -53,14 +53,16 @@ __attribute__((noinline)) static weft_status flush_channel(const char *call, wef
     status = weft_epoch_check_access(call, window, rank);
     if (status != WEFT_OK) return weft_call_end(status);
     struct weft_channel *channel = window->targets[rank].channel;
+    struct weft_outcome outcome;
+    outcome.status = WEFT_OK;
     if (!local && weft_locks_are_deferred(window))
-        weft_lock_confirm_deferred(window->worker, channel);
+        weft_outcome_add(&outcome, weft_lock_confirm_deferred(window->worker, channel));
     if (channel) {
-        status = weft_access_flush(call, channel, local);
+        weft_outcome_add(&outcome, weft_access_flush(call, channel, local));
     } else {
         atomic_thread_fence(memory_order_seq_cst);
     }
-    weft_worker_leave(window->worker);
+    status = weft_call_end(weft_outcome_status(&outcome));
     if (status == WEFT_OK) weft_poll_now_and_then();
     return status;
 }
@@ -91,8 +93,12 @@ static weft_status flush_all(const char *call, weft_window *window, bool local) 
     weft_status status = weft_window_begin(call, window);
     if (status != WEFT_OK) return status;
     if (!is_passive(window)) return weft_call_end(not_passive(call, window));
-    if (!local && weft_locks_are_deferred(window)) weft_lock_confirm_deferred(window->worker, NULL);
-    status = weft_call_end(weft_flush_epoch(call, window, local));
+    struct weft_outcome outcome;
+    outcome.status = WEFT_OK;
+    if (!local && weft_locks_are_deferred(window))
+        weft_outcome_add(&outcome, weft_lock_confirm_deferred(window->worker, NULL));
+    weft_outcome_add(&outcome, weft_flush_epoch(call, window, local));
+    status = weft_call_end(weft_outcome_status(&outcome));
     if (status == WEFT_OK) weft_poll_now_and_then();
     return status;
 }

@@ -125,16 +125,13 @@ __attribute__((noinline)) static void await_grants(const weft_window *window, bo
     for (int rank = 0; rank < window->size; rank++) weft_epoch_await_notices(window, rank);
 }
 
-weft_status weft_unlock(weft_window *window, int rank) {
-    const char *call = "weft_unlock";
-    weft_status status = weft_window_begin_on(call, window, rank);
-    if (status != WEFT_OK) return status;
+__attribute__((always_inline)) static inline weft_status unlock(const char *call,
+                                                                weft_window *window, int rank) {
     struct weft_target *target = &window->targets[rank];
-    if (weft_locks_are_deferred(window))
-        weft_lock_confirm_deferred(window->worker, target->channel);
     if (weft_access_of(window) != WEFT_ACCESS_LOCK || !target->place || target->is_changing)
-        return weft_call_end(weft_window_fail(WEFT_ERR_EPOCH, call, window,
-                                              "rank %d is not locked by weft_lock", rank));
+        return weft_window_fail(WEFT_ERR_EPOCH, call, window, "rank %d is not locked by weft_lock",
+                                rank);
+    weft_status status = WEFT_OK;
     if (target->channel) {
         start_release(target->channel);
         status = finish_release(call, target->channel);
@@ -144,7 +141,27 @@ weft_status weft_unlock(weft_window *window, int rank) {
     leave_target(window, target);
     if (window->touched_count == 0) weft_set_access(window, WEFT_ACCESS_NONE);
     if (!weft_settings.helper) await_grants(window, outbox->records_sent != sent_before);
-    weft_worker_leave(window->worker);
+    return status;
+}
+
+/* The epoch ends even if the other lock cannot be had. */
+__attribute__((noinline)) static weft_status confirm_and_unlock(const char *call,
+                                                                weft_window *window, int rank) {
+    struct weft_outcome outcome;
+    outcome.status = WEFT_OK;
+    weft_outcome_add(&outcome,
+                     weft_lock_confirm_deferred(window->worker, window->targets[rank].channel));
+    weft_outcome_add(&outcome, unlock(call, window, rank));
+    return weft_outcome_status(&outcome);
+}
+
+weft_status weft_unlock(weft_window *window, int rank) {
+    const char *call = "weft_unlock";
+    weft_status status = weft_window_begin_on(call, window, rank);
+    if (status != WEFT_OK) return status;
+    status = weft_locks_are_deferred(window) ? confirm_and_unlock(call, window, rank)
+                                             : unlock(call, window, rank);
+    weft_call_end(status);
     if (status == WEFT_OK) weft_poll_now_and_then();
     return status;
 }
@@ -213,8 +230,12 @@ weft_status weft_unlock_all(weft_window *window) {
     if (weft_access_of(window) != WEFT_ACCESS_LOCK_ALL)
         return weft_call_end(
             weft_window_fail(WEFT_ERR_EPOCH, call, window, "no lock-all epoch is open"));
-    if (weft_locks_are_deferred(window)) weft_lock_confirm_deferred(window->worker, NULL);
-    status = weft_call_end(weft_passive_release_all(call, window));
+    struct weft_outcome outcome;
+    outcome.status = WEFT_OK;
+    if (weft_locks_are_deferred(window))
+        weft_outcome_add(&outcome, weft_lock_confirm_deferred(window->worker, NULL));
+    weft_outcome_add(&outcome, weft_passive_release_all(call, window));
+    status = weft_call_end(weft_outcome_status(&outcome));
     if (status == WEFT_OK) weft_poll_now_and_then();
     return status;
 }

@@ -68,6 +68,27 @@ static void other_targets_go_on(void **state) {
     expect_no_fragment_left();
 }
 
+/* Each of these calls takes the thread's deferred lock first, here that of another window. */
+static void fail_to_take_a_deferred_lock(int way) {
+    weft_window *other = rank_make_window(WEFT_WINDOW_CREATED, RANKS, 8, false);
+    OK(way < 3 ? weft_lock(other, 0, WEFT_LOCK_EXCLUSIVE, 0) : weft_lock_all(other, WEFT_NO_CHECK));
+    OK(weft_lock(window, TARGET, WEFT_LOCK_EXCLUSIVE, 0));
+    if (way == 0) LOST(weft_flush(other, 0));
+    if (way == 1) LOST(weft_flush_all(other));
+    if (way < 2) OK(weft_unlock(other, 0));
+    if (way == 2) LOST(weft_unlock(other, 0));
+    if (way == 3) LOST(weft_unlock_all(other));
+    LOST(weft_unlock(window, TARGET));
+    OK(weft_lock(other, 0, WEFT_LOCK_EXCLUSIVE, 0));
+    OK(weft_unlock(other, 0));
+}
+
+static void a_deferred_lock_fails_the_call_that_takes_it(void **state) {
+    (void)state;
+    lose_target_soon();
+    for (int way = 0; way < 4; way++) fail_to_take_a_deferred_lock(way);
+}
+
 /* The result's layout is held until the last piece, so a sanitizer would see it leak. */
 static void an_operation_that_waits_for_room_fails(void **state) {
     (void)state;
@@ -149,6 +170,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRIPT(flushes_and_requests_fail),
         SCRIPT(other_targets_go_on),
+        SCRIPT(a_deferred_lock_fails_the_call_that_takes_it),
         SCRIPT(an_operation_that_waits_for_room_fails),
         SCRIPT(a_put_that_waits_for_a_transfer_fails),
         SCRIPT(a_dynamic_window_fails_too),
