@@ -56,8 +56,7 @@ struct weft_method {
     weft_status (*drain)(struct weft_channel *channel);
     bool (*may_send)(struct weft_channel *channel, const struct weft_fragment *fragment);
 
-    /* Null, or told of each fragment that has left and is freed before it is known to be applied.
-     */
+    /* Null, or told of each fragment that leaves without asking for an answer. */
     void (*note_unanswered)(struct weft_channel *channel, const struct weft_fragment *fragment);
 };
 

@@ -28,6 +28,7 @@ static bool follow_lock_answer(struct weft_channel *channel,
     return true;
 }
 
+/* Apart from weft_channel_awaiting, so that every answer has it inlined. */
 static inline struct weft_channel *channel_awaiting(const struct weft_endpoint *source,
                                                     uint32_t number, uint32_t target) {
     weft_window *window = weft_window_find(source->worker, number);

@@ -105,6 +105,7 @@ static void apply(const struct weft_operation *operation) {
     weft_updater_release(&updater);
 }
 
+/* Whether the target has posted, and has applied every operation that went into fragments. */
 static bool is_settled(const struct weft_channel *channel) {
     return !channel->needs_post && channel->answered == channel->opened && channel->streams == 0;
 }

@@ -52,6 +52,7 @@ static bool is_put(const struct transfer *transfer) {
     return transfer->direct.kind == WEFT_DIRECT_PUT;
 }
 
+/* Whether its completion leaves open that it has taken effect at the target. */
 static bool needs_flush(const struct transfer *transfer) {
     const struct weft_endpoint *endpoint = transfer->owner->ordered.channel.endpoint;
     return is_put(transfer) && !weft_endpoint_can(endpoint)->puts_complete_remotely;

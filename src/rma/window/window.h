@@ -34,8 +34,8 @@ struct weft_target {
     uint64_t unit;
     struct weft_channel *channel; /* made on first use */
     struct weft_guard *guard;     /* null unless its lock is taken in shared memory */
-    char *
-        memory; /* null unless it is mapped; and in a dynamic window, where offsets are addresses */
+    /* Null unless it is mapped. Null in a dynamic window too, where offsets are addresses. */
+    char *memory;
     uint32_t window;          /* its number for this window */
     int peer;                 /* its rank in the job */
     int place;                /* 1 + its index in `touched`, or 0 */
@@ -120,9 +120,8 @@ static inline atomic_uint *weft_watchers_of(const weft_window *window, int rank)
     return &window->watchers[(unsigned)rank % WEFT_WATCHER_COUNTS].count;
 }
 
-/* After this rank has changed a neighbour's part. The load is relaxed
- * and has no fence before it: a watcher that it misses has only just begun, and looks again soon.
- */
+/* After this rank has changed a neighbour's part. The load is relaxed and has no fence before it: a
+ * watcher that it misses has only just begun, and looks again soon. */
 static inline void weft_wake_watchers(const weft_window *window, int rank) {
     if (atomic_load_explicit(weft_watchers_of(window, rank), memory_order_relaxed) == 0) return;
     /* Pairs with the fence with which the watcher arms its wake-up. */
