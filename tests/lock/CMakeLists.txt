@@ -30,7 +30,7 @@ weft_rank_test(lock.stalls.no_gate PROGRAM lock_stalls ENV WEFT_LOCK_GATE=no ${n
 weft_rank_test(lock.stalls.computing PROGRAM lock_stalls IN node mixed
   ENV WEFT_LOCK_GATE_TIMEOUT=400ms ARGS a_holder_that_computes_keeps_its_turn)
 weft_rank_test(lock.stalls.no_helper PROGRAM lock_stalls IN queues fabric mixed
-  ENV WEFT_HELPER=no WEFT_LOCK_GATE_TIMEOUT=20ms ARGS a_third_rank_may_compute)
+  ENV WEFT_HELPER=no WEFT_LOCK_GATE_TIMEOUT=20ms WEFT_NETWORK_DEPTH=1 ARGS a_third_rank_may_compute)
 weft_rank_test(lock.stalls.no_helper PROGRAM lock_stalls IN node
   ENV WEFT_HELPER=no ${never} ARGS a_third_rank_may_compute)
 weft_rank_test(lock.report PROGRAM lock_stalls IN node fabric

@@ -133,17 +133,9 @@ bool weft_gate_ask_exclusive(weft_window *window) {
     return has_passed(window);
 }
 
-/* Without progress threads, a record that has not left by now would stay while the program
- * computes. If the home is lost, so is the need for it. */
-static void see_records_off(weft_window *window) {
-    struct weft_endpoint *home = window->worker->endpoints[window->targets[WEFT_GATE_HOME].peer];
-    if (home && weft_endpoint_has_unsent(home)) weft_endpoint_await_departure(home);
-}
-
 void weft_gate_leave_exclusive(weft_window *window) {
     weft_gate_switch_rank(window, weft_exclusive_locks(window) > 0);
     leave_if_done(window);
-    see_records_off(window);
 }
 
 void weft_exclusive_lock_ended(weft_window *window) {
@@ -164,5 +156,4 @@ void weft_gate_leave_lock_all(weft_window *window) {
     if (!window->locks.gate.locks_all) return;
     window->locks.gate.locks_all = false;
     leave_if_done(window);
-    see_records_off(window);
 }

@@ -20,10 +20,10 @@ void weft_locks_start(struct weft_worker *worker) {
     weft_record_register(
         worker, WEFT_KIND_ASK_AGAIN,
         (struct weft_record_kind){WEFT_LANE_WINDOW_REPLY, true, weft_ask_again_received});
-    /* In a lane that finalize drains, since nobody else waits for a rank's last request. */
+    /* Needs no credit, so that an epoch can end while the home makes no progress. */
     weft_record_register(
         worker, WEFT_KIND_GATE_REQUEST,
-        (struct weft_record_kind){WEFT_LANE_WINDOW_REPLY, true, weft_gate_request_received});
+        (struct weft_record_kind){WEFT_LANE_CONTROL, true, weft_gate_request_received});
     weft_record_register(
         worker, WEFT_KIND_GATE_NOTICE,
         (struct weft_record_kind){WEFT_LANE_CONTROL, true, weft_gate_notice_received});
