@@ -120,6 +120,29 @@ static void a_holder_that_stays_keeps_the_patience_short(void **state) {
     free(w.gate);
 }
 
+static unsigned news_of_watch(struct world *w, uint32_t rank) {
+    weft_gate_watch(w->gate, rank);
+    return weft_gate_take_news(w->gate, is_remote(rank), &(uint32_t){0});
+}
+
+static void a_holder_that_watches_is_told_once_for_each_request(void **state) {
+    (void)state;
+    struct world w = gate_in_use(0, 0);
+    for (uint32_t rank = 0; rank < RANKS; rank += 2) enter(&w, rank, WEFT_GATE_EXCLUSIVE);
+    for (int i = 0; i < 2; i++) assert_int_equal(news_of_watch(&w, 0) | news_of_watch(&w, 2), 0);
+    leave(&w, 0);
+    weft_gate_enter(w.gate, 1, true, WEFT_GATE_LOCK_ALL, w.now);
+    uint32_t rank;
+    assert_int_equal(weft_gate_take_news(w.gate, false, &rank), WEFT_GATE_WANTED);
+    assert_int_equal(rank, 2);
+    weft_gate_enter(w.gate, 3, true, WEFT_GATE_LOCK_ALL, w.now);
+    assert_int_equal(news_of_watch(&w, 0), 0);
+    assert_int_equal(news_of_watch(&w, 2), WEFT_GATE_WANTED);
+    weft_gate_open(w.gate);
+    assert_int_equal(news_of_watch(&w, 4), WEFT_GATE_OPENED);
+    free(w.gate);
+}
+
 /* How many timeouts pass before the gate opens, or `limit`. */
 static int timeouts_until_open(uint64_t timeout, bool both_idle, int limit) {
     struct world w = gate_in_use(timeout, 0);
@@ -226,6 +249,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_lock_all_waits_for_the_switch_and_for_earlier_locks),
         cmocka_unit_test(a_holder_that_stays_keeps_the_patience_short),
+        cmocka_unit_test(a_holder_that_watches_is_told_once_for_each_request),
         cmocka_unit_test(a_stall_opens_the_gate),
         cmocka_unit_test(brief_waits_and_slow_progress_are_no_stall),
         cmocka_unit_test(nobody_starves_in_a_crowd),

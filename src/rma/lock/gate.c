@@ -69,9 +69,30 @@ bool weft_gate_admits(const struct weft_gate *gate, enum weft_gate_side side) {
     return gate->holders == 0 || (side == gate->side && !weft_gate_has_waiters(gate));
 }
 
+void weft_gate_watch(struct weft_gate *gate, uint32_t rank) {
+    struct weft_gate_member *member = &gate->members[rank];
+    if (member->place != WEFT_GATE_INSIDE || member->is_watching) return;
+    if (gate->mode == WEFT_GATE_OPEN || weft_gate_has_waiters(gate)) {
+        tell(gate, rank, gate->mode == WEFT_GATE_OPEN ? WEFT_GATE_OPENED : WEFT_GATE_WANTED);
+        return;
+    }
+    member->is_watching = true;
+    member->next_watching = gate->watching;
+    gate->watching = rank + 1;
+}
+
+static void tell_watchers(struct weft_gate *gate) {
+    for (uint32_t at = gate->watching; at; at = gate->members[at - 1].next_watching) {
+        gate->members[at - 1].is_watching = false;
+        if (gate->members[at - 1].place == WEFT_GATE_INSIDE) tell(gate, at - 1, WEFT_GATE_WANTED);
+    }
+    gate->watching = 0;
+}
+
 static void add_waiter(struct weft_gate *gate, uint32_t rank, uint64_t now) {
     struct weft_gate_member *member = &gate->members[rank];
     if (!weft_gate_has_waiters(gate)) begin_generation(gate, WEFT_GATE_FIRST_PATIENCE_NS, now);
+    tell_watchers(gate);
     /* One time for all who are delayed. With a time of their own each, they would still come in as
      * a steady stream, only later. */
     if (member->side == gate->side && !gate->waiting[gate->side])

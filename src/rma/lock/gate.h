@@ -42,19 +42,22 @@ enum {
     WEFT_GATE_ADMITTED = 1,
     WEFT_GATE_COUNTED = 2, /* the answer to weft_gate_count_in */
     WEFT_GATE_OPENED = 4,  /* go on, and never ask again */
-    WEFT_GATE_PROBE = 8    /* answer with weft_gate_note_idle if you only wait or poll */
+    WEFT_GATE_PROBE = 8,   /* answer with weft_gate_note_idle if you only wait or poll */
+    WEFT_GATE_WANTED = 16  /* the answer to weft_gate_watch: the other side waits */
 };
 
 /* The gate lies in shared memory, so its lists are linked by 1 + a rank, and end with 0. */
 struct weft_gate_member {
     uint32_t next_waiting;
     uint32_t next_with_news;
+    uint32_t next_watching;
     uint32_t generation; /* in which it was admitted */
     uint8_t place;       /* a weft_gate_place */
     uint8_t side;        /* a weft_gate_side */
     uint8_t news;
     bool is_remote; /* it cannot map the gate, so its news goes through the home rank */
     bool is_probed; /* and has not answered */
+    bool is_watching;
 };
 
 /* All zero is a new gate. Times are in nanoseconds, on the clock of the gate's node. */
@@ -64,6 +67,7 @@ struct weft_gate {
     uint32_t holders;         /* the switch counts as one, on the exclusive side */
     uint32_t waiting[WEFT_GATE_SIDES];
     uint32_t with_news[2]; /* by is_remote */
+    uint32_t watching;     /* some of them may have left since */
 
     /* While the other side waits */
     uint32_t generation;
@@ -100,6 +104,9 @@ void weft_gate_end_switch(struct weft_gate *gate, uint64_t now);
 /* These two do nothing for a rank that is not inside. */
 void weft_gate_leave(struct weft_gate *gate, uint32_t rank, uint64_t now);
 void weft_gate_note_idle(struct weft_gate *gate, uint32_t rank);
+
+/* Has a holder told, once, as soon as anybody waits, or at once if the gate is open. */
+void weft_gate_watch(struct weft_gate *gate, uint32_t rank);
 
 /* Members keep their places, so that the warning can name them. */
 void weft_gate_open(struct weft_gate *gate);

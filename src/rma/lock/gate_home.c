@@ -151,6 +151,7 @@ static void decide(const weft_window *window, struct weft_gate *gate, uint32_t r
     if (request == WEFT_GATE_LEAVE) weft_gate_leave(gate, rank, now);
     if (request == WEFT_GATE_COUNT_IN) weft_gate_count_in(gate, rank, is_remote);
     if (request == WEFT_GATE_IDLE) weft_gate_note_idle(gate, rank);
+    if (request == WEFT_GATE_WATCH) weft_gate_watch(gate, rank);
     if (request == WEFT_GATE_GIVE_UP) weft_gate_open(gate);
     if (request == WEFT_GATE_END_SWITCH) weft_gate_end_switch(gate, now);
     if (request == WEFT_GATE_TICK)

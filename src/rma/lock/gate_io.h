@@ -1,4 +1,4 @@
-/* How the three files that work a window's gate call each other. gate.h says what it is for.
+/* How the files that work a window's gate call each other. gate.h says what it is for.
  *
  * The gate lies in the shared memory of the window's first rank, its home. The home's neighbours
  * work it themselves. Other ranks send their requests to the home, and hear only from the home. */
@@ -22,6 +22,7 @@ enum weft_gate_request {
     WEFT_GATE_COUNT_IN,
     WEFT_GATE_LEAVE,
     WEFT_GATE_IDLE,
+    WEFT_GATE_WATCH,
     WEFT_GATE_GIVE_UP,  /* the home has been silent for too long; open the gate */
     WEFT_GATE_PING,     /* any notice answers this */
     WEFT_GATE_DESCRIBE, /* for the report of a long wait */
@@ -32,7 +33,7 @@ enum weft_gate_request {
 };
 
 /* To a rank: any of the gate's news, or one of these. */
-enum { WEFT_GATE_SWITCH_NODE = 16, WEFT_GATE_SWITCH_RANK = 32, WEFT_GATE_SWITCHED = 64 };
+enum { WEFT_GATE_SWITCH_NODE = 32, WEFT_GATE_SWITCH_RANK = 64, WEFT_GATE_SWITCHED = 128 };
 
 /* Nobody waits for some of these records, so they can outlive their window, and arrive when its
  * number has gone to another. `home` and `serial` tell the two apart. */
@@ -59,6 +60,14 @@ void weft_gate_describe(const weft_window *window, char *text, size_t size);
 /* gate_rank.c: a rank's way through the gate */
 
 void weft_gate_follow_news(weft_window *window, unsigned news);
+
+/* gate_threads.c: keeping a rank's threads from holding its turn for ever */
+
+/* For each exclusive lock, if several threads may call. Returns whether this one must wait until
+ * `releases` has grown. It is counted in `delayed` until then. */
+bool weft_gate_delay_thread(weft_window *window, const struct weft_target *target);
+void weft_gate_note_wanted(weft_window *window);
+void weft_gate_end_threads_turn(weft_window *window);
 
 /* gate_switch.c: bringing the gate into use */
 

@@ -9,8 +9,11 @@
 #include <stdio.h>
 
 static bool needs_gate(const weft_window *window) {
-    return window->locks.gate.locks_all || weft_exclusive_locks(window) > 0;
+    const struct weft_window_gate *state = &window->locks.gate;
+    return state->locks_all || weft_exclusive_locks(window) > state->threads.delayed;
 }
+
+static void ask_to_enter(weft_window *window);
 
 static void stop_waiting(weft_window *window, enum weft_gate_place place) {
     window->locks.gate.place = place;
@@ -24,12 +27,15 @@ static void leave_if_done(weft_window *window) {
     struct weft_window_gate *state = &window->locks.gate;
     if (state->place != WEFT_GATE_INSIDE || needs_gate(window)) return;
     state->place = WEFT_GATE_OUTSIDE;
+    weft_gate_end_threads_turn(window);
     if (!state->is_open) weft_gate_request(window, WEFT_GATE_LEAVE);
     weft_gate_confirm_switch(window);
+    if (needs_gate(window)) ask_to_enter(window); /* for the threads that were delayed */
 }
 
 static void note_open(weft_window *window) {
     window->locks.gate.is_open = true;
+    weft_gate_end_threads_turn(window);
     stop_waiting(window, WEFT_GATE_OUTSIDE);
     weft_gate_confirm_switch(window);
 }
@@ -53,6 +59,7 @@ void weft_gate_follow_news(weft_window *window, unsigned news) {
         stop_waiting(window, WEFT_GATE_INSIDE);
         leave_if_done(window); /* the wait may have failed */
     }
+    if (news & WEFT_GATE_WANTED) weft_gate_note_wanted(window);
     if (news & WEFT_GATE_PROBE && state->place == WEFT_GATE_INSIDE) answer_probe(window);
 }
 
@@ -80,13 +87,23 @@ static bool ping_home(struct weft_timer *timer) {
     return true;
 }
 
+/* One call's wait at the gate. */
+struct passage {
+    weft_window *window;
+    uint64_t releases; /* that must have happened; see weft_gate_delay_thread */
+};
+
+static bool is_delayed(const struct passage *passage) {
+    return passage->window->locks.gate.threads.releases < passage->releases;
+}
+
 static bool has_passed(void *context) {
-    const weft_window *window = context;
-    return window->locks.gate.place != WEFT_GATE_WAITING;
+    const struct passage *passage = context;
+    return passage->window->locks.gate.place != WEFT_GATE_WAITING && !is_delayed(passage);
 }
 
 static void describe(void *context, char *text, size_t size) {
-    weft_window *window = context;
+    weft_window *window = ((const struct passage *)context)->window;
     int length =
         snprintf(text, size, "its turn to take %s on window %s: ",
                  window->locks.gate.locks_all ? "a lock-all" : "an exclusive lock", window->name);
@@ -113,24 +130,29 @@ static void ask_to_enter(weft_window *window) {
 }
 
 weft_status weft_gate_await(weft_window *window) {
-    if (has_passed(window)) return WEFT_OK;
+    struct weft_window_gate *state = &window->locks.gate;
+    /* In a rank that is inside, only a thread that has just been delayed comes here to wait. */
+    struct passage passage = {window, state->threads.releases + (state->threads.delayed > 0)};
+    if (has_passed(&passage)) return WEFT_OK;
     assert(needs_gate(window));
     /* A remote rank always waits for a round trip, so it cannot tell that from contention. */
-    bool is_mapped = window->locks.gate.shared;
+    bool is_mapped = state->shared;
     const int *home = is_mapped ? NULL : &window->targets[WEFT_GATE_HOME].peer;
     uint64_t began = weft_clock_ns();
     weft_status status = weft_await(
-        window->worker, &(struct weft_waiter){has_passed, describe, window, .peer = home});
+        window->worker, &(struct weft_waiter){has_passed, describe, &passage, .peer = home});
+    if (is_delayed(&passage)) state->threads.delayed--; /* the wait has failed */
     if (is_mapped) weft_count(WEFT_COUNT_LOCK_WAITS, 1);
     weft_count(WEFT_COUNT_LOCK_WAIT_NS, weft_clock_ns() - began);
     return status;
 }
 
-bool weft_gate_ask_exclusive(weft_window *window) {
+bool weft_gate_ask_exclusive(weft_window *window, const struct weft_target *target) {
     assert(weft_is_gated(window) && !window->locks.gate.locks_all);
     weft_gate_switch_rank(window, weft_exclusive_locks(window) > 1);
+    if (window->worker->threads && weft_gate_delay_thread(window, target)) return false;
     ask_to_enter(window);
-    return has_passed(window);
+    return window->locks.gate.place != WEFT_GATE_WAITING;
 }
 
 void weft_gate_leave_exclusive(weft_window *window) {

@@ -38,6 +38,8 @@ void weft_window_locks_open(weft_window *window) {
 void weft_window_locks_close(weft_window *window) {
     weft_timer_stop(window->worker, &window->locks.gate.tick);
     weft_timer_stop(window->worker, &window->locks.gate.ping);
+    weft_timer_stop(window->worker, &window->locks.gate.threads.delay);
+    free(window->locks.gate.threads.origins);
     weft_lock_queue_discard(window);
 }
 

@@ -58,7 +58,7 @@ static inline bool weft_is_gated(const weft_window *window) {
 
 /* For a gated window, after the count has changed. If asking returns false, the caller must await
  * the gate, and hold no new lock meanwhile. */
-bool weft_gate_ask_exclusive(weft_window *window);
+bool weft_gate_ask_exclusive(weft_window *window, const struct weft_target *target);
 weft_status weft_gate_await(weft_window *window);
 void weft_gate_leave_exclusive(weft_window *window);
 

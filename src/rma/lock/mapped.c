@@ -88,7 +88,7 @@ weft_status weft_mapped_lock_slowly(weft_window *window, struct weft_target *tar
     weft_status status = WEFT_OK;
     target->is_changing = true;
     if (!taken) atomic_thread_fence(memory_order_seq_cst); /* see weft_count_exclusive_locks */
-    if (exclusive && weft_is_gated(window) && !weft_gate_ask_exclusive(window)) {
+    if (exclusive && weft_is_gated(window) && !weft_gate_ask_exclusive(window, target)) {
         if (taken && weft_lock_release(&target->guard->lock, true))
             weft_lock_wake_waiters(window, target);
         taken = false;

@@ -36,9 +36,10 @@ enum weft_lock_request_step {
     WEFT_STEP_RETRY   /* first thing, after weft_lock_request_retry */
 };
 
-/* A lock-all's first touch meets a writer only where the gate is open or off. It cannot queue,
- * since two lock-alls behind two writers could deadlock. So it tries again after growing pauses,
- * which lets a queued writer in, and after this many, about 2 ms in all, it passes the queue. */
+/* A lock-all's first touch waits long for a writer only where the gate is open or off. It cannot
+ * queue, since two lock-alls behind two writers could deadlock. So it tries again after growing
+ * pauses, which lets a queued writer in, and after this many, about 2 ms in all, it passes the
+ * queue. */
 enum { WEFT_FIRST_TOUCH_PAUSES = 7 };
 
 static inline uint64_t weft_first_touch_pause_ns(unsigned earlier_pauses) {

@@ -9,7 +9,8 @@
 __attribute__((noinline)) static weft_status begin_at_gate(struct weft_channel *channel) {
     weft_window *window = channel->window;
     channel->target->is_changing = true;
-    weft_status status = weft_gate_ask_exclusive(window) ? WEFT_OK : weft_gate_await(window);
+    weft_status status =
+        weft_gate_ask_exclusive(window, channel->target) ? WEFT_OK : weft_gate_await(window);
     if (status == WEFT_OK) {
         channel->lock.request = weft_lock_request_begin(true, true);
     } else {

@@ -7,6 +7,19 @@
 #include "rma/lock/gate.h"
 #include "rma/lock/protocol.h"
 
+/* See gate_threads.c. */
+struct weft_gate_threads {
+    struct weft_lock_origin *origins; /* by target; made on first use */
+    const void *last;                 /* the thread that last asked for an exclusive lock */
+    bool is_watching;                 /* it has sent WEFT_GATE_WATCH during this turn */
+    bool is_wanted;                   /* and the latest has been answered */
+    uint32_t generation;
+    uint32_t delayed;  /* exclusive locks that are counted, but do not keep the rank inside */
+    uint64_t releases; /* how often those have been let go */
+    uint64_t patience; /* 0 until the turn is wanted */
+    struct weft_timer delay;
+};
+
 struct weft_window_gate {
     struct weft_shared_gate *shared; /* null unless this rank maps the gate */
     uint64_t serial;                 /* no other window of the same home has had this one */
@@ -19,6 +32,7 @@ struct weft_window_gate {
     bool home_has_answered; /* since the last ping */
     struct weft_timer ping;
     uint64_t polls_at_probe;
+    struct weft_gate_threads threads;
 
     /* See gate_switch.c */
     bool is_switched;
