@@ -18,6 +18,16 @@ void weft_probe_start(struct weft_probe *probe, const struct weft_ip *from,
     if (fd >= 0) close(fd);
 }
 
+void weft_probe_advance(struct weft_probe *probe) {
+    struct pollfd state = {.fd = probe->socket, .events = POLLIN | POLLOUT};
+    if (!probe->started || poll(&state, 1, 0) != 1) return;
+    if (probe->has_hung_up) {
+        probe->peer_runs = state.revents & POLLIN;
+    } else if (!(state.revents & POLLERR)) {
+        probe->has_hung_up = shutdown(probe->socket, SHUT_WR) == 0;
+    }
+}
+
 int weft_probe_finish(struct weft_probe *probe, int wait_ms) {
     probe->started = false;
     if (probe->socket < 0) return probe->error;

@@ -123,7 +123,7 @@ static void judge_refusals(struct weft_fabric *fabric, struct weft_fabric_peer *
     int error = watch->probe.started ? weft_probe_finish(&watch->probe, 0) : ETIMEDOUT;
     if (!peer->connected && (watch->error || error)) {
         weft_fabric_fail_unreachable(fabric, peer, watch->error ? watch->error : error);
-    } else if (!peer->connected) {
+    } else if (!peer->connected || (!error && !watch->probe.peer_runs)) {
         warn_of_silence(fabric, peer);
     } else if (weft_fabric_is_tcp(fabric)) {
         /* Elsewhere a refusal may only mean that a stopped peer's queue is full. */
@@ -146,6 +146,9 @@ static void count_refusals(struct weft_fabric *fabric, struct weft_fabric_peer *
     } else if (watch->refused_ticks == timeout_ticks(fabric) / 2 && weft_fabric_is_tcp(fabric)) {
         weft_probe_start(&watch->probe, &fabric->rail.device.interface.ip,
                          &peer->contact.address.socket);
+    } else if (peer->connected) {
+        /* Not in the tick that judges, so that a peer which has just woken has time to connect. */
+        weft_probe_advance(&watch->probe);
     }
 }
 

@@ -283,6 +283,53 @@ static void loss_is_not_assumed_of_a_connected_peer_that_stands_still(void **sta
     run(2, stand_still_with_full_buffers, false);
 }
 
+static ssize_t refuse(struct fid_ep *ep, const void *bytes, size_t size, fi_addr_t to) {
+    (void)ep, (void)bytes, (void)size, (void)to;
+    return -FI_EAGAIN;
+}
+
+/* As a provider does while it makes a broken connection again. Returns its real operations. */
+static struct fi_ops_msg *refuse_frames(void) {
+    static struct fi_ops_msg operations;
+    struct fi_ops_msg *real = fabric()->rail.ep->msg;
+    operations = *real;
+    operations.inject = refuse;
+    fabric()->rail.ep->msg = &operations;
+    return real;
+}
+
+static void stand_still_after_a_reset(void) {
+    connect_and_settle();
+    if (self.rank == 1) {
+        atomic_store(&self.shared->flag, 1);
+        harness_idle_until_flag(2);
+        while (received[0] < 2) harness_poll();
+        return;
+    }
+    harness_idle_until_flag(1);
+    struct fi_ops_msg *real = refuse_frames();
+    harness_send(1, "", 1);
+    while (!fabric()->warned_of_silence) harness_poll();
+    fabric()->rail.ep->msg = real;
+    atomic_store(&self.shared->flag, 2);
+}
+
+static void run_and_refuse_after_a_reset(void) {
+    connect_and_settle();
+    if (self.rank == 1) return;
+    struct fi_ops_msg *real = refuse_frames();
+    harness_send(1, "", 1);
+    await_loss(1, "the connection broke, and could not be made again");
+    fabric()->rail.ep->msg = real;
+}
+
+static void loss_of_a_connection_is_final_only_if_the_peer_runs(void **state) {
+    (void)state;
+    if (strcmp(weft_settings.provider, "verbs") == 0) skip(); /* only TCP can be probed */
+    run(2, stand_still_after_a_reset, false);
+    run(2, run_and_refuse_after_a_reset, true);
+}
+
 static void exchange_and_count_requests(void) {
     enum { ROUNDS = 200, STREAM = 5 * WEFT_SEND_WINDOW };
     uint64_t start = weft_clock_ns();
@@ -318,6 +365,7 @@ int test_losses(void) {
         cmocka_unit_test(loss_that_the_provider_ties_to_nobody_names_a_peer_if_it_can),
         cmocka_unit_test(loss_is_not_assumed_of_a_rank_that_has_closed),
         cmocka_unit_test(loss_is_not_assumed_of_a_connected_peer_that_stands_still),
+        cmocka_unit_test(loss_of_a_connection_is_final_only_if_the_peer_runs),
         cmocka_unit_test(acknowledgements_ride_on_frames_and_then_the_timer_stops),
     };
     return cmocka_run_group_tests(tests, harness_set_up, NULL);
