@@ -39,6 +39,7 @@ static void *allocate_for_ever(size_t bytes) {
  */
 static char **current_array(void) { return __atomic_load_n(&environ, __ATOMIC_ACQUIRE); }
 
+/* Relaxed: libc stores entries with no ordering that this could pair with. */
 static char *entry_at(char **array, size_t index) {
     return array ? __atomic_load_n(&array[index], __ATOMIC_RELAXED) : NULL;
 }

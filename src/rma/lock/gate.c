@@ -138,7 +138,7 @@ void weft_gate_count_in(struct weft_gate *gate, uint32_t rank, bool is_remote) {
     }
     member->side = WEFT_GATE_EXCLUSIVE;
     admit(gate, rank, WEFT_GATE_COUNTED);
-    member->generation--;
+    member->generation--; /* its locks are older than any waiter */
     gate->old_holders++;
     check_invariants(gate);
 }

@@ -86,12 +86,12 @@ static inline size_t weft_gate_size(size_t ranks) {
     return offsetof(struct weft_gate, members) + ranks * sizeof(struct weft_gate_member);
 }
 
-/* Whether anybody waits. If not, weft_gate_leave does not look at the time. */
+/* Whether anybody waits. If not, weft_gate_leave ignores `now`. */
 static inline bool weft_gate_has_waiters(const struct weft_gate *gate) {
     return gate->waiting[WEFT_GATE_EXCLUSIVE] || gate->waiting[WEFT_GATE_LOCK_ALL];
 }
 
-/* Whether this side would be admitted at once. If so, weft_gate_enter does not either. */
+/* Whether this side would be admitted at once. If so, weft_gate_enter ignores `now`. */
 bool weft_gate_admits(const struct weft_gate *gate, enum weft_gate_side side);
 
 /* For a rank that is outside. Returns true for the first lock-all, whose caller must then have all

@@ -131,6 +131,8 @@ static void carry_out(weft_window *window, struct outcome *outcome) {
     if (outcome->starts_switch) weft_gate_switch_node(window, -1);
 }
 
+/* Only a request to come in can be out of place: the rank must be outside, and the first to come
+ * must be a lock-all. */
 static bool fits_state(const struct weft_gate *gate, int rank, enum weft_gate_request request) {
     if (request > WEFT_GATE_COUNT_IN || gate->mode == WEFT_GATE_OPEN) return true;
     return gate->members[rank].place == WEFT_GATE_OUTSIDE &&

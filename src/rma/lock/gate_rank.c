@@ -162,7 +162,7 @@ void weft_gate_leave_exclusive(weft_window *window) {
 
 void weft_exclusive_lock_ended(weft_window *window) {
     weft_count_exclusive_locks(window->locks.flags, -1);
-    atomic_thread_fence(memory_order_seq_cst);
+    atomic_thread_fence(memory_order_seq_cst); /* see weft_count_exclusive_locks */
     if (weft_is_gated(window)) weft_gate_leave_exclusive(window);
 }
 

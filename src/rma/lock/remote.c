@@ -23,7 +23,7 @@ __attribute__((noinline)) static weft_status begin_at_gate(struct weft_channel *
 weft_status weft_remote_lock_begin(struct weft_channel *channel, bool exclusive) {
     if (exclusive) {
         weft_count_exclusive_locks(channel->window->locks.flags, 1);
-        atomic_thread_fence(memory_order_seq_cst); /* the one that the count asks for */
+        atomic_thread_fence(memory_order_seq_cst); /* see weft_count_exclusive_locks */
         if (weft_is_gated(channel->window)) return begin_at_gate(channel);
     }
     channel->lock.request = weft_lock_request_begin(exclusive, true);
