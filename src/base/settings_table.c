@@ -146,8 +146,9 @@ const struct weft_setting weft_setting_table[] = {
              "deadlock."},
     {"WEFT_LOCK_GATE_TIMEOUT", &weft_settings.lock_gate_timeout, WEFT_SETTING_TIME, .preset = "2s",
      .min = "0", .max = "1000h",
-     .help = "End the turns on a window when the ranks that have the turn only wait for this long, "
-             "or compute for ten times as long; 0 for never."},
+     .help =
+         "End the turns on a window when the ranks that have the turn keep another out for this "
+         "long while they are blocked, or for ten times as long otherwise; 0 for never."},
     {"WEFT_VECTOR_INSTRUCTIONS", &weft_settings.vector_instructions, WEFT_SETTING_CHOICE,
      .preset = "auto", .choices = vector_levels,
      .help = "The widest instructions that reductions may use."},

@@ -147,7 +147,7 @@ static bool try_to_sleep(struct wait *wait, uint64_t now) {
 
 /* One round in which nothing happened. Returns whether the wait turned out to be over. */
 static bool idle(struct wait *wait) {
-    const struct weft_worker *worker = wait->worker;
+    struct weft_worker *worker = wait->worker;
     wait->idle_rounds++;
     if (worker->oversubscribed) {
         weft_yield();
@@ -160,6 +160,7 @@ static bool idle(struct wait *wait) {
     uint64_t now = weft_clock_ns();
     if (wait->began == 0) wait->began = now;
     if (wait->idle_since == 0) wait->idle_since = now;
+    if (worker->waits.blocked_since == 0) worker->waits.blocked_since = now;
     uint64_t idle_time = now - wait->idle_since;
     if (idle_time >= weft_min(UNPARK_AFTER_NS, weft_settings.spin_time)) unpark_if_computing(wait);
     if (idle_time >= weft_settings.spin_time * (worker->waits.slept_briefly ? LONGER_SPIN : 1)) {
@@ -205,6 +206,7 @@ weft_status weft_await(struct weft_worker *worker, const struct weft_waiter *wai
     waits->waiters++;
     publish(worker, WEFT_POLLING);
     weft_status status = keep_polling(&wait);
+    waits->blocked_since = 0;
     if (--waits->waiters == waits->sleepers)
         publish(worker, waits->waiters > 0 ? WEFT_ASLEEP : WEFT_COMPUTING);
     return status;

@@ -73,6 +73,8 @@ struct weft_polling {
 struct weft_waits {
     unsigned waiters;  /* threads of the program in weft_await */
     unsigned sleepers; /* those of them that sleep */
+    /* When a waiting thread ran out of things to do; 0 if none has since a wait last ended. */
+    uint64_t blocked_since;
     bool slept_briefly;
     bool in_condition; /* the lock's holder is in the program's condition of weft_progress_until */
     atomic_uint reports_asked;

@@ -28,7 +28,8 @@ weft_rank_test(lock.stalls.no_gate PROGRAM lock_stalls ENV WEFT_LOCK_GATE=no ${n
   ARGS a_writer_may_wait_for_a_lock_all a_lock_all_may_wait_for_a_writer
        writers_in_relay_do_not_starve_a_lock_all)
 weft_rank_test(lock.stalls.computing PROGRAM lock_stalls IN node mixed
-  ENV WEFT_LOCK_GATE_TIMEOUT=400ms ARGS a_holder_that_computes_keeps_its_turn)
+  ENV WEFT_LOCK_GATE_TIMEOUT=400ms
+  ARGS a_holder_that_computes_keeps_its_turn a_holder_that_communicates_keeps_its_turn)
 weft_rank_test(lock.stalls.no_helper PROGRAM lock_stalls IN queues fabric mixed
   ENV WEFT_HELPER=no WEFT_LOCK_GATE_TIMEOUT=20ms WEFT_NETWORK_DEPTH=1 ARGS a_third_rank_may_compute)
 weft_rank_test(lock.stalls.no_helper PROGRAM lock_stalls IN node

@@ -73,7 +73,7 @@ static void hold_until_told(struct fixture *f) {
         if (f->rank == 0) OK(weft_unlock(f->window, 1));
     }
     expect_one_warning(capture, "waiting for a lock-all: rank 3");
-    meet(f);
+    sync_ranks(f);
     CHECK_EQUAL(f->words[0], f->rank == 2 ? 3 : 0);
 }
 
@@ -90,7 +90,7 @@ static void poll_until_written(struct fixture *f) {
         touch(f, 3);
     }
     expect_one_warning(capture, "in a lock-all epoch: rank 3");
-    meet(f);
+    sync_ranks(f);
     if (f->rank == 1) CHECK_EQUAL(f->words[0], 3);
 }
 
@@ -144,6 +144,31 @@ static void a_holder_that_computes_keeps_its_turn(void) {
         OK(weft_unlock(f.window, 0));
     }
     if (f.rank == 3) audit(&f, 2, 0);
+    CHECK_EQUAL(end_capture(capture, WARNING, ""), 0);
+    fixture_close(&f);
+}
+
+/* The same for a lock-all that keeps calling. Had the writer been let in, the two would deadlock.
+ */
+static void a_holder_that_communicates_keeps_its_turn(void) {
+    struct fixture f = fixture_open(ALLOCATED, WORD);
+    if (f.rank == 3) OK(weft_lock_all(f.window, 0));
+    struct capture capture = capture_stderr();
+    if (f.rank == 3) {
+        for (double end = weft_time() + 0.8; weft_time() < end;) {
+            increment(&f, 3, 0);
+            OK(weft_flush(f.window, 3));
+            OK(weft_progress());
+        }
+        increment(&f, 1, 0);
+        OK(weft_unlock_all(f.window));
+    }
+    if (f.rank == 0) {
+        lock_now(&f, 1);
+        lock_now(&f, 3);
+        OK(weft_unlock(f.window, 3));
+        OK(weft_unlock(f.window, 1));
+    }
     CHECK_EQUAL(end_capture(capture, WARNING, ""), 0);
     fixture_close(&f);
 }
@@ -204,6 +229,7 @@ int main(int argc, char **argv) {
         CASE(a_holder_may_wait_outside_the_library),
         CASE(a_third_rank_may_compute),
         CASE(a_holder_that_computes_keeps_its_turn),
+        CASE(a_holder_that_communicates_keeps_its_turn),
         CASE(writers_in_relay_do_not_starve_a_lock_all),
         CASE(a_report_says_who_has_the_turn),
         {NULL, NULL},

@@ -31,7 +31,7 @@ static void run_threads(struct fixture *f, void *(*run)(void *)) {
 static void write_or_audit(struct fixture *f) {
     if (f->rank % 2) run_threads(f, write_often);
     for (int round = 0; f->rank % 2 == 0 && round < ROUNDS; round++) audit(f, round % f->size, 0);
-    meet(f);
+    sync_ranks(f);
     CHECK_EQUAL(f->words[0], (f->rank % 2 ? 1 : -1) * ROUNDS * (f->size / 2));
 }
 

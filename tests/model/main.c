@@ -88,7 +88,7 @@ static void passive_epoch(struct program *program) {
     struct fixture *f = &program->f;
     int locking_all = draw(program, 2) ? draw(program, 1 << f->size) : 0;
     unsigned flags = draw(program, 4) == 0 ? WEFT_LOCK_NOW : 0;
-    meet(f);
+    sync_ranks(f);
     if (locking_all >> f->rank & 1) OK(weft_lock_all(f->window, flags));
     for (int left = draw(program, MOST_OPERATIONS / 2); left > 0; left--) {
         int origin = draw(program, f->size);
@@ -101,7 +101,7 @@ static void passive_epoch(struct program *program) {
         }
     }
     if (locking_all >> f->rank & 1) OK(weft_unlock_all(f->window));
-    meet(f);
+    sync_ranks(f);
 }
 
 /* Compares this rank's window with the model, and stores to it for the next epoch to see. */

@@ -101,7 +101,7 @@ void a_freed_request_still_finishes(void) {
     CHECK(calls == 1 && received == 5);
 }
 
-static void meet_and_wait_for_self(const weft_request_info *info, void *own) {
+static void barrier_and_wait_for_self(const weft_request_info *info, void *own) {
     CHECK_EQUAL(info->tag, 4);
     OK(weft_barrier(weft_world()));
     OK(weft_wait(own, NULL));
@@ -120,7 +120,7 @@ void callbacks_run_once_and_may_call_weft(void) {
     CHECK_EQUAL(calls, 1);
 
     request = start_receive(4, NULL, 0);
-    OK(weft_request_on_completion(request, meet_and_wait_for_self, &request));
+    OK(weft_request_on_completion(request, barrier_and_wait_for_self, &request));
     OK(weft_send(weft_world(), peer(), 4, NULL, 0));
     while (request) OK(weft_progress());
 }

@@ -96,7 +96,7 @@ static void swap_each_type(struct fixture *f) {
         CHECK(memcmp(results[1], first, width) == 0 && memcmp(results[2], first, width) == 0);
     }
     OK(weft_unlock(f->window, f->next));
-    meet(f);
+    sync_ranks(f);
     for (size_t type = WEFT_BYTE; type <= WEFT_INT128; type++)
         CHECK(is_zero(f->memory + 32 * type + elements[type].extent, 16));
 }
@@ -132,13 +132,13 @@ static void contend(struct fixture *f, size_t shift) {
         if (round % 6 == 0) increment_by_swapping(f, start + HOT * WORD);
     }
     OK(weft_unlock_all(f->window));
-    meet(f);
+    sync_ranks(f);
     for (size_t i = 0; f->rank == 0 && i < LENGTH; i++) {
         memcpy(&seen, f->memory + shift + i * WORD, WORD);
         CHECK_EQUAL(seen, f->size * (i == HOT ? ROUNDS * 22 * step + ROUNDS / 6 : ROUNDS * step));
     }
     memset(f->memory, 0, f->bytes);
-    meet(f);
+    sync_ranks(f);
 }
 
 static void contend_aligned_and_not(struct fixture *f) {
@@ -189,7 +189,7 @@ static void mix_large_and_small(struct fixture *f) {
     OK(weft_unlock(f->window, f->next));
     CHECK(memcmp(fetched, large, (length - 1) * WORD) == 0);
     CHECK_EQUAL(fetched[length - 1], (1000 + length - 1) * 3);
-    meet(f);
+    sync_ranks(f);
     CHECK_EQUAL(f->words[length - 1], 3);
     free(large);
     free(fetched);

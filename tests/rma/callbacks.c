@@ -35,7 +35,7 @@ static void end_with_a_callback_due(struct fixture *f) {
         if (kind == 3) OK(weft_complete(f->window));
         if (kind == 3) OK(weft_post_wait(f->window));
         OK(weft_wait(&request, NULL));
-        meet(f);
+        sync_ranks(f);
     }
     CHECK_EQUAL(f->words[0], 0);
     CHECK_EQUAL(f->words[1], 4);
@@ -53,7 +53,7 @@ static void release_and_touch(const weft_request_info *info, void *fixture) {
 
 static void touch_a_locked_rank_twice(struct fixture *f) {
     if (f->rank == 1) OK(weft_lock(f->window, 1, WEFT_LOCK_EXCLUSIVE, 0));
-    meet(f);
+    sync_ranks(f);
     if (f->rank == 0) {
         OK(weft_lock_all(f->window, 0));
         weft_request *request = make_due(release_and_touch, f);
@@ -64,7 +64,7 @@ static void touch_a_locked_rank_twice(struct fixture *f) {
         await_nudge(f, 0);
         OK(weft_unlock(f->window, 1));
     }
-    meet(f);
+    sync_ranks(f);
     /* Exclusive, which shows that no share was left behind. */
     OK(weft_lock(f->window, 1, WEFT_LOCK_EXCLUSIVE, 0));
     CHECK_EQUAL(get_word(f, 1, 0), 2);
@@ -90,7 +90,7 @@ static void lock_twice_with_a_callback_between(struct fixture *f) {
     increment(f, f->next, 0);
     OK(weft_unlock(f->window, f->next));
     OK(weft_unlock(f->window, f->rank));
-    meet(f);
+    sync_ranks(f);
     CHECK_EQUAL(f->words[0], 1);
 }
 

@@ -12,7 +12,7 @@ enum { BYTES = 1 << 20, PIECES = 64 };
 static char data[BYTES];
 static pid_t origin;
 
-static void meet_outside(void) {
+static void sync_by_signal(void) {
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, SIGUSR1);
@@ -46,7 +46,7 @@ static void a_signal_and_a_request_leave(void) {
             OK(weft_wait(&request, NULL));
         }
         if (f.rank == 1) OK(weft_signal_wait(f.window, 0, WEFT_AT_LEAST, value, NULL));
-        meet_outside();
+        sync_by_signal();
         OK(weft_barrier(f.team));
     }
     OK(weft_unlock_all(f.window));
@@ -61,7 +61,7 @@ static void a_post_and_a_complete_leave(void) {
         if (f.rank == 0 && target == 1) put_pieces(&f);
         if (f.rank != target) OK(weft_complete(f.window));
         if (f.rank == 1 && target == 1) OK(weft_post_wait(f.window));
-        meet_outside();
+        sync_by_signal();
         if (f.rank == 0 && target == 0) OK(weft_post_wait(f.window));
     }
     fixture_close(&f);

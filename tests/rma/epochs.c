@@ -157,18 +157,18 @@ static void alternate(struct fixture *f) {
         OK(weft_lock(f->window, f->next, WEFT_LOCK_EXCLUSIVE, 0));
         increment(f, f->next, 0);
         OK(weft_unlock(f->window, f->next));
-        meet(f);
+        sync_ranks(f);
         OK(weft_post(f->window, &f->previous, 1, 0));
         OK(weft_start(f->window, &f->next, 1, 0));
         increment(f, f->next, 0);
         OK(weft_complete(f->window));
         OK(weft_post_wait(f->window));
         CHECK_EQUAL(f->words[0], 4 * round - 1);
-        meet(f);
+        sync_ranks(f);
         OK(weft_lock_all(f->window, WEFT_NO_CHECK));
         increment(f, f->next, 0);
         OK(weft_unlock_all(f->window));
-        meet(f);
+        sync_ranks(f);
     }
     CHECK_EQUAL(f->words[0], 20);
 }

@@ -65,7 +65,7 @@ void for_two_kinds(size_t bytes, void (*test)(struct fixture *f)) {
     run_on(CREATED, bytes, test);
 }
 
-void meet(const struct fixture *f) {
+void sync_ranks(const struct fixture *f) {
     OK(weft_sync(f->window));
     OK(weft_barrier(f->team));
     OK(weft_sync(f->window));

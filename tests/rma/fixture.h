@@ -42,7 +42,7 @@ static inline uint64_t word_at(const struct fixture *f, int rank, size_t index) 
 }
 
 /* A barrier that also orders loads and stores on the window. */
-void meet(const struct fixture *f);
+void sync_ranks(const struct fixture *f);
 
 /* Within an epoch, and locally complete on return under a lock. */
 int64_t get_word(const struct fixture *f, int rank, size_t index);

@@ -27,7 +27,7 @@ static void reach_far(struct fixture *f) {
     OK(weft_flush(f->window, f->next));
     CHECK_EQUAL(get_word(f, f->next, FAR / WORD), 6);
     OK(weft_unlock(f->window, f->next));
-    meet(f);
+    sync_ranks(f);
     CHECK(seen[0] == 11 && seen[1] == 12 && f->words[1] == 22 && f->words[FAR / WORD + 1] == 24);
     CHECK(is_zero(f->memory + 2 * WORD, 8192));
     OK(weft_layout_free(&ends));

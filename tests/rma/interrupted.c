@@ -49,7 +49,7 @@ static int64_t draw_slowly(struct fixture *f, size_t start, size_t count, size_t
 static void race(struct fixture *f, int rival, size_t start, size_t count, size_t index) {
     int64_t totals[2] = {0, 0}; /* of tickets, and of their numbers */
     if (f->rank == 0) memset(f->memory, 0, f->bytes);
-    meet(f);
+    sync_ranks(f);
     if (f->rank == HELD_UP) {
         await_nudge(f, rival);
         totals[0] = 1;

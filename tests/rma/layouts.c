@@ -96,10 +96,10 @@ static void cross_styles(struct fixture *f) {
         check_laid_out(result, there, 2);
         operate(f, 3, here, there, source, result);
         check_laid_out(result, here, 3);
-        meet(f);
+        sync_ranks(f);
         check_laid_out(f->memory, there, 3);
         memset(f->memory, 0, f->bytes);
-        meet(f);
+        sync_ranks(f);
     }
 }
 
@@ -122,7 +122,7 @@ static void give_less_than_fits(struct fixture *f) {
                        NULL));
     OK(weft_unlock(f->window, f->next));
     CHECK(memcmp(result, (int64_t[]){5, -1, 0, -1, -1, -1}, sizeof result) == 0);
-    meet(f);
+    sync_ranks(f);
     CHECK(memcmp(f->words, (int64_t[8]){5, 0, 6}, 8 * WORD) == 0);
     OK(weft_layout_free(&spaced));
 }
@@ -136,7 +136,7 @@ static void a_layout_may_span_regions(void) {
     OK(weft_window_detach(f.window, f.memory));
     OK(weft_window_attach(f.window, &f.words[1], WORD));
     OK(weft_window_attach(f.window, &f.words[5], 2 * WORD));
-    meet(&f);
+    sync_ranks(&f);
     weft_layout *places;
     int64_t addresses[2] = {(int64_t)word_at(&f, f.next, 5), (int64_t)word_at(&f, f.next, 1)};
     int64_t source[3] = {1, 2, 3};
@@ -145,7 +145,7 @@ static void a_layout_may_span_regions(void) {
     OK(weft_put_shaped(f.window, f.next, 0, (weft_shape){1, places}, source,
                        (weft_shape){sizeof source, NULL}, NULL));
     OK(weft_unlock(f.window, f.next));
-    meet(&f);
+    sync_ranks(&f);
     CHECK(memcmp(f.words, (int64_t[8]){0, 3, 0, 0, 0, 1, 2}, 8 * WORD) == 0);
     OK(weft_layout_free(&places));
     fixture_close(&f);
@@ -185,7 +185,7 @@ static void move_a_million_blocks(struct fixture *f) {
 static void a_million_blocks_take_few_frames(void) {
     struct fixture f = fixture_open(CREATED, 5 * MILLION);
     if (f.rank == 0) move_a_million_blocks(&f);
-    meet(&f);
+    sync_ranks(&f);
     unsigned char *expected = new_pattern(MILLION / 2 * 3, 1);
     for (size_t i = 0, at = 0; f.rank == f.last && i < MILLION; at += 1 + i++ % 2)
         CHECK(f.memory[scattered(i)] == expected[at] && f.memory[scattered(i) + 2] == 0);

@@ -22,12 +22,12 @@ static void add_ones(struct fixture *f, size_t count, int64_t *before) {
 }
 
 static void check_applied_once(struct fixture *f, size_t count, int64_t times) {
-    meet(f);
+    sync_ranks(f);
     for (size_t i = 0; f->rank == 0 && i <= LONG; i++) {
         CHECK_EQUAL(f->words[i], i <= count ? times : 0);
         f->words[i] = 0;
     }
-    meet(f);
+    sync_ranks(f);
 }
 
 /* The last `origins` ranks ask while rank 0 holds the lock, or does not. Returns in `moved` how

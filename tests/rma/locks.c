@@ -14,7 +14,7 @@ static void count_under_the_lock(struct fixture *f) {
         OK(weft_put(f->window, 0, word_at(f, 0, 0), &value, WORD));
         OK(weft_unlock(f->window, 0));
     }
-    meet(f);
+    sync_ranks(f);
     if (f->rank == 0) CHECK_EQUAL(f->words[0], ROUNDS * f->size);
 }
 
@@ -50,7 +50,7 @@ static void hold_shared_together(struct fixture *f) {
     OK(weft_lock(f->window, 0, WEFT_LOCK_SHARED, WEFT_LOCK_NOW));
     increment(f, 0, 0);
     OK(weft_flush(f->window, 0));
-    meet(f);
+    sync_ranks(f);
     CHECK_EQUAL(get_word(f, 0, 0), f->size);
     OK(weft_unlock(f->window, 0));
 }
@@ -101,7 +101,7 @@ static void ordered_locks_do_not_deadlock(void) {
         OK(weft_unlock(first.window, first.last));
         OK(weft_unlock(first.window, 0));
     }
-    meet(&second);
+    sync_ranks(&second);
     if (second.rank == 1) CHECK_EQUAL(second.words[0], ROUNDS * second.size);
     fixture_close(&first);
     fixture_close(&second);
@@ -120,7 +120,7 @@ static void lock_all_among_writers(struct fixture *f) {
         }
         if (locks_all) OK(weft_unlock_all(f->window));
     }
-    meet(f);
+    sync_ranks(f);
     CHECK_EQUAL(f->words[0], ROUNDS * f->size);
 }
 
@@ -129,7 +129,7 @@ static void lock_all_passes_queued_writers(void) { for_two_kinds(WORD, lock_all_
 /* Whoever asks for the lock once the last rank is queued, even its holder, must come after it. */
 static void queue_behind(struct fixture *f, weft_lock_mode mode, int64_t value) {
     if (f->rank == 0) OK(weft_lock(f->window, 0, mode, 0));
-    meet(f);
+    sync_ranks(f);
     if (f->rank == f->last) {
         uint64_t answers = lock_answers();
         OK(weft_lock(f->window, 0, WEFT_LOCK_EXCLUSIVE, 0));
@@ -145,7 +145,7 @@ static void queue_behind(struct fixture *f, weft_lock_mode mode, int64_t value) 
         CHECK_EQUAL(get_word(f, 0, 0), value);
     }
     OK(weft_unlock(f->window, 0));
-    meet(f);
+    sync_ranks(f);
 }
 
 static void queue_behind_both_modes(struct fixture *f) {
@@ -171,7 +171,7 @@ static void crowd_a_writer(struct fixture *f) {
             sched_yield();
             OK(weft_unlock(f->window, 0));
         }
-        meet(f);
+        sync_ranks(f);
     }
 }
 
@@ -212,7 +212,7 @@ static void poll_own_window(struct fixture *f) {
     for (size_t way = 0; way < 6; way++) {
         if (f->rank == 0 && way > 0) OK(weft_lock_all(f->window, 0));
         if (f->rank == 0 && way == 4) CHECK_EQUAL(get_word(f, f->last, 0), 0);
-        meet(f);
+        sync_ranks(f);
         if (f->rank == 0) {
             for (int other = 1; other < f->size; other++) nudge(f, other);
             while (look_at_own_word(f, way) < f->last) continue;

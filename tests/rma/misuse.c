@@ -5,13 +5,13 @@
 static const int64_t ones[4] = {-1, -1, -1, -1};
 
 static void check_unharmed_and_usable(struct fixture *f) {
-    meet(f);
+    sync_ranks(f);
     CHECK(is_zero(f->memory, f->bytes));
-    meet(f);
+    sync_ranks(f);
     OK(weft_lock(f->window, f->next, WEFT_LOCK_EXCLUSIVE, 0));
     increment(f, f->next, 0);
     OK(weft_unlock(f->window, f->next));
-    meet(f);
+    sync_ranks(f);
     CHECK_EQUAL(f->words[0], 1);
 }
 

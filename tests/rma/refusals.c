@@ -20,11 +20,11 @@ static void overlapping_attachments(void) {
     FAILS(weft_window_detach(f.window, &f.words[3]), WEFT_ERR_ATTACH, "weft_window_detach");
     OK(weft_window_attach(f.window, &f.words[0], 2 * WORD));
     OK(weft_window_attach(f.window, &f.words[5], 3 * WORD));
-    meet(&f);
+    sync_ranks(&f);
     OK(weft_lock_all(f.window, 0));
     for (size_t i = 0; i < 8; i++) increment(&f, f.next, i);
     OK(weft_unlock_all(f.window));
-    meet(&f);
+    sync_ranks(&f);
     for (size_t i = 0; i < 8; i++) CHECK_EQUAL(f.words[i], 1);
     fixture_close(&f);
 }
@@ -73,13 +73,13 @@ static void unattached_addresses(void) {
     OK(weft_window_attach(f.window, f.memory, LARGE));
     for (int trial = 0; trial < STRAY_WAYS * EPOCHS; trial++) {
         enum epoch epoch = (enum epoch)(trial % EPOCHS);
-        meet(&f);
+        sync_ranks(&f);
         begin(&f, epoch);
         OK(stray(&f, trial / EPOCHS, data));
         increment(&f, f.next, 0);
         FAILS(end(&f, epoch), WEFT_ERR_RANGE, "attached");
     }
-    meet(&f);
+    sync_ranks(&f);
     CHECK_EQUAL(f.words[0], STRAY_WAYS * EPOCHS);
     CHECK(is_zero(f.memory + WORD, f.bytes - WORD));
     free(data);
@@ -141,7 +141,7 @@ static void an_error_stays_with_its_operation(void) {
         OK(weft_flush(f.window, f.next));
     }
     OK(weft_unlock_all(f.window));
-    meet(&f);
+    sync_ranks(&f);
     CHECK(is_zero(f.memory + 150 * 150 * WORD, LARGE - 150 * 150 * WORD));
     free(data);
     free(seen);
@@ -212,7 +212,7 @@ static void a_refused_fetch_leaves_its_result(void) {
         CHECK(before == 0 && after == 0 && has_pattern(result, 2 * LARGE, 3));
     }
     OK(weft_unlock_all(f.window));
-    meet(&f);
+    sync_ranks(&f);
     CHECK(is_zero(f.memory, LARGE));
     OK(weft_layout_free(&spaced));
     free(result);

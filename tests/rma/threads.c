@@ -55,7 +55,7 @@ static void share_an_epoch(struct fixture *f) {
     OK(weft_lock_all(f->window, 0));
     in_threads(f, THREADS, operate_and_flush);
     OK(weft_unlock_all(f->window));
-    meet(f);
+    sync_ranks(f);
     CHECK_EQUAL(f->words[0], THREADS * ROUNDS);
 }
 
@@ -71,7 +71,7 @@ static void count_on_one_target(struct fixture *f, int target) {
 
 static void lock_a_target_each(struct fixture *f) {
     in_threads(f, f->size, count_on_one_target);
-    meet(f);
+    sync_ranks(f);
     CHECK_EQUAL(f->words[0], ROUNDS * f->size);
 }
 
@@ -127,7 +127,7 @@ static void block_or_release(struct fixture *f, int index) {
 
 static void block_two_of_three(struct fixture *f) {
     if (f->rank == f->last) OK(weft_lock(f->window, f->last, WEFT_LOCK_EXCLUSIVE, 0));
-    meet(f);
+    sync_ranks(f);
     if (f->rank == 0) in_threads(f, 3, block_or_release);
     if (f->rank != f->last) return;
     for (int round = 0; round < ROUNDS; round++) {
@@ -157,7 +157,7 @@ static void await_signal_or_unlock(struct fixture *f, int index) {
 /* The signal waits in the lock's queue, so the unlock delivers it, and no frame follows. */
 static void signal_from_the_queue(struct fixture *f) {
     if (f->rank == 0) OK(weft_lock(f->window, 0, WEFT_LOCK_EXCLUSIVE, 0));
-    meet(f);
+    sync_ranks(f);
     if (f->rank == 0) in_threads(f, 2, await_signal_or_unlock);
     if (f->rank != f->last) return;
     uint64_t answers = lock_answers();
@@ -192,7 +192,7 @@ static void threads_attach_during_an_epoch(void) {
     OK(weft_lock_all(f.window, 0));
     in_threads(&f, THREADS, attach_or_operate);
     OK(weft_unlock_all(f.window));
-    meet(&f);
+    sync_ranks(&f);
     CHECK_EQUAL(f.words[0], ROUNDS);
     fixture_close(&f);
 }

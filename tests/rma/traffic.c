@@ -50,7 +50,7 @@ static void count_round_trips(struct fixture *f) {
             await_nudge(f, 0);
             CHECK_EQUAL(frames_since(before), 1 + ROUNDS);
         }
-        meet(f);
+        sync_ranks(f);
     }
 }
 
@@ -82,7 +82,7 @@ static void issue_many(struct fixture *f, size_t count, unsigned flags) {
         CHECK(frames_sent() - frames < count / 50);
         CHECK(counter("fragment_operations") - operations >= count);
     }
-    meet(f);
+    sync_ranks(f);
 }
 
 static void memory_does_not_grow_with_the_epoch(void) {

@@ -18,7 +18,7 @@ static void put_then_get(struct fixture *f) {
         OK(weft_lock(f->window, f->next, WEFT_LOCK_EXCLUSIVE, 0));
         OK(weft_put(f->window, f->next, byte_at(f, f->next, 3), data, bytes));
         OK(weft_unlock(f->window, f->next));
-        meet(f);
+        sync_ranks(f);
         CHECK(has_pattern(f->memory + 3, bytes, f->previous + (int)i));
         CHECK(f->memory[2] == 0 && f->memory[3 + bytes] == 0);
         memset(data, 0, bytes + 1);
@@ -27,7 +27,7 @@ static void put_then_get(struct fixture *f) {
         OK(weft_unlock(f->window, f->next));
         CHECK(has_pattern(data, bytes, f->rank + (int)i) && data[bytes] == 0);
         free(data);
-        meet(f);
+        sync_ranks(f);
     }
 }
 
@@ -51,7 +51,7 @@ static void flush_then_tell(struct fixture *f) {
         OK(weft_flush_local(f->window, f->previous));
         CHECK(has_pattern(data, sizes[i], writer + (int)i));
         free(data);
-        meet(f);
+        sync_ranks(f);
     }
     OK(weft_unlock_all(f->window));
 }
@@ -67,9 +67,9 @@ static void reuse_sources(struct fixture *f) {
         memset(data, 0, sizes[i]);
         OK(weft_unlock_all(f->window));
         free(data);
-        meet(f);
+        sync_ranks(f);
         CHECK(has_pattern(f->memory, sizes[i], (int)i));
-        meet(f);
+        sync_ranks(f);
     }
 }
 
@@ -92,7 +92,7 @@ static void scatter_words(struct fixture *f) {
     }
     CHECK(memcmp(values, fetched, sizeof values) == 0);
     OK(weft_unlock_all(f->window));
-    meet(f);
+    sync_ranks(f);
     for (size_t i = (size_t)f->rank; i < EACH; i += (size_t)f->size)
         CHECK_EQUAL(f->words[i * 7 % EACH * MOST_RANKS + (size_t)f->next],
                     (int)i * 10 + f->next + 1);
@@ -172,7 +172,7 @@ static void signal_round_the_ring(struct fixture *f) {
         CHECK(has_pattern(f->memory + WORD, sizes[i], f->previous + (int)i));
         OK(weft_flush_local_all(f->window));
         free(data);
-        meet(f);
+        sync_ranks(f);
     }
     OK(weft_put_signal(f->window, 0, word_at(f, 0, 1), NULL, 0, word_at(f, 0, 0), UINT64_MAX,
                        WEFT_SUM));

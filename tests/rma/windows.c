@@ -138,11 +138,11 @@ static void thousands_of_regions(void) {
     for (size_t i = 0; i < REGIONS; i++)
         OK(weft_window_attach(f.window, &f.words[i * 7 % REGIONS * SPACING], 2 * WORD));
     for (size_t step = 1; step <= 2; step++) {
-        meet(&f);
+        sync_ranks(&f);
         OK(weft_lock_all(f.window, 0));
         for (size_t i = 0; i < REGIONS; i += step) increment(&f, f.next, i * SPACING + 1);
         OK(weft_unlock_all(f.window));
-        meet(&f);
+        sync_ranks(&f);
         for (size_t i = 1; step == 1 && i < REGIONS; i += 2)
             OK(weft_window_detach(f.window, &f.words[i * SPACING]));
     }
@@ -194,7 +194,7 @@ static void touch_everyone(struct fixture *f) {
     OK(weft_lock_all(f->window, 0));
     for (int rank = 0; rank < f->size; rank++) increment(f, rank, 0);
     OK(weft_unlock_all(f->window));
-    meet(f);
+    sync_ranks(f);
     CHECK_EQUAL(f->words[0], f->size);
 }
 

@@ -19,11 +19,11 @@ static void retire(struct weft_channel *channel, const struct weft_answer_header
 static bool follow_lock_answer(struct weft_channel *channel,
                                const struct weft_answer_header *header) {
     enum weft_lock_request_step step = weft_remote_lock_answered(channel, header);
-    if (step == WEFT_STEP_INVALID) return false;
+    if (step == WEFT_LOCK_STEP_INVALID) return false;
     if (channel->open && weft_remote_lock_is_open(&channel->lock))
         weft_task_defer(channel->window->worker, &channel->closer);
-    if (step == WEFT_STEP_RETIRE) retire(channel, header);
-    if (step == WEFT_STEP_RESEND || step == WEFT_STEP_RETRY)
+    if (step == WEFT_LOCK_STEP_RETIRE) retire(channel, header);
+    if (step == WEFT_LOCK_STEP_RESEND || step == WEFT_LOCK_STEP_RETRY)
         weft_list_prepend(&channel->waiting, &take_oldest(channel)->link);
     return true;
 }

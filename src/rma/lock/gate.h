@@ -11,8 +11,8 @@
  * the other side still waits, and so in the end outlasts the holders' stay.
  *
  * Stalls. A holder may also be waiting for a rank of the other side, whose locks it would never
- * have touched. So when no holder leaves for long, the gate asks them what they do. If all only
- * wait or poll, it opens for good. Those that compute get ten times as long. */
+ * have touched. So when no holder leaves for long, the gate asks them what they do. If all are
+ * blocked in a wait, it opens for good. Those that may be at work get ten times as long. */
 #ifndef WEFT_RMA_LOCK_GATE_H
 #define WEFT_RMA_LOCK_GATE_H
 
@@ -42,7 +42,7 @@ enum {
     WEFT_GATE_ADMITTED = 1,
     WEFT_GATE_COUNTED = 2, /* the answer to weft_gate_count_in */
     WEFT_GATE_OPENED = 4,  /* go on, and never ask again */
-    WEFT_GATE_PROBE = 8,   /* answer with weft_gate_note_idle if you only wait or poll */
+    WEFT_GATE_PROBE = 8,   /* answer with weft_gate_note_idle if you are blocked */
     WEFT_GATE_WANTED = 16  /* the answer to weft_gate_watch: the other side waits */
 };
 

@@ -64,7 +64,8 @@ static void warn_of_opening(const weft_window *window) {
     weft_gate_describe(window, state, sizeof state);
     weft_log(WEFT_LOG_WARNING,
              "lock-all epochs and exclusive locks on window %s no longer take turns, since one "
-             "side seems to wait for the other (see WEFT_LOCK_GATE_TIMEOUT): %s",
+             "side seems to wait for the other. If the program now hangs, set "
+             "WEFT_LOCK_GATE_TIMEOUT=0. The turns were: %s",
              window->name, state);
 }
 

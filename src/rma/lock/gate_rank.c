@@ -40,14 +40,12 @@ static void note_open(weft_window *window) {
     weft_gate_confirm_switch(window);
 }
 
-/* A rank that computes says nothing, as it could not without a progress thread. */
+/* Only a rank that has been in one wait for half of the time between two probes answers. One that
+ * polls or goes from wait to wait may well be at work, as in a loop of puts and flushes. */
 static void answer_probe(weft_window *window) {
-    const struct weft_worker *worker = window->worker;
-    /* Relaxed: only compared with its earlier value. */
-    uint64_t polls = atomic_load_explicit(&worker->polling.count, memory_order_relaxed);
-    bool is_idle = worker->waits.waiters > 0 || polls != window->locks.gate.polls_at_probe;
-    window->locks.gate.polls_at_probe = polls;
-    if (is_idle) weft_gate_request(window, WEFT_GATE_IDLE);
+    uint64_t since = window->worker->waits.blocked_since;
+    uint64_t least = weft_settings.lock_gate_timeout / WEFT_GATE_CHECKS_PER_TIMEOUT / 2;
+    if (since != 0 && weft_clock_ns() - since >= least) weft_gate_request(window, WEFT_GATE_IDLE);
 }
 
 void weft_gate_follow_news(weft_window *window, unsigned news) {

@@ -3,7 +3,7 @@
 static enum weft_lock_request_step move(struct weft_lock_request *request, bool allowed,
                                         enum weft_lock_request_state to,
                                         enum weft_lock_request_step step) {
-    if (!allowed) return WEFT_STEP_INVALID;
+    if (!allowed) return WEFT_LOCK_STEP_INVALID;
     request->state = to;
     return step;
 }
@@ -14,19 +14,19 @@ enum weft_lock_request_step weft_lock_request_answered(struct weft_lock_request 
     switch (answer) {
     case WEFT_ANSWER_DONE:
         return move(request, asked || request->state == WEFT_LOCK_REQUEST_QUEUED,
-                    WEFT_LOCK_REQUEST_HELD, WEFT_STEP_RETIRE);
+                    WEFT_LOCK_REQUEST_HELD, WEFT_LOCK_STEP_RETIRE);
     case WEFT_ANSWER_QUEUED:
-        return move(request, asked, WEFT_LOCK_REQUEST_QUEUED, WEFT_STEP_KEEP);
+        return move(request, asked, WEFT_LOCK_REQUEST_QUEUED, WEFT_LOCK_STEP_KEEP);
     case WEFT_ANSWER_STRIPPED:
-        return move(request, asked, WEFT_LOCK_REQUEST_STRIPPED, WEFT_STEP_KEEP);
+        return move(request, asked, WEFT_LOCK_REQUEST_STRIPPED, WEFT_LOCK_STEP_KEEP);
     case WEFT_ANSWER_RESEND:
         return move(request, request->state == WEFT_LOCK_REQUEST_STRIPPED, WEFT_LOCK_REQUEST_HELD,
-                    WEFT_STEP_RESEND);
+                    WEFT_LOCK_STEP_RESEND);
     case WEFT_ANSWER_DROPPED:
         if (asked) request->turn = turn;
-        return move(request, asked, WEFT_LOCK_REQUEST_DROPPED, WEFT_STEP_RETRY);
+        return move(request, asked, WEFT_LOCK_REQUEST_DROPPED, WEFT_LOCK_STEP_RETRY);
     default:
-        return WEFT_STEP_INVALID;
+        return WEFT_LOCK_STEP_INVALID;
     }
 }
 

@@ -29,11 +29,11 @@ struct weft_lock_request {
 
 /* What to do with the copy of the fragment that asked. */
 enum weft_lock_request_step {
-    WEFT_STEP_INVALID, /* the answer does not fit the state */
-    WEFT_STEP_KEEP,
-    WEFT_STEP_RETIRE,
-    WEFT_STEP_RESEND, /* first thing, and now */
-    WEFT_STEP_RETRY   /* first thing, after weft_lock_request_retry */
+    WEFT_LOCK_STEP_INVALID, /* the answer does not fit the state */
+    WEFT_LOCK_STEP_KEEP,
+    WEFT_LOCK_STEP_RETIRE,
+    WEFT_LOCK_STEP_RESEND, /* first thing, and now */
+    WEFT_LOCK_STEP_RETRY   /* first thing, after weft_lock_request_retry */
 };
 
 /* A lock-all's first touch waits long for a writer only where the gate is open or off. It cannot

@@ -77,10 +77,10 @@ enum weft_lock_request_step weft_remote_lock_answered(struct weft_channel *chann
     enum weft_answer answer = (enum weft_answer)header->answer;
     enum weft_lock_request_step step =
         weft_lock_request_answered(&lock->request, answer, header->turn);
-    if (step == WEFT_STEP_INVALID) return step;
+    if (step == WEFT_LOCK_STEP_INVALID) return step;
     count_answer(lock, answer);
     if (lock->request.state == WEFT_LOCK_REQUEST_HELD) weft_lock_confirmed(channel);
-    uint64_t pause = step == WEFT_STEP_RETRY ? weft_lock_request_pause_ns(&lock->request) : 0;
+    uint64_t pause = step == WEFT_LOCK_STEP_RETRY ? weft_lock_request_pause_ns(&lock->request) : 0;
     if (pause > 0) {
         lock->retry.fire = end_pause;
         weft_timer_start(channel->window->worker, &lock->retry, pause);

@@ -31,7 +31,6 @@ struct weft_window_gate {
     bool is_open;
     bool home_has_answered; /* since the last ping */
     struct weft_timer ping;
-    uint64_t polls_at_probe;
     struct weft_gate_threads threads;
 
     /* See gate_switch.c */
