@@ -154,6 +154,12 @@ enum weft_verdict weft_inquiry_received(struct weft_endpoint *source, const void
 
 void weft_describe_exposure(void *context, char *text, size_t size) {
     const weft_window *window = context;
+    if (window->origins_awaited == 0 && window->answered_count > 0) {
+        snprintf(text, size, "rank %d to take the results of its epoch on window %s",
+                 window->targets[window->answered_origins[window->answered_count - 1]].peer,
+                 window->name);
+        return;
+    }
     snprintf(text, size,
              "%zu origins to complete their epoch on window %s:", window->origins_awaited,
              window->name);

@@ -34,6 +34,8 @@ endif()
 
 rma_program(rma_departure departure.c)
 weft_rank_test(rma.departure PROGRAM rma_departure RANKS 2 IN node fabric ENV WEFT_HELPER=no)
+weft_rank_test(rma.departure.depth_one PROGRAM rma_departure RANKS 2 IN node fabric
+  ENV WEFT_HELPER=no WEFT_NETWORK_DEPTH=1)
 
 rma_program(rma_finalize finalize.c)
 weft_rank_test(rma.finalize PROGRAM rma_finalize RANKS 2 IN node fabric)

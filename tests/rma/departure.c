@@ -67,10 +67,31 @@ static void a_post_and_a_complete_leave(void) {
     fixture_close(&f);
 }
 
+/* The origin's complete needs the results of its gets, and the target makes no call after its wait.
+ */
+static void answers_leave_before_an_exposure_ends(void) {
+    struct fixture f = open_window();
+    for (int polls = 0; polls < 2; polls++) {
+        if (f.rank == 0) {
+            OK(weft_post(f.window, &f.next, 1, 0));
+            if (!polls) OK(weft_post_wait(f.window));
+            for (bool done = !polls; !done;) OK(weft_post_test(f.window, &done));
+        } else {
+            OK(weft_start(f.window, &f.next, 1, 0));
+            for (size_t at = 0; at < BYTES; at += BYTES / PIECES)
+                OK(weft_get(f.window, 0, WORD + at, data + at, BYTES / PIECES));
+            OK(weft_complete(f.window));
+        }
+        sync_by_signal();
+    }
+    fixture_close(&f);
+}
+
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {
         CASE(a_signal_and_a_request_leave),
         CASE(a_post_and_a_complete_leave),
+        CASE(answers_leave_before_an_exposure_ends),
         {NULL, NULL},
     };
     sigset_t set;

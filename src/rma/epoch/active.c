@@ -1,4 +1,5 @@
 /* Active-target epochs: fence, and post, start, complete and wait. */
+#include "base/allocate.h"
 #include "base/settings.h"
 #include "collective/collective.h"
 #include "dispatch/dispatch.h"
@@ -57,9 +58,15 @@ static weft_status check_group(const char *call, weft_window *window, const int 
     return status;
 }
 
+static void stop_awaiting(weft_window *window, int origin) {
+    assert(window->is_posted && window->targets[origin].is_awaited && window->origins_awaited > 0);
+    window->targets[origin].is_awaited = false;
+    window->origins_awaited--;
+}
+
 static void lose_origin(weft_window *window, int rank, const struct weft_endpoint *endpoint) {
     window->lost_origin = endpoint;
-    weft_origin_completed(window, rank);
+    stop_awaiting(window, rank);
 }
 
 void weft_exposure_lose(weft_window *window, const struct weft_endpoint *endpoint) {
@@ -158,14 +165,33 @@ weft_status weft_complete(weft_window *window) {
     return weft_call_end(weft_window_fail(WEFT_ERR_EPOCH, call, window, "no start epoch is open"));
 }
 
-void weft_origin_completed(weft_window *window, int origin) {
-    if (!window->targets[origin].is_awaited) return;
-    assert(window->is_posted && window->origins_awaited > 0);
-    window->targets[origin].is_awaited = false;
-    window->origins_awaited--;
+static void note_answered(weft_window *window, int origin) {
+    if (window->targets[origin].is_answered) return;
+    if (!window->answered_origins)
+        window->answered_origins =
+            weft_allocate_or_die((size_t)window->size * sizeof(int), "a window's origins");
+    window->targets[origin].is_answered = true;
+    window->answered_origins[window->answered_count++] = origin;
 }
 
-static bool all_completed(void *window) { return ((weft_window *)window)->origins_awaited == 0; }
+void weft_exposure_served(weft_window *window, int origin, uint32_t flags) {
+    if (!window->targets[origin].is_awaited) return;
+    if (flags & WEFT_FLAG_ANSWER && !weft_settings.helper) note_answered(window, origin);
+    if (flags & WEFT_FLAG_COMPLETE) stop_awaiting(window, origin);
+}
+
+/* An origin's weft_complete waits for its answers. Without progress threads, those that have not
+ * left when the exposure ends would stay here while the program computes. */
+static bool all_completed(void *context) {
+    weft_window *window = context;
+    if (window->origins_awaited > 0) return false;
+    for (; window->answered_count > 0; window->answered_count--) {
+        int origin = window->answered_origins[window->answered_count - 1];
+        if (!weft_epoch_notices_have_departed(window, origin)) return false;
+        window->targets[origin].is_answered = false;
+    }
+    return true;
+}
 
 static weft_status begin_posted(const char *call, const weft_window *window) {
     weft_status status = weft_window_begin(call, window);

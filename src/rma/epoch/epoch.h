@@ -64,6 +64,9 @@ static inline weft_status weft_epoch_touch(weft_window *window, int rank) {
  * is lost. Without progress threads, nobody would send them after the call has returned. */
 void weft_epoch_await_notices(const weft_window *window, int rank);
 
+/* Whether that wait would be over; it also covers the answers to the rank's fragments. */
+bool weft_epoch_notices_have_departed(const weft_window *window, int rank);
+
 /* Whether any such notice, to any rank, has found no room yet. */
 bool weft_epoch_has_queued_notices(const struct weft_worker *worker);
 
@@ -107,7 +110,9 @@ weft_status weft_passive_release_all(const char *call, weft_window *window);
 /* active.c */
 
 enum weft_verdict weft_post_received(struct weft_endpoint *source, const void *data, size_t size);
-void weft_origin_completed(weft_window *window, int origin);
+
+/* For a posted window, after a fragment with these flags has been applied. */
+void weft_exposure_served(weft_window *window, int origin, uint32_t flags);
 
 /* If the window is posted to that peer, makes the wait for it fail. */
 void weft_exposure_lose(weft_window *window, const struct weft_endpoint *endpoint);

@@ -33,6 +33,7 @@ static weft_window *take_struct(struct weft_window_table *table) {
 static void retire_struct(struct weft_window_table *table, weft_window *window) {
     free(window->targets);
     free(window->touched);
+    free(window->answered_origins);
     free(window->neighbours);
     weft_regions_clear(&window->regions);
     *window = (weft_window){.number = window->number};

@@ -44,6 +44,7 @@ struct weft_target {
     uint8_t method;           /* a weft_method_number */
     uint8_t misalignment : 3; /* of its memory, from a multiple of 8 */
     bool is_awaited : 1;      /* this rank has posted to it, and it has not completed */
+    bool is_answered : 1;     /* it is among the `answered_origins` */
     bool is_listed : 1;       /* while a list of ranks is checked for repeats */
 };
 
@@ -92,6 +93,8 @@ struct weft_window {
     bool is_posted;
     size_t origins_awaited;
     const struct weft_endpoint *lost_origin; /* one that will never complete, or null */
+    int *answered_origins; /* without progress threads: those whose answers may not have left */
+    int answered_count;
 
     /* The ranks that share this rank's guards, itself included */
     int *neighbours;
