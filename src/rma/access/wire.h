@@ -27,8 +27,8 @@ struct weft_fragment_header {
     uint32_t origin_window; /* the origin's, for the answer */
     uint32_t flags;
     union {
-        uint32_t turn;   /* with WEFT_FLAG_HAS_TURN */
-        uint32_t origin; /* with WEFT_FLAG_COMPLETE: the origin's rank in the window */
+        uint32_t turn;   /* of a request for the lock, with WEFT_FLAG_HAS_TURN */
+        uint32_t origin; /* in any other fragment: the origin's rank in the window */
     };
 };
 
