@@ -110,9 +110,7 @@ enum weft_verdict weft_post_received(struct weft_endpoint *source, const void *d
     const struct weft_notice *notice = data;
     weft_window *window =
         size == sizeof *notice ? weft_window_find(source->worker, notice->window) : NULL;
-    if (!window || notice->sender >= (uint32_t)window->size ||
-        window->targets[notice->sender].peer != source->peer)
-        return WEFT_MALFORMED;
+    if (!window || !weft_window_rank_is(window, notice->sender, source)) return WEFT_MALFORMED;
     struct weft_channel *channel = weft_channel(window, (int)notice->sender);
     if (!channel->needs_post) {
         channel->unused_posts++;

@@ -197,8 +197,7 @@ static weft_window *window_of(const struct weft_endpoint *source,
 }
 
 static bool is_from(const weft_window *window, uint32_t rank, const struct weft_endpoint *source) {
-    return rank < (uint32_t)window->size && (int)rank != window->rank &&
-           window->targets[rank].peer == source->peer;
+    return weft_window_rank_is(window, rank, source) && (int)rank != window->rank;
 }
 
 enum weft_verdict weft_gate_request_received(struct weft_endpoint *source, const void *data,

@@ -66,16 +66,11 @@ static void note_holder(weft_window *window, const struct weft_arrival *arrival)
                           memory_order_relaxed);
 }
 
-static bool names_its_origin(const weft_window *window, const struct weft_arrival *arrival) {
-    uint32_t origin = arrival->header.origin;
-    return origin < (uint32_t)window->size && window->targets[origin].peer == arrival->source->peer;
-}
-
 /* Applies a fragment. Returns whether it released the lock, and waiters must be told. */
 static bool run(weft_window *window, const struct weft_arrival *arrival) {
     weft_serve(window, arrival);
     const struct weft_fragment_header *header = &arrival->header;
-    if (window->is_posted && names_its_origin(window, arrival))
+    if (window->is_posted && weft_window_rank_is(window, header->origin, arrival->source))
         weft_exposure_served(window, (int)header->origin, header->flags);
     if (!(header->flags & WEFT_FLAG_UNLOCK)) return false;
     if (is_exclusive(header)) {
@@ -185,7 +180,8 @@ static bool flags_valid(const weft_window *window, const struct weft_arrival *ar
         return false;
     if (flags & WEFT_FLAG_LOCK && window->locks.callbacks >= (uint32_t)window->size) return false;
     if (flags & WEFT_FLAG_COMPLETE)
-        return !(flags & (WEFT_FLAG_LOCK | WEFT_FLAG_UNLOCK)) && names_its_origin(window, arrival);
+        return !(flags & (WEFT_FLAG_LOCK | WEFT_FLAG_UNLOCK)) &&
+               weft_window_rank_is(window, header->origin, arrival->source);
     if (flags & WEFT_FLAG_UNLOCK && !(flags & WEFT_FLAG_LOCK))
         return is_exclusive(header) ? window->locks.has_remote_writer
                                     : window->locks.remote_readers > 0;

@@ -45,10 +45,9 @@ enum weft_verdict weft_ask_again_received(struct weft_endpoint *source, const vo
     const struct weft_notice *notice = data;
     if (size != sizeof *notice) return WEFT_MALFORMED;
     weft_window *window = weft_window_find(source->worker, notice->window);
-    if (!window || notice->sender >= (uint32_t)window->size) return WEFT_MALFORMED;
+    if (!window || !weft_window_rank_is(window, notice->sender, source)) return WEFT_MALFORMED;
     struct weft_channel *channel = window->targets[notice->sender].channel;
-    if (!channel || channel->target->peer != source->peer ||
-        channel->lock.request.state != WEFT_LOCK_REQUEST_DROPPED ||
+    if (!channel || channel->lock.request.state != WEFT_LOCK_REQUEST_DROPPED ||
         weft_lock_request_pause_ns(&channel->lock.request) > 0)
         return WEFT_MALFORMED;
     ask_again(channel);

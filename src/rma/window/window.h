@@ -166,6 +166,12 @@ static inline bool weft_window_has(const weft_window *window, int rank) {
     return window && (unsigned)rank < (unsigned)window->size;
 }
 
+/* Whether a rank that a record names is in the window, and is the one that sent the record. */
+static inline bool weft_window_rank_is(const weft_window *window, uint32_t rank,
+                                       const struct weft_endpoint *source) {
+    return rank < (uint32_t)window->size && window->targets[rank].peer == source->peer;
+}
+
 /* How a public call on a window begins. The worker's lock is held if, and only if, it succeeds. */
 static inline weft_status weft_window_begin_on(const char *call, const weft_window *window,
                                                int target) {
