@@ -54,6 +54,11 @@ struct weft_settings {
     uint64_t eager_threshold;
     uint64_t unmatched_memory;
 
+    /* Collectives */
+    const char *collective_algorithms;
+    uint64_t collective_buffer;
+    bool reproducible_sums;
+
     /* Windows */
     uint64_t fragment_size;
     uint64_t fragment_memory;

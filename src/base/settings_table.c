@@ -129,6 +129,17 @@ const struct weft_setting weft_setting_table[] = {
      .help =
          "Memory for messages that arrive before their receive; past it, senders hold the data."},
 
+    {"WEFT_COLLECTIVE_ALGORITHMS", &weft_settings.collective_algorithms, WEFT_SETTING_TEXT,
+     .preset = "", .group = "Collectives",
+     .help = "Algorithms to use at every size, with commas between them and the same on all ranks. "
+             "Unset, Weft chooses by size and shape."},
+    {"WEFT_COLLECTIVE_BUFFER", &weft_settings.collective_buffer, WEFT_SETTING_SIZE,
+     .preset = "512K", .min = "4K", .max = "1G", .must_agree = true,
+     .help = "Each rank's shared memory for a team's collectives, rounded up to a power of two."},
+    {"WEFT_REPRODUCIBLE_SUMS", &weft_settings.reproducible_sums, WEFT_SETTING_BOOL, .preset = "no",
+     .must_agree = true,
+     .help = "Give reductions the same bits however the ranks are placed on nodes."},
+
     {"WEFT_FRAGMENT_SIZE", &weft_settings.fragment_size, WEFT_SETTING_SIZE, .preset = "64K",
      .min = "256", .max = "1G", .group = "Windows",
      .help = "The size at which a fragment of small operations leaves, capped by the transport's "
