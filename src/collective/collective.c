@@ -34,6 +34,11 @@ weft_status weft_team_allgather(weft_team *team, const void *mine, void *all, si
     return weft_collective_run(team, &call, mine, all);
 }
 
+weft_status weft_team_sum(weft_team *team, uint64_t *values, size_t count) {
+    struct weft_collective_call call = {WEFT_ALLREDUCE, .count = count, .type = WEFT_UINT64};
+    return weft_collective_run(team, &call, values, values);
+}
+
 static weft_status take_maximum(weft_team *team, uint64_t *values, size_t count, bool within_node) {
     struct weft_collective_call call = {WEFT_ALLREDUCE, .count = count, .type = WEFT_UINT64,
                                         .op = WEFT_MAX, .within_node = within_node};

@@ -11,6 +11,9 @@ void weft_collectives_stop(struct weft_worker *worker);
 weft_status weft_team_barrier(weft_team *team);
 weft_status weft_team_allgather(weft_team *team, const void *mine, void *all, size_t bytes);
 
+/* Replaces each value by its sum over the team. */
+weft_status weft_team_sum(weft_team *team, uint64_t *values, size_t count);
+
 /* Replaces each value by its maximum over the members on this node. All members take part. */
 weft_status weft_team_node_maximum(weft_team *team, uint64_t *values, size_t count);
 
