@@ -1,125 +1,112 @@
-/* The calls of weft/collective.h. */
-#include "weft/collective.h"
-
-#include "base/error.h"
+/* The calls of weft/collective.h, except the persistent ones, which need a team of their own. */
 #include "base/settings.h"
 #include "collective/collective.h"
-#include "collective/schedule.h"
-#include "data/kernels.h"
 #include "dispatch/dispatch.h"
 
 #include <stdio.h>
 
-struct invocation {
-    const char *name;
-    weft_team *team;
-    struct weft_collective_call call;
-    const void *input;
-    void *output;
-};
-
-static weft_status check_reduction(const char *name, const struct weft_collective_call *call) {
-    if (!weft_kernel_for(call->type, call->op)) return weft_fail_kernel(name, call->type, call->op);
-    if (call->op == WEFT_REPLACE || call->op == WEFT_NO_OP)
-        return weft_fail(WEFT_ERR_OPERATION, "%s: WEFT_REPLACE and WEFT_NO_OP are for windows only",
-                         name);
-    return WEFT_OK;
-}
-
-static weft_status check_buffers(const struct invocation *invocation) {
-    const struct weft_collective_call *call = &invocation->call;
-    size_t unit = call->kind == WEFT_ALLREDUCE   ? weft_types[call->type].extent
-                  : call->kind == WEFT_ALLGATHER ? (size_t)invocation->team->rank_map->size
-                                                 : 1;
-    size_t bytes;
-    if (__builtin_mul_overflow(call->count, unit, &bytes) || bytes > INT64_MAX)
-        return weft_fail(WEFT_ERR_LIMIT, "%s: the size of the data does not fit in 63 bits",
-                         invocation->name);
-    if (bytes > 0 && (!invocation->input || !invocation->output))
-        return weft_fail(WEFT_ERR_ARGUMENT, "%s: a buffer is null", invocation->name);
-    uintptr_t input = (uintptr_t)invocation->input, output = (uintptr_t)invocation->output;
-    if (call->kind == WEFT_ALLREDUCE && input != output &&
-        (input < output ? output - input : input - output) < bytes)
-        return weft_fail(WEFT_ERR_ARGUMENT, "%s: the source and the result overlap in part",
-                         invocation->name);
-    return WEFT_OK;
-}
-
-static weft_status check(const struct invocation *invocation) {
-    const struct weft_collective_call *call = &invocation->call;
-    weft_status status = weft_team_check(invocation->name, invocation->team);
-    if (status != WEFT_OK || call->kind == WEFT_BARRIER) return status;
-    if (call->root < 0 || call->root >= invocation->team->rank_map->size)
-        return weft_fail_rank(invocation->name, "root", invocation->team, call->root);
-    if (call->kind == WEFT_ALLREDUCE) status = check_reduction(invocation->name, call);
-    return status == WEFT_OK ? check_buffers(invocation) : status;
-}
-
-static weft_status run(const struct invocation *invocation) {
-    weft_status status = weft_call_begin(invocation->name);
+/* Takes the lock if, and only if, it succeeds. */
+static weft_status begin(const char *name, const weft_team *team) {
+    weft_status status = weft_call_begin(name);
     if (status != WEFT_OK) return status;
-    status = check(invocation);
-    if (status != WEFT_OK) return weft_call_end(status);
-    return weft_call_end(weft_collective_run(invocation->team, &invocation->call, invocation->input,
-                                             invocation->output));
+    status = weft_team_check(name, team);
+    return status == WEFT_OK ? WEFT_OK : weft_call_end(status);
 }
 
-static weft_status start(const struct invocation *invocation, weft_request **request) {
-    weft_status status = weft_call_begin(invocation->name);
-    if (status != WEFT_OK) return status;
-    status = check(invocation);
-    if (status == WEFT_OK && !request)
-        status =
-            weft_fail(WEFT_ERR_ARGUMENT, "%s: the place for the request is null", invocation->name);
-    if (status != WEFT_OK) return weft_call_end(status);
-    return weft_call_end(weft_collective_start(invocation->team, &invocation->call,
-                                               invocation->input, invocation->output, request));
+static weft_status run(const char *name, weft_team *team, const weft_collective *call) {
+    weft_status status = begin(name, team);
+    return status == WEFT_OK ? weft_call_end(weft_team_run(name, team, call)) : status;
 }
 
-static void flush_if_asked(void) {
-    if (!weft_settings.barrier_flush) return;
+static weft_status start(const char *name, weft_team *team, const weft_collective *call,
+                         weft_request **request) {
+    weft_status status = begin(name, team);
+    return status == WEFT_OK ? weft_call_end(weft_team_start(name, team, call, request)) : status;
+}
+
+static void flush_if_asked(weft_collective_kind kind) {
+    if (kind != WEFT_BARRIER || !weft_settings.barrier_flush) return;
     fflush(stdout);
     fflush(stderr);
 }
 
-weft_status weft_barrier(weft_team *team) {
-    flush_if_asked();
-    weft_status status = weft_call_begin(__func__);
+weft_status weft_collective_run(weft_team *team, const weft_collective *collective) {
+    weft_collective copy;
+    weft_status status = weft_adopt_call(__func__, &collective, &copy);
     if (status != WEFT_OK) return status;
-    status = weft_team_check(__func__, team);
-    return weft_call_end(status == WEFT_OK ? weft_team_barrier(team) : status);
+    flush_if_asked(collective->kind);
+    return run(__func__, team, collective);
+}
+
+weft_status weft_collective_start(weft_team *team, const weft_collective *collective,
+                                  weft_request **request) {
+    weft_collective copy;
+    weft_status status = weft_adopt_call(__func__, &collective, &copy);
+    if (status != WEFT_OK) return status;
+    flush_if_asked(collective->kind);
+    return start(__func__, team, collective, request);
+}
+
+weft_status weft_barrier(weft_team *team) {
+    flush_if_asked(WEFT_BARRIER);
+    weft_status status = begin(__func__, team);
+    return status == WEFT_OK ? weft_call_end(weft_team_barrier(team)) : status;
 }
 
 weft_status weft_barrier_start(weft_team *team, weft_request **request) {
-    flush_if_asked();
-    return start(&(struct invocation){.name = __func__, .team = team, .call.kind = WEFT_BARRIER},
-                 request);
+    flush_if_asked(WEFT_BARRIER);
+    return start(__func__, team, &(weft_collective){.kind = WEFT_BARRIER}, request);
 }
 
 weft_status weft_broadcast(weft_team *team, int root, void *data, size_t bytes) {
-    struct weft_collective_call call = {.kind = WEFT_BROADCAST, .root = root, .count = bytes};
-    return run(&(struct invocation){__func__, team, call, data, data});
+    weft_status status = begin(__func__, team);
+    return status == WEFT_OK ? weft_call_end(weft_team_broadcast(team, root, data, bytes)) : status;
 }
 
 weft_status weft_broadcast_start(weft_team *team, int root, void *data, size_t bytes,
                                  weft_request **request) {
-    struct weft_collective_call call = {.kind = WEFT_BROADCAST, .root = root, .count = bytes};
-    return start(&(struct invocation){__func__, team, call, data, data}, request);
+    weft_collective call = weft_describe_blocks(WEFT_BROADCAST, root, NULL, data, bytes);
+    return start(__func__, team, &call, request);
+}
+
+weft_status weft_gather(weft_team *team, int root, const void *mine, void *all, size_t bytes) {
+    weft_collective call = weft_describe_blocks(WEFT_GATHER, root, mine, all, bytes);
+    return run(__func__, team, &call);
+}
+
+weft_status weft_scatter(weft_team *team, int root, const void *all, void *mine, size_t bytes) {
+    weft_collective call = weft_describe_blocks(WEFT_SCATTER, root, all, mine, bytes);
+    return run(__func__, team, &call);
 }
 
 weft_status weft_allgather(weft_team *team, const void *mine, void *all, size_t bytes) {
-    struct weft_collective_call call = {.kind = WEFT_ALLGATHER, .count = bytes};
-    return run(&(struct invocation){__func__, team, call, mine, all});
+    weft_status status = begin(__func__, team);
+    return status == WEFT_OK ? weft_call_end(weft_team_allgather(team, mine, all, bytes)) : status;
+}
+
+weft_status weft_alltoall(weft_team *team, const void *source, void *result, size_t bytes) {
+    weft_status status = begin(__func__, team);
+    if (status != WEFT_OK) return status;
+    return weft_call_end(weft_team_alltoall(team, source, result, bytes));
+}
+
+weft_status weft_reduce(weft_team *team, int root, const void *source, void *result, size_t count,
+                        weft_type type, weft_op op) {
+    weft_collective call = {.kind = WEFT_REDUCE, .root = root, .input = source, .output = result};
+    weft_status status = weft_describe_reduction(__func__, &call, count, type, op);
+    return status == WEFT_OK ? run(__func__, team, &call) : status;
 }
 
 weft_status weft_allreduce(weft_team *team, const void *source, void *result, size_t count,
                            weft_type type, weft_op op) {
-    struct weft_collective_call call = {WEFT_ALLREDUCE, .count = count, .type = type, .op = op};
-    return run(&(struct invocation){__func__, team, call, source, result});
+    weft_status status = begin(__func__, team);
+    if (status != WEFT_OK) return status;
+    return weft_call_end(weft_team_allreduce(team, source, result, count, type, op));
 }
 
 weft_status weft_allreduce_start(weft_team *team, const void *source, void *result, size_t count,
                                  weft_type type, weft_op op, weft_request **request) {
-    struct weft_collective_call call = {WEFT_ALLREDUCE, .count = count, .type = type, .op = op};
-    return start(&(struct invocation){__func__, team, call, source, result}, request);
+    weft_collective call = {.kind = WEFT_ALLREDUCE, .input = source, .output = result};
+    weft_status status = weft_describe_reduction(__func__, &call, count, type, op);
+    return status == WEFT_OK ? start(__func__, team, &call, request) : status;
 }

@@ -1,86 +1,82 @@
+/* Starting and stopping collectives, and giving teams their areas. */
 #include "collective/collective.h"
 
-#include "base/agreement.h"
+#include "base/allocate.h"
 #include "base/error.h"
-#include "collective/schedule.h"
+#include "base/settings.h"
+#include "collective/execution.h"
+#include "collective/table.h"
 
-static bool is_past_barrier(void *team) { return weft_plain_barrier_is_over(team); }
+#include <stdlib.h>
 
-/* The two steps of a barrier on one node, without the cost of a schedule. */
-static void run_plain_barrier(weft_team *team) {
-    weft_team_retain(team);
-    team->next_collective++;
-    team->plain_barrier = WEFT_PLAIN_WAITING;
-    weft_node_barrier_arrive(team);
-    /* The loss of a peer on another node must not end this wait, which cannot fail. */
-    weft_await(team->worker, &(struct weft_waiter){is_past_barrier, weft_node_barrier_describe,
-                                                   team, .fails_by_itself = true});
-    team->plain_barrier = WEFT_PLAIN_NONE;
-    weft_team_drop(team);
+weft_status weft_collectives_start(struct weft_worker *worker) {
+    struct weft_collectives *collectives = weft_allocate_or_die(sizeof *collectives, "collectives");
+    worker->collectives = collectives;
+    collectives->worker = worker;
+    collectives->program_task =
+        (struct weft_task){.run = weft_advance_for_program, .calls_program = true};
+    weft_area_pool_start(&collectives->pool, worker);
+    weft_inquiries_start(worker);
+    return weft_parse_algorithms(weft_settings.collective_algorithms, &collectives->forced);
 }
 
-weft_status weft_team_barrier(weft_team *team) {
-    if (team->barrier.cell && team->rank_map->one_node && !team->collectives.first &&
-        team->plain_barrier == WEFT_PLAIN_NONE) {
-        run_plain_barrier(team);
-        return WEFT_OK;
+void weft_collectives_stop(struct weft_worker *worker) {
+    struct weft_collectives *collectives = worker->collectives;
+    while (collectives->pending.first)
+        weft_pending_free(WEFT_CONTAINER(collectives->pending.first, struct weft_pending, link));
+    for (struct weft_link *link = worker->teams->used.first; link; link = link->next)
+        weft_team_unshare_memory(WEFT_CONTAINER(link, weft_team, link));
+    weft_task_remove(worker, &collectives->program_task);
+    weft_inquiries_stop(worker);
+    weft_area_pool_stop(&collectives->pool);
+    free(collectives->spare_schedule);
+    free(collectives);
+    worker->collectives = NULL;
+}
+
+void weft_collectives_locate(struct weft_worker *worker, struct weft_locality locality) {
+    worker->collectives->pool.locality = locality;
+}
+
+/* Among the members on this node. The other nodes do the same, so that the team's collectives keep
+ * the same numbers everywhere. */
+static weft_status run_within_node(weft_team *team, const weft_collective *call) {
+    struct weft_arguments arguments;
+    weft_status status = weft_arguments_check(&arguments, __func__, call, team->rank_map);
+    arguments.within_node = true;
+    return status == WEFT_OK ? weft_execute(team, &arguments, false) : status;
+}
+
+weft_status weft_team_share_memory(weft_team *team) {
+    const struct weft_rank_map *map = team->rank_map;
+    struct weft_collectives *collectives = team->worker->collectives;
+    if (map->largest_group == 1) return WEFT_OK;
+    int first = map->group_starts[map->group], members = weft_rank_map_group_size(map, map->group);
+    struct weft_area_address address = {0};
+    struct weft_area *area = NULL;
+    if (map->position == first && members > 1)
+        area = weft_area_create(&collectives->pool, map, &address);
+    weft_collective call = {
+        .kind = WEFT_BROADCAST, .output = &address, .output_blocks.count = sizeof address};
+    weft_status status = run_within_node(team, &call);
+    if (status == WEFT_OK && map->position != first)
+        area = weft_area_join(&collectives->pool, map, &address);
+    uint8_t any_missing = !area;
+    call = weft_describe_blocks(WEFT_ALLREDUCE, 0, &any_missing, &any_missing, 1);
+    call.op = WEFT_BIT_OR;
+    if (status == WEFT_OK) status = run_within_node(team, &call);
+    if (status != WEFT_OK || any_missing || !area) {
+        weft_area_leave(&collectives->pool, area);
+        return status;
     }
-    return weft_collective_run(team, &(struct weft_collective_call){.kind = WEFT_BARRIER}, NULL,
-                               NULL);
-}
-
-weft_status weft_team_allgather(weft_team *team, const void *mine, void *all, size_t bytes) {
-    struct weft_collective_call call = {.kind = WEFT_ALLGATHER, .count = bytes};
-    return weft_collective_run(team, &call, mine, all);
-}
-
-weft_status weft_team_sum(weft_team *team, uint64_t *values, size_t count) {
-    struct weft_collective_call call = {WEFT_ALLREDUCE, .count = count, .type = WEFT_UINT64};
-    return weft_collective_run(team, &call, values, values);
-}
-
-static weft_status take_maximum(weft_team *team, uint64_t *values, size_t count, bool within_node) {
-    struct weft_collective_call call = {WEFT_ALLREDUCE, .count = count, .type = WEFT_UINT64,
-                                        .op = WEFT_MAX, .within_node = within_node};
-    return weft_collective_run(team, &call, values, values);
-}
-
-weft_status weft_team_node_maximum(weft_team *team, uint64_t *values, size_t count) {
-    return take_maximum(team, values, count, true);
-}
-
-struct vote {
-    weft_team *team;
-    uint64_t value;
-};
-
-/* Failing ranks count down from the team's size, so that the maximum is the lowest of them. */
-static weft_status find_first_failure(void *context, bool failed, int *first) {
-    struct vote *vote = context;
-    int size = vote->team->rank_map->size, rank = vote->team->rank_map->rank;
-    uint64_t values[2] = {failed ? (uint64_t)(size - rank) : 0, vote->value};
-    weft_status status = take_maximum(vote->team, values, 2, false);
-    if (status != WEFT_OK) return status;
-    if (values[0] > (uint64_t)size)
-        return weft_fail(WEFT_ERR_MISMATCH, "the ranks disagree on which collective comes next");
-    *first = values[0] == 0 ? -1 : size - (int)values[0];
-    vote->value = values[1];
+    weft_area_open(area, team->next_collective);
+    area->takes_shortcuts =
+        map->group_count == 1 && members <= WEFT_CLUSTER && !collectives->forced;
+    team->area = area;
     return WEFT_OK;
 }
 
-static weft_status broadcast(void *context, int root, void *data, size_t bytes) {
-    struct weft_collective_call call = {WEFT_BROADCAST, .root = root, .count = bytes};
-    return weft_collective_run(((struct vote *)context)->team, &call, data, data);
-}
-
-weft_status weft_team_agree_on_maximum(weft_team *team, weft_status mine, uint64_t *value) {
-    struct vote vote = {team, *value};
-    weft_status status =
-        weft_agree(&(struct weft_agreement){find_first_failure, broadcast, &vote}, mine);
-    *value = vote.value;
-    return status;
-}
-
-weft_status weft_team_agree(weft_team *team, weft_status mine) {
-    return weft_team_agree_on_maximum(team, mine, &(uint64_t){0});
+void weft_team_unshare_memory(weft_team *team) {
+    weft_area_leave(&team->worker->collectives->pool, team->area);
+    team->area = NULL;
 }

@@ -1,21 +1,62 @@
-/* Collectives, as the library's own layers use them. With the worker's lock held. */
+/* Collectives, as the library's own layers and the calls of weft.h use them. With the worker's lock
+ * held. */
 #ifndef WEFT_COLLECTIVE_COLLECTIVE_H
 #define WEFT_COLLECTIVE_COLLECTIVE_H
 
+#include "collective/node/hierarchy.h"
 #include "group/team.h"
+#include "weft/collective.h"
+
+/* collective.c */
 
 /* Stopping comes after weft_messages_stop, since messages under way point into collectives. */
-void weft_collectives_start(struct weft_worker *worker);
+weft_status weft_collectives_start(struct weft_worker *worker);
 void weft_collectives_stop(struct weft_worker *worker);
 
+/* Says where this rank is bound, for the teams that get an area from now on. */
+void weft_collectives_locate(struct weft_worker *worker, struct weft_locality locality);
+
+/* Collective, for a team that has just got its id. Gives it an area on each node where all its
+ * members can have one. The second needs no other rank. */
+weft_status weft_team_share_memory(weft_team *team);
+void weft_team_unshare_memory(weft_team *team);
+
+/* run.c. `name` is that of the public function, for errors. */
+
+weft_status weft_team_run(const char *name, weft_team *team, const weft_collective *call);
+weft_status weft_team_start(const char *name, weft_team *team, const weft_collective *call,
+                            weft_request **request);
+
+/* The common cases, which may take a short cut. */
 weft_status weft_team_barrier(weft_team *team);
+weft_status weft_team_broadcast(weft_team *team, int root, void *data, size_t bytes);
 weft_status weft_team_allgather(weft_team *team, const void *mine, void *all, size_t bytes);
+weft_status weft_team_alltoall(weft_team *team, const void *source, void *result, size_t bytes);
+weft_status weft_team_allreduce(weft_team *team, const void *source, void *result, size_t count,
+                                weft_type type, weft_op op);
 
 /* Replaces each value by its sum over the team. */
 weft_status weft_team_sum(weft_team *team, uint64_t *values, size_t count);
 
-/* Replaces each value by its maximum over the members on this node. All members take part. */
-weft_status weft_team_node_maximum(weft_team *team, uint64_t *values, size_t count);
+/* Describes a collective whose blocks all have `bytes`. */
+static inline weft_collective weft_describe_blocks(weft_collective_kind kind, int root,
+                                                   const void *input, void *output, size_t bytes) {
+    return (weft_collective){.kind = kind,
+                             .root = root,
+                             .input = input,
+                             .input_blocks.count = bytes,
+                             .output = output,
+                             .output_blocks.count = bytes};
+}
+
+/* Describes a reduction of an array, or fails if the type is unknown. */
+weft_status weft_describe_reduction(const char *name, weft_collective *call, size_t count,
+                                    weft_type type, weft_op op);
+
+/* Points `*call` at a structure of this library's size, which is `copy` if the program's is not. */
+weft_status weft_adopt_call(const char *name, const weft_collective **call, weft_collective *copy);
+
+/* agree.c */
 
 /* A barrier after which, if any rank passed a failure, all return the status and the detail of the
  * lowest such rank. The second also replaces `value` by its maximum over the team. */

@@ -1,73 +1,209 @@
-/* The algorithms of the collectives, as steps for a schedule. */
+/* A plan is this rank's steps in a collective. Writing one is a pure function of the arguments, the
+ * rank map and the node's hierarchy, so tests can plan for any number of ranks without a job. */
 #ifndef WEFT_COLLECTIVE_PLAN_H
 #define WEFT_COLLECTIVE_PLAN_H
 
-#include "collective/schedule.h"
+#include "base/bytes.h"
+#include "collective/arguments.h"
+#include "collective/node/hierarchy.h"
+#include "collective/step.h"
 
-/* Each takes its other arguments from the collective's call. */
-void weft_plan_barrier(struct weft_collective *collective);
-void weft_plan_broadcast(struct weft_collective *collective, void *data);
-void weft_plan_allgather(struct weft_collective *collective, const void *mine, void *all);
-void weft_plan_allreduce(struct weft_collective *collective, const void *source, void *result);
-
-/* A place in a tree over 0 to count - 1 whose root is 0 and whose subtrees are runs of consecutive
- * numbers. */
-struct weft_tree {
-    int parent; /* -1 at the root */
-    struct weft_positions subtree;
-    int child_count;
-    struct weft_positions children[WEFT_FAN_OUT];
+enum {
+    WEFT_WINDOW = 16, /* messages under way at once, unless a plan asks for more */
+    WEFT_OWN_STEPS = 40,
+    WEFT_OWN_SCRATCH = 512
 };
 
-void weft_tree_locate(struct weft_tree *tree, int count, int fan_out, int index);
-
-/* The tree over this rank's group, in positions of the row. */
-void weft_tree_of_group(struct weft_tree *tree, const struct weft_rank_map *rank_map);
-
-/* Recursive doubling needs a power of two of participants. So of `candidates`, the first `pairs`
- * pairs each take part through their first member, and the rest by themselves. */
-struct weft_participants {
-    int count;
-    int pairs;
+/* Buffers that the parts of a plan use one after another; see weft_plan_work. */
+enum weft_work {
+    WEFT_WORK_INCOMING,
+    WEFT_WORK_OUTGOING,
+    WEFT_WORK_SUBTREE,
+    WEFT_WORK_NODE,
+    WEFT_WORK_BUFFERS
 };
 
-static inline struct weft_participants weft_participants_among(int candidates) {
-    int count = 1 << (31 - __builtin_clz((unsigned)candidates));
-    return (struct weft_participants){count, candidates - count};
+/* Where a plan is to run. */
+struct weft_site {
+    const struct weft_rank_map *rank_map;
+    const struct weft_hierarchy *hierarchy; /* null if the team has no area on this node */
+    size_t slot_bytes;
+    uint64_t forced; /* a bit for each row of the table that WEFT_COLLECTIVE_ALGORITHMS names */
+};
+
+struct weft_plan {
+    const struct weft_arguments *arguments;
+    struct weft_site site;
+    bool by_rank; /* the nodes are to be ignored, and each rank taken as one */
+    const struct weft_algorithm *algorithm;
+
+    struct weft_step *steps;
+    size_t step_count;
+    size_t step_room;
+    uint32_t round;  /* the next that is unused, the same on all members of the node */
+    unsigned window; /* a message waits for the one that many before it */
+    bool has_messages_under_way;
+    bool sends_layouts;
+    bool truncates; /* a block of this rank's own does not fit */
+    bool out_of_memory;
+
+    /* What a first part of the plan finds out, and the function that then writes the rest. */
+    uint64_t survey[2];
+    void (*decide)(struct weft_plan *plan);
+
+    char *combiner_room; /* see compute.c */
+    struct weft_work_buffer {
+        char *data;
+        size_t bytes;
+    } work[WEFT_WORK_BUFFERS];
+    struct weft_scratch *scratch;
+    size_t own_scratch_used;
+
+    /* So that a small collective needs no allocation. */
+    struct weft_step own_steps[WEFT_OWN_STEPS];
+    _Alignas(16) char own_scratch[WEFT_OWN_SCRATCH];
+};
+
+/* Chooses an algorithm, and has it write the steps. weft_plan_clear must follow, even if the plan
+ * is out of memory. */
+void weft_plan_write(struct weft_plan *plan, const struct weft_arguments *arguments,
+                     const struct weft_site *site);
+void weft_plan_clear(struct weft_plan *plan);
+
+/* For WEFT_STEP_DECIDE. It does nothing the second time, when a persistent plan runs again. */
+void weft_plan_decide(struct weft_plan *plan);
+
+/* The rest is for the algorithms. They go on without memory, with null for a buffer. */
+
+/* Memory that lasts as long as the plan, aligned to 16 bytes. */
+void *weft_plan_scratch(struct weft_plan *plan, size_t bytes);
+
+/* The same, but the next call for the same purpose may give the same memory. */
+char *weft_plan_work(struct weft_plan *plan, enum weft_work purpose, size_t bytes);
+
+bool weft_plan_grow(struct weft_plan *plan);
+
+/* The caller fills in the fields that the kind uses. */
+static inline struct weft_step *weft_plan_add(struct weft_plan *plan, enum weft_step_kind kind) {
+    if (plan->step_count == plan->step_room && !weft_plan_grow(plan)) plan->step_count = 0;
+    struct weft_step *step = &plan->steps[plan->step_count++];
+    step->kind = kind;
+    return step;
 }
 
-static inline int weft_candidate_of(struct weft_participants participants, int participant) {
-    return participant < participants.pairs ? 2 * participant : participant + participants.pairs;
+/* Consecutive bytes, or else `count` items of a layout that has gaps. */
+struct weft_block {
+    char *data;
+    size_t bytes;
+    const weft_layout *layout;
+    size_t count;
+};
+
+static inline struct weft_block weft_bytes_at(const void *data, size_t bytes) {
+    return (struct weft_block){.data = (char *)data, .bytes = bytes};
 }
 
-static inline int weft_participant_of(struct weft_participants participants, int candidate) {
-    return candidate < 2 * participants.pairs ? candidate / 2 : candidate - participants.pairs;
+void weft_plan_message(struct weft_plan *plan, enum weft_step_kind kind, int rank,
+                       struct weft_block block);
+
+static inline void weft_plan_send(struct weft_plan *plan, int rank, const void *data,
+                                  size_t bytes) {
+    weft_plan_message(plan, WEFT_STEP_SEND, rank, weft_bytes_at(data, bytes));
 }
 
-static inline void weft_plan_send(struct weft_collective *collective, int position,
-                                  const void *data, size_t bytes) {
-    weft_schedule_add(collective, &(struct weft_step){
-                                      WEFT_STEP_SEND, position, {position, 1}, data, NULL, bytes});
+static inline void weft_plan_receive(struct weft_plan *plan, int rank, void *data, size_t bytes) {
+    weft_plan_message(plan, WEFT_STEP_RECEIVE, rank, weft_bytes_at(data, bytes));
 }
 
-static inline void weft_plan_receive(struct weft_collective *collective, int position, void *data,
-                                     size_t bytes, struct weft_positions awaited) {
-    weft_schedule_add(collective,
-                      &(struct weft_step){WEFT_STEP_RECEIVE, position, awaited, NULL, data, bytes});
+static inline void weft_plan_wait(struct weft_plan *plan) {
+    if (plan->has_messages_under_way) weft_plan_add(plan, WEFT_STEP_WAIT);
+    plan->has_messages_under_way = false;
 }
 
-static inline void weft_plan_compute(struct weft_collective *collective, enum weft_step_kind kind,
-                                     void *to, const void *from, size_t bytes) {
-    weft_schedule_add(collective,
-                      &(struct weft_step){.kind = kind, .from = from, .to = to, .bytes = bytes});
+static inline void weft_plan_move(struct weft_plan *plan, struct weft_place to,
+                                  struct weft_place from, size_t bytes) {
+    if (bytes == 0 || (!to.is_post && !from.is_post && to.address == from.address)) return;
+    struct weft_step *step = weft_plan_add(plan, WEFT_STEP_COPY);
+    step->bytes = bytes;
+    step->to = to;
+    step->from = from;
 }
 
-static inline void weft_plan_step(struct weft_collective *collective, enum weft_step_kind kind) {
-    weft_schedule_add(collective, &(struct weft_step){.kind = kind});
+static inline void weft_plan_copy(struct weft_plan *plan, void *to, const void *from,
+                                  size_t bytes) {
+    weft_plan_move(plan, weft_private(to), weft_private(from), bytes);
 }
 
-/* Hands a result from the group's leader down its tree. */
-void weft_plan_spread(struct weft_collective *collective, const struct weft_tree *tree, void *data,
-                      size_t bytes);
+void weft_plan_copy_strided(struct weft_plan *plan, void *to, int64_t to_stride, const void *from,
+                            int64_t from_stride, size_t block, size_t count);
+
+/* Returns `to`. */
+static inline struct weft_place weft_plan_merge(struct weft_plan *plan, struct weft_place to,
+                                                struct weft_place left, struct weft_place right,
+                                                size_t bytes) {
+    if (bytes == 0) return to;
+    struct weft_step *step = weft_plan_add(plan, WEFT_STEP_COMBINE);
+    step->bytes = bytes;
+    step->to = to;
+    step->from = left;
+    step->right = right;
+    return to;
+}
+
+static inline void weft_plan_combine(struct weft_plan *plan, void *to, const void *left,
+                                     const void *right, size_t bytes) {
+    weft_plan_merge(plan, weft_private(to), weft_private(left), weft_private(right), bytes);
+}
+
+static inline void weft_plan_in_round(struct weft_plan *plan, enum weft_step_kind kind, int member,
+                                      uint32_t round) {
+    struct weft_step *step = weft_plan_add(plan, kind);
+    step->peer = member;
+    step->round = round;
+}
+
+static inline struct weft_place weft_post_of(int member, uint32_t round, size_t bytes) {
+    return (struct weft_place){NULL, round, (uint16_t)member, true, bytes <= WEFT_INLINE_BYTES};
+}
+
+/* In these two, `bytes` is the size of the whole post. */
+static inline struct weft_place weft_plan_claim(struct weft_plan *plan, uint32_t round,
+                                                size_t bytes) {
+    weft_plan_in_round(plan, WEFT_STEP_CLAIM, 0, round);
+    return weft_post_of(plan->site.hierarchy->me, round, bytes);
+}
+
+static inline struct weft_place weft_plan_await(struct weft_plan *plan, int member, uint32_t round,
+                                                size_t bytes) {
+    weft_plan_in_round(plan, WEFT_STEP_AWAIT, member, round);
+    return weft_post_of(member, round, bytes);
+}
+
+static inline void weft_plan_post(struct weft_plan *plan, uint32_t round, int reader) {
+    weft_plan_in_round(plan, WEFT_STEP_POST, reader, round);
+}
+
+/* Claims, fills and posts. */
+static inline struct weft_place weft_plan_publish(struct weft_plan *plan, uint32_t round,
+                                                  struct weft_place from, size_t bytes,
+                                                  int reader) {
+    struct weft_place post = weft_plan_claim(plan, round, bytes);
+    weft_plan_move(plan, post, from, bytes);
+    weft_plan_post(plan, round, reader);
+    return post;
+}
+
+/* This member reads no more from the rounds before `round`. */
+static inline void weft_plan_pass(struct weft_plan *plan, uint32_t round) {
+    if (plan->step_count > 0 && plan->steps[plan->step_count - 1].kind == WEFT_STEP_PASS)
+        plan->step_count--;
+    weft_plan_in_round(plan, WEFT_STEP_PASS, 0, round);
+}
+
+/* The most that one post takes of a collective's data. */
+static inline size_t weft_plan_piece(const struct weft_plan *plan) {
+    size_t unit = plan->arguments->unit, slot = plan->site.slot_bytes;
+    return (unit & (unit - 1)) == 0 ? slot : slot - slot % unit;
+}
 
 #endif

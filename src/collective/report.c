@@ -1,54 +1,83 @@
 /* What a collective says when it waits long or fails. Ranks are named as in the job. */
-#include "collective/schedule.h"
-#include "data/kernels.h"
+#include "collective/execution.h"
 
 #include <stdio.h>
 
-const char *weft_collective_name(const struct weft_collective *collective) {
+const char *weft_collective_name(weft_collective_kind kind) {
     static const char *const names[] = {[WEFT_BARRIER] = "a barrier",
                                         [WEFT_BROADCAST] = "a broadcast",
+                                        [WEFT_GATHER] = "a gather",
+                                        [WEFT_SCATTER] = "a scatter",
                                         [WEFT_ALLGATHER] = "an allgather",
-                                        [WEFT_ALLREDUCE] = "an allreduce"};
-    return names[collective->call.kind];
+                                        [WEFT_ALLTOALL] = "an all-to-all",
+                                        [WEFT_EXCHANGE] = "an exchange with neighbours",
+                                        [WEFT_REDUCE] = "a reduce",
+                                        [WEFT_ALLREDUCE] = "an allreduce",
+                                        [WEFT_REDUCE_SCATTER] = "a reduce-scatter",
+                                        [WEFT_SCAN] = "a scan",
+                                        [WEFT_EXCLUSIVE_SCAN] = "an exclusive scan"};
+    return names[kind];
 }
 
-static void explain_mismatch(const struct weft_collective *collective, char *text, size_t size) {
-    const struct weft_collective_call *call = &collective->call;
-    char arguments[96] = "";
-    if (call->kind == WEFT_BROADCAST) {
-        snprintf(arguments, sizeof arguments, " of %zu bytes from rank %d", call->count,
-                 call->root);
-    } else if (call->kind == WEFT_ALLGATHER) {
-        snprintf(arguments, sizeof arguments, " of %zu bytes each", call->count);
-    } else if (call->kind == WEFT_ALLREDUCE) {
-        snprintf(arguments, sizeof arguments, " of %zu %s with operation %d", call->count,
-                 weft_types[call->type].name, (int)call->op);
+static void describe_size(const struct weft_arguments *arguments, char *text, size_t size) {
+    const weft_collective *call = arguments->call;
+    const weft_layout *layout = call->input_blocks.layout;
+    if (arguments->kernel) {
+        snprintf(text, size, " of %zu %s with operation %d", arguments->bytes / arguments->unit,
+                 weft_types[layout ? layout->info.type : WEFT_BYTE].name, (int)call->op);
+    } else if (arguments->bytes > 0 || call->kind == WEFT_BROADCAST) {
+        bool is_each = call->kind != WEFT_BROADCAST && !weft_is_reduction(call->kind) &&
+                       !(call->flags & WEFT_VECTOR);
+        snprintf(text, size, " of %zu bytes%s", arguments->bytes, is_each ? " each" : "");
     }
-    snprintf(text, size,
-             "the ranks disagree on a collective: here it is %s%s, but rank %d of the job made or "
-             "heard of another call",
-             weft_collective_name(collective), arguments, collective->culprit);
 }
 
-static void explain_loss(const struct weft_collective *collective, char *text, size_t size) {
-    const struct weft_endpoint *culprit = collective->team->worker->endpoints[collective->culprit];
-    const char *name = weft_collective_name(collective);
+static void explain_mismatch(const struct weft_execution *execution, char *text, size_t size) {
+    const weft_collective *call = execution->arguments.call;
+    char amount[96] = "", root[32] = "";
+    describe_size(&execution->arguments, amount, sizeof amount);
+    bool gives = call->kind == WEFT_BROADCAST || call->kind == WEFT_SCATTER;
+    if (weft_has_root(call->kind))
+        snprintf(root, sizeof root, " %s rank %d", gives ? "from" : "to", call->root);
+    bool skips_blocks =
+        call->flags & WEFT_VECTOR || call->kind == WEFT_EXCHANGE || call->kind == WEFT_SCATTER;
+    snprintf(
+        text, size,
+        "the ranks disagree on a collective: here it is %s%s%s, but rank %d of the job made or "
+        "heard of another call%s",
+        weft_collective_name(call->kind), amount, root, execution->culprit,
+        skips_blocks ? ", or has an empty block where this rank has none" : "");
+}
+
+static void explain_loss(const struct weft_execution *execution, const char *name, char *text,
+                         size_t size) {
+    const struct weft_endpoint *culprit = execution->team->worker->endpoints[execution->culprit];
     if (culprit && culprit->loss) {
         snprintf(text, size, "%s failed: %s", name, culprit->loss);
     } else {
         snprintf(text, size, "%s failed: rank %d of the job says that a rank is lost", name,
-                 collective->culprit);
+                 execution->culprit);
     }
 }
 
-void weft_collective_explain_failure(const struct weft_collective *collective, char *text,
-                                     size_t size) {
-    if (collective->status == WEFT_ERR_MISMATCH) {
-        explain_mismatch(collective, text, size);
-    } else if (collective->status == WEFT_ERR_NETWORK) {
-        explain_loss(collective, text, size);
+void weft_execution_explain(const struct weft_execution *execution, char *text, size_t size) {
+    const char *name = weft_collective_name(execution->arguments.call->kind);
+    int culprit = execution->culprit;
+    if (execution->status == WEFT_ERR_MISMATCH) {
+        explain_mismatch(execution, text, size);
+    } else if (execution->status == WEFT_ERR_NETWORK) {
+        explain_loss(execution, name, text, size);
+    } else if (execution->status == WEFT_ERR_TRUNCATED && culprit >= 0) {
+        snprintf(text, size, "in %s, the block from rank %d of the job is longer than its room",
+                 name, culprit);
+    } else if (execution->status == WEFT_ERR_TRUNCATED) {
+        snprintf(text, size, "in %s, a block is longer than its room", name);
+    } else if (culprit == execution->team->worker->job.rank) {
+        snprintf(text, size, "no memory for %s", name);
     } else {
-        snprintf(text, size, "no memory for %s", weft_collective_name(collective));
+        snprintf(text, size,
+                 "%s failed: rank %d of the job, or one that it waited for, has no memory", name,
+                 culprit);
     }
 }
 
@@ -86,51 +115,46 @@ static void add_rank(struct rank_list *list, int rank) {
     list->count++;
 }
 
-static void add_span(struct rank_list *list, const struct weft_rank_map *rank_map,
-                     struct weft_positions span) {
-    for (int i = 0; i < span.count; i++)
-        add_rank(list, weft_rank_map_job_rank_at(rank_map, (span.first + i) % rank_map->size));
+/* Those of the node that have not begun the collective. */
+static void add_late_members(struct rank_list *list, const struct weft_area *area) {
+    for (int member = 0; member < area->hierarchy.count; member++)
+        if (!weft_area_has_begun(area, member)) add_rank(list, area->members[member].peer);
 }
 
-static void say_who_is_late(const weft_team *team, const char *name, struct rank_list *late,
-                            bool all_are_late, char *text, size_t size) {
-    end_run(late);
-    const char *who = late->count == 1 ? "rank" : all_are_late ? "ranks" : "some of ranks";
-    if (late->count == 0) {
-        snprintf(text, size, "%s of %d ranks, which is about to end", name, team->rank_map->size);
-    } else {
-        snprintf(text, size, "%s of %d ranks, which %s %s %s not reached", name,
-                 team->rank_map->size, who, late->text, late->count == 1 ? "has" : "have");
+static void add_awaited(struct rank_list *list, const struct weft_execution *execution) {
+    const struct weft_schedule *schedule = execution->schedule;
+    const struct weft_area *area = execution->team->area;
+    for (size_t i = 0; i < weft_min(schedule->begun, schedule->plan.window); i++) {
+        const struct weft_transfer *transfer = &schedule->transfers[i].transfer;
+        int peer = transfer->entry.key.peer;
+        if (!weft_transfer_is_over(transfer) && (list->count == 0 || peer != list->last))
+            add_rank(list, peer);
     }
+    if (list->count == 0 && area && schedule->awaited_member >= 0)
+        add_rank(list, area->members[schedule->awaited_member].peer);
 }
 
-void weft_node_barrier_describe(void *context, char *text, size_t size) {
-    const weft_team *team = context;
-    const struct weft_rank_map *rank_map = team->rank_map;
-    struct weft_positions node = weft_rank_map_neighbours(rank_map);
-    struct rank_list late = {0};
-    bool node_is_late = !weft_node_barrier_is_full(team);
-    for (int i = 0; node_is_late && i < node.count; i++)
-        if (!weft_node_barrier_has_arrived(team, i))
-            add_rank(&late, weft_rank_map_job_rank_at(rank_map, node.first + i));
-    if (!node_is_late) add_span(&late, rank_map, weft_positions_outside(rank_map, node));
-    say_who_is_late(team, "a barrier", &late, node_is_late, text, size);
-}
-
-void weft_collective_describe(void *context, char *text, size_t size) {
-    const struct weft_collective *collective = context;
-    weft_team *team = collective->team;
+void weft_execution_describe(void *context, char *text, size_t size) {
+    const struct weft_execution *execution = context;
+    const weft_team *team = execution->team;
     /* The oldest is the one that holds up the team's others. */
-    if (team->collectives.first)
-        collective = WEFT_CONTAINER(team->collectives.first, struct weft_collective, link);
-    const struct weft_schedule *schedule = collective->schedule;
-    if (schedule->unfinished == 0 && collective->call.kind == WEFT_BARRIER && team->barrier.cell) {
-        weft_node_barrier_describe(team, text, size);
-        return;
-    }
+    if (team->collectives.first) execution = weft_first_execution(team);
+    bool is_under_way = execution->has_begun && !execution->is_over;
     struct rank_list late = {0};
-    for (unsigned i = 0; i < schedule->begun; i++)
-        if (!weft_transfer_is_over(&schedule->transfers[i].transfer))
-            add_span(&late, team->rank_map, schedule->transfers[i].step->awaited);
-    say_who_is_late(team, weft_collective_name(collective), &late, false, text, size);
+    if (is_under_way && team->area) add_late_members(&late, team->area);
+    bool knows_who = late.count > 0;
+    if (is_under_way && !knows_who) add_awaited(&late, execution);
+    end_run(&late);
+    const char *name = weft_collective_name(execution->arguments.call->kind);
+    const char *who = late.count == 1 ? "rank" : "ranks";
+    int ranks = team->rank_map->size;
+    if (late.count == 0) {
+        snprintf(text, size, "%s of %d ranks, which is about to end", name, ranks);
+    } else if (knows_who) {
+        snprintf(text, size, "%s of %d ranks, which %s %s %s not reached", name, ranks, who,
+                 late.text, late.count == 1 ? "has" : "have");
+    } else {
+        snprintf(text, size, "%s of %d ranks, in which %s %s %s late, or waiting for others", name,
+                 ranks, who, late.text, late.count == 1 ? "is" : "are");
+    }
 }

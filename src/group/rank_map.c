@@ -18,30 +18,31 @@ static int compare_members(const void *a, const void *b, void *context) {
 }
 
 static void cut_into_groups(struct weft_rank_map *rank_map, const int *node_of) {
-    int nodes = 0, previous_node = -1;
+    int previous_node = -1;
     for (int position = 0; position < rank_map->size; position++) {
         int node = node_of[weft_rank_map_job_rank_at(rank_map, position)];
-        if (node != previous_node) nodes++;
-        if (node != previous_node || rank_map->size == 2)
-            rank_map->group_starts[rank_map->group_count++] = position;
+        if (node != previous_node) rank_map->group_starts[rank_map->group_count++] = position;
         previous_node = node;
+        int members = position + 1 - rank_map->group_starts[rank_map->group_count - 1];
+        if (members > rank_map->largest_group) rank_map->largest_group = members;
+        rank_map->positions[rank_map->row[position]] = position;
         if (rank_map->row[position] != position) rank_map->in_rank_order = false;
     }
     rank_map->group_starts[rank_map->group_count] = rank_map->size;
-    rank_map->one_node = nodes == 1;
 }
 
 struct weft_rank_map *weft_rank_map_new(const int *job_ranks, int size, int my_job_rank,
                                         const int *node_of) {
     size_t count = (size_t)size;
-    struct weft_rank_map *rank_map = malloc(sizeof *rank_map + (3 * count + 1) * sizeof(int));
+    struct weft_rank_map *rank_map = malloc(sizeof *rank_map + (4 * count + 1) * sizeof(int));
     if (!rank_map) return NULL;
     *rank_map = (struct weft_rank_map){.references = 1,
                                        .size = size,
                                        .in_rank_order = true,
                                        .job_ranks = rank_map->tables,
                                        .row = rank_map->tables + count,
-                                       .group_starts = rank_map->tables + 2 * count};
+                                       .positions = rank_map->tables + 2 * count,
+                                       .group_starts = rank_map->tables + 3 * count};
     for (int rank = 0; rank < size; rank++) {
         rank_map->job_ranks[rank] = job_ranks ? job_ranks[rank] : rank;
         rank_map->row[rank] = rank;

@@ -5,8 +5,7 @@
 #include "weft/common.h"
 
 /* Collectives see the members in a row, sorted by node and then by rank in the job, and cut into
- * groups whose first member leads. A group is a node, except that a team of two always has two
- * groups, because one exchange beats a gather and a release. */
+ * groups, one for each node. */
 struct weft_rank_map {
     size_t references;
     int size;
@@ -14,10 +13,11 @@ struct weft_rank_map {
     int position; /* in the row */
     int group;
     int group_count;
-    bool one_node;
+    int largest_group;
     bool in_rank_order; /* each member's position is its rank */
     int *job_ranks;     /* by rank in the team */
     int *row;           /* the rank in the team at each position */
+    int *positions;     /* the reverse */
     int *group_starts;  /* positions, and then the size */
     int tables[];
 };
@@ -38,27 +38,8 @@ static inline int weft_rank_map_job_rank_at(const struct weft_rank_map *rank_map
     return rank_map->job_ranks[rank_map->row[position]];
 }
 
-/* Consecutive positions. Those past the end of the row continue at its start. */
-struct weft_positions {
-    int first;
-    int count;
-};
-
-static inline struct weft_positions weft_rank_map_group(const struct weft_rank_map *rank_map,
-                                                        int group) {
-    const int *start = &rank_map->group_starts[group];
-    return (struct weft_positions){start[0], start[1] - start[0]};
-}
-
-static inline struct weft_positions weft_positions_outside(const struct weft_rank_map *rank_map,
-                                                           struct weft_positions inside) {
-    return (struct weft_positions){inside.first + inside.count, rank_map->size - inside.count};
-}
-
-/* The members on this rank's node. */
-static inline struct weft_positions weft_rank_map_neighbours(const struct weft_rank_map *rank_map) {
-    return rank_map->one_node ? (struct weft_positions){0, rank_map->size}
-                              : weft_rank_map_group(rank_map, rank_map->group);
+static inline int weft_rank_map_group_size(const struct weft_rank_map *rank_map, int group) {
+    return rank_map->group_starts[group + 1] - rank_map->group_starts[group];
 }
 
 #endif

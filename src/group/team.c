@@ -41,6 +41,7 @@ void weft_team_register(weft_team *team, uint64_t id) {
     team->carrier = team;
     team->collective_context = id + WEFT_SPACE_COLLECTIVE;
     team->next_collective = team->finished_collectives = 0;
+    team->last_failed = -1;
     weft_queues_append(&team->worker->teams->by_id, &team->entry);
 }
 
@@ -67,11 +68,6 @@ int weft_team_rank_of(const weft_team *team, int peer) {
     if (peer >= job->size) return -1;
     int position = weft_rank_map_position_of(team->rank_map, peer, job->node_of);
     return position < 0 ? -1 : team->rank_map->row[position];
-}
-
-int weft_team_position_of(const weft_team *team, int rank) {
-    return weft_rank_map_position_of(team->rank_map, team->rank_map->job_ranks[rank],
-                                     team->worker->job.node_of);
 }
 
 weft_status weft_fail_team(const char *call, const weft_team *team) {

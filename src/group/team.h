@@ -24,16 +24,6 @@ struct weft_unexpected_list {
     unsigned indexed; /* one bit for each index that they are in */
 };
 
-/* One member's view of the barrier in its node's shared memory; see src/collective/node_barrier.h.
- * All zero if the team has none. */
-struct weft_node_barrier {
-    struct weft_node_barrier_cell *cell;
-    uint64_t barriers; /* that this rank has arrived at */
-};
-
-/* A blocking barrier on one node runs without a schedule, so it is not among the collectives. */
-enum weft_plain_barrier { WEFT_PLAIN_NONE, WEFT_PLAIN_WAITING, WEFT_PLAIN_PASSED };
-
 struct weft_team {
     uint32_t life; /* WEFT_TEAM_LIVE until the handle is freed */
     struct weft_worker *worker;
@@ -49,8 +39,10 @@ struct weft_team {
     uint64_t collective_context;
     int64_t next_collective;
     int64_t finished_collectives;
-    struct weft_node_barrier barrier;
-    enum weft_plain_barrier plain_barrier;
+    uint64_t advances;      /* counts the times that its collectives have got on */
+    int64_t last_failed;    /* the number of the last that failed, */
+    weft_status last_error; /* and how */
+    struct weft_area *area; /* its shared memory on this node, or null */
 
     struct weft_entry entry; /* in `by_id` */
     struct weft_link link;   /* in `used` or `spare` */
@@ -96,7 +88,6 @@ static inline void weft_team_drop(weft_team *team) {
 
 /* -1 for a peer that is not a member. */
 int weft_team_rank_of(const weft_team *team, int peer);
-int weft_team_position_of(const weft_team *team, int rank);
 
 /* The errors for a handle that is no live team, and for a rank that is not in the team. */
 __attribute__((cold)) weft_status weft_fail_team(const char *call, const weft_team *team);

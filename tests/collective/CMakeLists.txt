@@ -1,4 +1,4 @@
-weft_unit_test(collective_plans plans.c)
+include(Forms.cmake OPTIONAL)
 
 weft_rank_program(collectives collectives.c)
 weft_rank_test(collective PROGRAM collectives)

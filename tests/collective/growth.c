@@ -1,8 +1,8 @@
-/* By the counters, the frames that a rank sends grow with the logarithm of the nodes and not with
- * the ranks on a node. */
+/* By the counters, the frames that a rank sends grow with the logarithm of the nodes. Inside a node
+ * there are none, or without shared buffers, the logarithm of its ranks. */
 #include "support/pattern.h"
 
-enum { ROUNDS = 10, FAN_OUT = 4 };
+enum { ROUNDS = 10 };
 
 struct frames {
     uint64_t shm;
@@ -27,19 +27,23 @@ static struct frames cost_of(void (*step)(void)) {
     return least;
 }
 
-static uint64_t log_nodes(void) {
+static uint64_t log_of(int count) {
     uint64_t log = 0;
-    while (1 << log < weft_node_count()) log++;
-    return weft_local_rank() == 0 ? log : 0;
+    while (1 << log < count) log++;
+    return log;
+}
+
+static uint64_t log_nodes(void) { return weft_local_rank() == 0 ? log_of(weft_node_count()) : 0; }
+
+static void check_logarithmic(void (*step)(void)) {
+    struct frames cost = cost_of(step);
+    CHECK(cost.fabric <= log_nodes() && (cost.fabric > 0) == (log_nodes() > 0));
+    CHECK_EQUAL(cost.shm, getenv("WEFT_SHM_DIRECT") ? log_of(weft_size()) : 0);
 }
 
 static void barrier(void) { OK(weft_barrier(weft_world())); }
 
-static void barriers(void) {
-    struct frames cost = cost_of(barrier);
-    CHECK(cost.fabric <= log_nodes());
-    CHECK(cost.shm <= (getenv("WEFT_SHM_DIRECT") ? FAN_OUT + 1 : 0));
-}
+static void barriers(void) { check_logarithmic(barrier); }
 
 static void allgather(void) {
     int rank = weft_rank(), *all = zeroed(sizeof(int) * (size_t)weft_size());
@@ -48,10 +52,17 @@ static void allgather(void) {
     free(all);
 }
 
-static void allgathers(void) {
-    struct frames cost = cost_of(allgather);
-    CHECK(cost.fabric <= log_nodes() && cost.shm <= FAN_OUT + 1 && cost.fabric + cost.shm > 0);
+static void allgathers(void) { check_logarithmic(allgather); }
+
+static void alltoall(void) {
+    int size = weft_size(), *out = zeroed(2 * sizeof(int) * (size_t)size), *in = out + size;
+    for (int i = 0; i < size; i++) out[i] = weft_rank() * size + i;
+    OK(weft_alltoall(weft_world(), out, in, sizeof *out));
+    for (int i = 0; i < size; i++) CHECK_EQUAL(in[i], i * size + weft_rank());
+    free(out);
 }
+
+static void alltoalls(void) { check_logarithmic(alltoall); }
 
 static void duplicate(void) {
     weft_team *team;
@@ -61,13 +72,14 @@ static void duplicate(void) {
 
 static void duplicates(void) {
     struct frames cost = cost_of(duplicate);
-    CHECK(cost.fabric <= log_nodes() && cost.shm <= 3 * (FAN_OUT + 1));
+    CHECK(cost.fabric <= log_nodes() && cost.shm <= 3 * log_of(weft_size()));
 }
 
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {
         {"barriers", barriers},
         {"allgathers", allgathers},
+        {"alltoalls", alltoalls},
         {"duplicates", duplicates},
         {NULL, NULL},
     };

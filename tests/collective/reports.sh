@@ -18,7 +18,7 @@ expect() {
 }
 
 expect WEFT_SHM_DIRECT=yes 1 'a barrier of 6 ranks, which ranks 2-3, 5 have not reached' 2 3 5
-expect WEFT_SHM_DIRECT=no 1 'which rank 4 has not reached' 4
+expect WEFT_SHM_DIRECT=no 1 'in which rank 4 is late, or waiting for others' 4
 expect WEFT_SHM_DIRECT=yes 2 'which rank 4 has not reached' 4
-expect WEFT_SHM_DIRECT=yes 2 'which some of ranks 3-5 have not reached' 3 4 5
+expect WEFT_SHM_DIRECT=yes 2 'in which rank 3 is late, or waiting for others' 3 4 5
 expect WEFT_BARRIER_FLUSH=yes 1 'before the barrier' 1

@@ -1,5 +1,6 @@
 /* Rank 0 loses rank 1, in a job that goes on: what depended on rank 1 fails, and nothing else. */
-#include "collective/schedule.h"
+#include "collective/collective.h"
+#include "message/transfer.h"
 #include "mock.h"
 #include "request/state.h"
 #include "support/unit.h"
@@ -118,10 +119,9 @@ static void a_collective_fails_also_on_a_rank_that_lost_nobody(void **state) {
     (void)state;
     int64_t values[2] = {1, 1};
     weft_request *on_rank_2;
-    struct weft_collective_call sum = {WEFT_ALLREDUCE, .count = 1, .type = WEFT_INT64,
-                                       .op = WEFT_SUM};
-    OK(weft_collective_start(mock[2].worker->teams->world, &sum, &values[1], &values[1],
-                             &on_rank_2));
+    weft_collective sum = {.kind = WEFT_ALLREDUCE, .input = &values[1], .output = &values[1]};
+    OK(weft_describe_reduction("sum", &sum, 1, WEFT_INT64, WEFT_SUM));
+    OK(weft_team_start("sum", mock[2].worker->teams->world, &sum, &on_rank_2));
     lose_rank_1_at_the_next_poll();
     LOST(weft_allreduce(weft_world(), values, values, 1, WEFT_INT64, WEFT_SUM));
     mock_settle();

@@ -16,7 +16,9 @@ static void a_rank_map_sorts_its_members_by_node(void **state) {
     assert_memory_equal(rank_map->group_starts, ((int[]){0, 2, 4, 5}), 4 * sizeof(int));
     assert_int_equal(weft_rank_map_position_of(rank_map, 4, node_of), 4);
     assert_int_equal(weft_rank_map_position_of(rank_map, 2, node_of), -1);
-    assert_false(rank_map->in_rank_order || rank_map->one_node);
+    assert_false(rank_map->in_rank_order);
+    assert_memory_equal(rank_map->positions, ((int[]){1, 4, 2, 0, 3}), 5 * sizeof(int));
+    assert_int_equal(rank_map->largest_group, 2);
     weft_rank_map_release(rank_map);
 }
 

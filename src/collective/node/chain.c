@@ -1,0 +1,82 @@
+/* Reducing along a chain of the node's members, each of which adds its input to the pieces that
+ * pass. With many more pieces than members, all work at once.
+ *
+ * Reduce: m - 1 rounds, n work. Scan: the same, and n more to keep the result.
+ * Flat scan, for little data: each reads all earlier members' inputs; one round, m n work. */
+#include "collective/node/node.h"
+
+enum keeps { KEEPS_NOTHING, KEEPS_SUM, KEEPS_EARLIER_SUM };
+
+/* A member's place in a chain. */
+struct link {
+    int before; /* -1 at the ends */
+    int after;
+    enum keeps keeps;
+};
+
+static void add_to_piece(struct weft_plan *plan, struct link link, struct weft_operands piece) {
+    uint32_t round = plan->round++;
+    struct weft_place sum = weft_private(piece.input), output = weft_private(piece.output);
+    if (link.before < 0) {
+        weft_plan_publish(plan, round, sum, piece.bytes, link.after);
+        if (link.keeps == KEEPS_SUM) weft_plan_move(plan, output, sum, piece.bytes);
+        return;
+    }
+    struct weft_place earlier = weft_plan_await(plan, link.before, round, piece.bytes);
+    if (link.after >= 0) {
+        sum = weft_plan_merge(plan, weft_plan_claim(plan, round, piece.bytes), earlier, sum,
+                              piece.bytes);
+        weft_plan_post(plan, round, link.after);
+        if (link.keeps == KEEPS_SUM) weft_plan_move(plan, output, sum, piece.bytes);
+    } else if (link.keeps == KEEPS_SUM) {
+        weft_plan_merge(plan, output, earlier, sum, piece.bytes);
+    }
+    if (link.keeps == KEEPS_EARLIER_SUM) weft_plan_move(plan, output, earlier, piece.bytes);
+}
+
+static void run_chain(struct weft_plan *plan, struct link link, struct weft_operands operands) {
+    size_t most = weft_pipeline_piece(plan, operands.bytes, plan->site.hierarchy->count);
+    for (size_t done = 0; done < operands.bytes; done += most) {
+        add_to_piece(plan, link, weft_operands_from(operands, done, most));
+        weft_plan_pass(plan, plan->round);
+    }
+}
+
+void weft_shared_chain_reduce(struct weft_plan *plan, int root, struct weft_operands operands) {
+    const struct weft_hierarchy *hierarchy = plan->site.hierarchy;
+    int me = hierarchy->me, before = weft_ring_member(hierarchy, me, -1);
+    struct link link = {before == root ? -1 : before,
+                        me == root ? -1 : weft_ring_member(hierarchy, me, 1),
+                        me == root ? KEEPS_SUM : KEEPS_NOTHING};
+    run_chain(plan, link, operands);
+}
+
+void weft_shared_chain_scan(struct weft_plan *plan, struct weft_operands operands, bool exclusive) {
+    const struct weft_rank_map *map = plan->site.rank_map;
+    struct link link = {map->rank > 0 ? map->positions[map->rank - 1] : -1,
+                        map->rank + 1 < map->size ? map->positions[map->rank + 1] : -1,
+                        exclusive ? KEEPS_EARLIER_SUM : KEEPS_SUM};
+    run_chain(plan, link, operands);
+}
+
+static void scan_piece(struct weft_plan *plan, struct weft_operands piece, bool exclusive) {
+    const struct weft_rank_map *map = plan->site.rank_map;
+    uint32_t round = plan->round++;
+    struct weft_place sum = weft_private(piece.input), output = weft_private(piece.output);
+    if (map->rank + 1 < map->size)
+        weft_plan_publish(plan, round, sum, piece.bytes, WEFT_EVERY_MEMBER);
+    for (int rank = map->rank - 1; rank >= 0; rank--) {
+        struct weft_place earlier = weft_plan_await(plan, map->positions[rank], round, piece.bytes);
+        bool is_first = exclusive && rank == map->rank - 1;
+        sum = is_first ? earlier : weft_plan_merge(plan, output, earlier, sum, piece.bytes);
+    }
+    if (piece.output) weft_plan_move(plan, output, sum, piece.bytes);
+}
+
+void weft_shared_flat_scan(struct weft_plan *plan, struct weft_operands operands, bool exclusive) {
+    size_t most = weft_plan_piece(plan);
+    for (size_t done = 0; done < operands.bytes; done += most) {
+        scan_piece(plan, weft_operands_from(operands, done, most), exclusive);
+        weft_plan_pass(plan, plan->round);
+    }
+}
