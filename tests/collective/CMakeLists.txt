@@ -1,3 +1,6 @@
+weft_unit_test(collective_plans plans.c machine.c trial.c)
+weft_unit_test(collective_costs costs.c machine.c trial.c)
+
 include(Forms.cmake OPTIONAL)
 
 weft_rank_program(collectives collectives.c)
@@ -22,3 +25,8 @@ weft_test(collective.reports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/reports.sh)
 # Not a rank test, since it reads the heap's size, which a sanitizer hides.
 weft_rank_program(collective_pending pending.c)
 weft_test(collective.pending COMMAND weftrun -n 2 $<TARGET_FILE:collective_pending>)
+
+# Sanitizers multiply the memory that 10,000 ranks' buffers take.
+if(WEFT_SANITIZE)
+  target_compile_definitions(unit_collective_costs PRIVATE FEWER_RANKS)
+endif()

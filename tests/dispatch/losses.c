@@ -117,13 +117,15 @@ static void active_messages_and_plain_waits_fail(void **state) {
 
 static void a_collective_fails_also_on_a_rank_that_lost_nobody(void **state) {
     (void)state;
-    int64_t values[2] = {1, 1};
+    /* At this size, rank 2 hears only from rank 0. */
+    enum { COUNT = 256 };
+    static int64_t values[2][COUNT];
     weft_request *on_rank_2;
     weft_collective sum = {.kind = WEFT_ALLREDUCE, .input = &values[1], .output = &values[1]};
-    OK(weft_describe_reduction("sum", &sum, 1, WEFT_INT64, WEFT_SUM));
+    OK(weft_describe_reduction("sum", &sum, COUNT, WEFT_INT64, WEFT_SUM));
     OK(weft_team_start("sum", mock[2].worker->teams->world, &sum, &on_rank_2));
     lose_rank_1_at_the_next_poll();
-    LOST(weft_allreduce(weft_world(), values, values, 1, WEFT_INT64, WEFT_SUM));
+    LOST(weft_allreduce(weft_world(), values, values, COUNT, WEFT_INT64, WEFT_SUM));
     mock_settle();
     assert_int_equal(on_rank_2->stage, WEFT_REQUEST_DONE);
     assert_int_equal(on_rank_2->info.status, WEFT_ERR_NETWORK);

@@ -1,11 +1,14 @@
 /* The algorithms. Each writes the whole plan of a collective, from the program's buffers to the
  * program's buffers; table.c says when each can be used and when it is.
  *
- * A file's first comment gives the costs between nodes, and tests/collective/plans.c checks them.
- * They are for the busiest rank, with p nodes, P ranks, n bytes in all and b in a block, and with
- * logarithms rounded up. Rounds are messages that follow each other, and bytes are those that it
- * sends, or receives if that is more. Unless a cost has P in it, only one rank of each node uses
- * the network. The costs inside a node are in node/. */
+ * A file's first comment gives their costs, as upper bounds for the busiest rank, and
+ * tests/collective/costs.c reads and checks them. There are P ranks on p nodes, at most m on each
+ * in h levels; n bytes in a rank's larger buffer, and b in a block. Logarithms are rounded up.
+ *
+ * Between nodes, rounds are messages that follow each other, in each segment, and bytes are those
+ * sent, or received if that is more. Unless its peers depend on P, an algorithm has only one rank
+ * of each node use the network. On a node, posts are those that follow each other, for each piece,
+ * and work is the bytes copied or combined. */
 #ifndef WEFT_COLLECTIVE_ALGORITHMS_H
 #define WEFT_COLLECTIVE_ALGORITHMS_H
 

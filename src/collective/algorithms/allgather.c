@@ -1,5 +1,8 @@
-/* allgather_shared:    one node.
- * allgather_circulant: log p rounds, 2 log p peers, n bytes. */
+/* Allgathers.
+ *
+ * - allgather_shared: 1 post, n + b work
+ * - allgather_circulant: log p rounds, 2 log p peers, n bytes
+ */
 #include "collective/algorithms/algorithms.h"
 
 /* Completes a row in which this rank's own part is at `mine`. */

@@ -1,9 +1,12 @@
-/* allreduce_shared, allreduce_ring: one node.
- * allreduce_doubling:  log p rounds and peers, n log p bytes; one round more unless p is a power of
- *                      two.
- * allreduce_gather:    every leader gets all inputs; log p rounds, 2 log p peers, n p bytes.
- * allreduce_circulant: a reduce-scatter and an allgather; 2 log p rounds for each segment, 2 log p
- *                      peers, 2 n bytes. */
+/* Allreduces. Doubling needs its extra round only if p is no power of two. "Gather" saves that
+ * round by giving every leader all inputs. "Circulant" is a reduce-scatter and an allgather.
+ *
+ * - allreduce_shared: 2 h posts, 8 h n work
+ * - allreduce_ring: m posts, 2 n work
+ * - allreduce_doubling: log p + 1 rounds, log p peers, n log p bytes
+ * - allreduce_gather: log p rounds, 2 log p peers, n p bytes
+ * - allreduce_circulant: 2 log p rounds, 2 log p peers, 2 n bytes
+ */
 #include "collective/algorithms/algorithms.h"
 
 /* Reduces a segment among the leaders, from the input to the output of each. */

@@ -1,13 +1,14 @@
-/* All-to-alls of small blocks. Here n is one rank's input, and m the most ranks on a node.
+/* All-to-alls of small blocks. Each leader has a bundle of m m blocks for each other leader; short
+ * bundles go by Bruck's method, and long ones directly. For vectors, an allreduce first surveys the
+ * largest block and the most blocks that a rank sends. If they are small and many, they are padded,
+ * with their lengths, and go like even ones. If not, they go directly.
  *
- * alltoall_shared:  one node.
- * alltoall_leaders: each leader has one bundle of m m blocks for each other. Long bundles go
- *                   directly, to p peers with p m m b bytes. Short ones take log p rounds, 2 log p
- *                   peers, and log p / 2 times those bytes.
- * alltoall_bruck:   log P rounds, 2 log P peers, n / 2 log P bytes.
- * alltoall_survey:  for vectors. An allreduce finds the largest block and the most blocks that a
- *                   rank sends. If they are small and many, they are padded and go in one of the
- *                   ways above. If not, they go directly. */
+ * - alltoall_shared: 1 post, 2 n work
+ * - alltoall_leaders, short: log p rounds, 2 log p peers, 0.5 p m m b log p bytes
+ * - alltoall_leaders, long: p rounds, p peers, p m m b bytes
+ * - alltoall_bruck: log P rounds, 2 log P peers, 0.5 n log P bytes
+ * - alltoall_survey: 2 log p + 1 rounds, 3 log p peers, 0.5 p m m b log p + 5 p m m log p bytes
+ */
 #include "collective/algorithms/algorithms.h"
 
 enum {

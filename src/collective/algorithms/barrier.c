@@ -1,5 +1,8 @@
-/* barrier_shared:        one node.
- * barrier_dissemination: log p rounds, 2 log p peers. */
+/* Barriers.
+ *
+ * - barrier_shared: 2 h posts, 0 work
+ * - barrier_dissemination: log p rounds, 2 log p peers, 0 bytes
+ */
 #include "collective/algorithms/algorithms.h"
 
 void weft_barrier_shared(struct weft_plan *plan) {

@@ -1,5 +1,9 @@
-/* broadcast_tree:    log p rounds, log p peers, n log p bytes.
- * broadcast_scatter: a scatter and an allgather; 2 log p rounds, 3 log p peers, 2 n bytes. */
+/* Broadcasts: down a tree, or as a scatter and an allgather.
+ *
+ * - broadcast_tree: log p rounds, log p peers, n log p bytes
+ * - broadcast_tree on a node: h posts, 2 n work
+ * - broadcast_scatter: 2 log p rounds, 3 log p peers, 2 n bytes
+ */
 #include "collective/algorithms/algorithms.h"
 
 void weft_tiered_broadcast(struct weft_plan *plan, char *data, size_t bytes) {

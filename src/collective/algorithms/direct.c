@@ -1,7 +1,11 @@
-/* Each block that is not empty goes in one message, straight between the program's buffers.
+/* Each block that is not empty goes in one message, straight between the program's buffers. An
+ * exchange has d sources and d targets.
  *
- * gather_direct, scatter_direct, alltoall_direct: P peers, n bytes.
- * exchange_direct: one round. */
+ * - gather_direct: 1 round, P peers, n bytes
+ * - scatter_direct: 1 round, P peers, n bytes
+ * - alltoall_direct: P rounds, P peers, n bytes
+ * - exchange_direct: 1 round, 2 d peers, d b bytes
+ */
 #include "collective/algorithms/algorithms.h"
 
 static void move_block(struct weft_plan *plan, enum weft_step_kind kind, int rank,

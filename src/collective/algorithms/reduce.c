@@ -1,7 +1,10 @@
-/* reduce_tree:      log p rounds, log p peers, n log p bytes.
- * reduce_circulant: a reduce-scatter and a gather; 2 log p rounds, 3 log p peers, 2 n bytes.
+/* Reductions to a root: up a tree, or as a reduce-scatter and a gather.
  *
- * The rounds are for each segment. */
+ * - reduce_tree: log p rounds, log p peers, n log p bytes
+ * - reduce_tree on a node, short: h posts, 8 h n work
+ * - reduce_tree on a node, long: m posts, n work
+ * - reduce_circulant: 2 log p rounds, 3 log p peers, 2 n bytes
+ */
 #include "collective/algorithms/algorithms.h"
 
 /* Reduces a segment among the leaders, from the input to the output. */

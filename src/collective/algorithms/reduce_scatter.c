@@ -1,7 +1,9 @@
-/* reduce_scatter_ring:      one node.
- * reduce_scatter_circulant: log p rounds, 2 log p peers, n bytes.
- * reduce_scatter_tree:      a reduce and a scatter, which keep the order of the ranks; 2 log p
- *                           rounds, log p peers, n + n log p bytes. */
+/* Reduce-scatters. The tree is a reduce and a scatter, which keep the order of the ranks.
+ *
+ * - reduce_scatter_ring: m posts, n work
+ * - reduce_scatter_circulant: log p rounds, 2 log p peers, n bytes
+ * - reduce_scatter_tree: 2 log p rounds, log p peers, n + n log p bytes
+ */
 #include "collective/algorithms/algorithms.h"
 
 /* Reduces the row, and leaves this rank's part in `result`, which lies apart from it. */

@@ -1,9 +1,12 @@
-/* Gathers and scatters through the nodes' leaders.
+/* Gathers and scatters through the nodes' leaders. Where only the root knows the sizes, it first
+ * broadcasts the largest, as a survey. If that is small, the blocks are padded to it, with their
+ * lengths, and take the tree. If not, they go directly.
  *
- * gather_tree: log p rounds, log p peers, n bytes.
- * gather_survey, scatter_survey: only the root knows the sizes, so it first broadcasts the largest.
- * If that is small, the blocks are padded to it and take the tree: 2 log p rounds, log p peers, and
- * P (b + 8) + 8 log p bytes. If not, they go directly. */
+ * - gather_tree: log p rounds, log p peers, n bytes
+ * - gather_tree on a node: 1 post, n work
+ * - gather_survey: 2 log p rounds, log p peers, n + 8 P + 8 log p bytes
+ * - scatter_survey: 2 log p rounds, log p peers, n + 8 P + 8 log p bytes
+ */
 #include "collective/algorithms/algorithms.h"
 
 /* The row at the root, or the part of it that passes through another leader. */

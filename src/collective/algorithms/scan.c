@@ -1,7 +1,10 @@
-/* scan_shared, scan_shared_chain: one node.
- * scan_doubling: log P rounds, 2 log P peers, n log P bytes.
- * scan_chain:    pieces pass from rank to rank; P rounds and one more for each piece, 2 peers, n
- *                bytes. */
+/* Scans. In a chain, pieces pass from rank to rank, and each further piece adds a round.
+ *
+ * - scan_shared: 1 post, m n work
+ * - scan_shared_chain: m posts, 2 n work
+ * - scan_doubling: log P rounds, 2 log P peers, n log P bytes
+ * - scan_chain: P rounds, 2 peers, n bytes
+ */
 #include "collective/algorithms/algorithms.h"
 
 enum { CHAIN_PIECE = 128 << 10 };
