@@ -12,7 +12,7 @@ add_library(spy MODULE spy.c)
 set_target_properties(spy PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 set(script python3 ${CMAKE_CURRENT_SOURCE_DIR}/commands.py)
-foreach(group Measuring Refusing Tuning Growth PeersPlot)
+foreach(group Measuring Refusing Tuning Growth Peers)
   string(TOLOWER ${group} name)
   weft_test(perf.${name} COMMAND ${script} ${group} SECONDS 300)
 endforeach()

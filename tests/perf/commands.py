@@ -213,7 +213,22 @@ class Hosts(Case):
         self.assertEqual(result["floor"], "tcp-one-way")
 
 
-class PeersPlot(Case):
+class Peers(Case):
+    def test_every_case_of_everyday_gives_a_figure(self):
+        source = TOP / "perf/peers/everyday.c"
+        self.call("weftcc", "-O2", "-pthread", "-DSECONDS=0", source, "-o", "everyday")
+        cases = re.findall(r'^    \{"(\w+)",', source.read_text(), re.M)
+        self.assertIn("win_allocate", cases)
+        for case in cases:
+            done = self.call("weftrun", "-n", "2", "./everyday", case)
+            self.assertRegex(done.stdout, rf"^{case} [\d.]+ us$")
+        self.refuses("even number", "weftrun", "-n", "1", "./everyday", "bcast_8")
+
+    def test_compare_knows_what_each_program_has(self):
+        compare = [sys.executable, TOP / "perf/peers/compare"]
+        self.refuses("everyday has no 'create'", *compare, "create", "--program=everyday")
+        self.refuses("onesided has no 'bcast_8'", *compare, "hybrid", "--cases=bcast_8")
+
     def test_a_bar_for_each_ratio(self):
         (self.folder / "table.csv").write_text(
             "setting,case,best peer / weft\nnode,put,4\nnode,<get>,2\nnet,put,0.5\nnet,<get>,\n")
