@@ -3,7 +3,7 @@
 add_library(perf_core STATIC
   growth.c measure.c options.c support.c sweep.c trial.c tune.c
   bench/collectives.c bench/connect.c bench/floors.c bench/messages.c bench/patterns.c
-  bench/stream.c bench/windows.c
+  bench/reductions.c bench/stream.c bench/windows.c
   report/html.c report/load.c report/plot.c report/run.c report/save.c report/table.c)
 target_include_directories(perf_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(perf_core PUBLIC weft_private weft_static Threads::Threads m)

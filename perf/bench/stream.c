@@ -11,8 +11,8 @@ const char *const window_names[WINDOW_KINDS] = {
 };
 
 const struct test *test_at(size_t index) {
-    static const struct test *const groups[] = {message_tests, window_tests, collective_tests,
-                                                pattern_tests, floor_tests};
+    static const struct test *const groups[] = {message_tests,   window_tests,  collective_tests,
+                                                reduction_tests, pattern_tests, floor_tests};
     for (size_t i = 0; i < COUNT_OF(groups); i++)
         for (const struct test *test = groups[i]; test->name; test++)
             if (index-- == 0) return test;
@@ -65,6 +65,7 @@ void stream_open_window(struct stream *s, size_t bytes) {
 void stream_close(struct stream *s) {
     if (s->window) must(weft_window_free(&s->window));
     if (s->layout) must(weft_layout_free(&s->layout));
+    if (s->persistent) must(weft_persistent_free(&s->persistent));
     must(weft_team_free(&s->team));
     if (owns_memory(s)) free(s->memory);
     free(s->bases);
@@ -92,9 +93,10 @@ uint64_t pattern_word(int rank, size_t index) {
 }
 
 void fill_pattern(void *data, size_t bytes, int rank) {
-    uint64_t *words = data, last = pattern_word(rank, bytes / 8);
-    for (size_t i = 0; i < bytes / 8; i++) words[i] = pattern_word(rank, i);
-    memcpy(words + bytes / 8, &last, bytes % 8);
+    uint64_t last = pattern_word(rank, bytes / 8);
+    for (size_t i = 0; i < bytes / 8; i++)
+        memcpy((char *)data + 8 * i, &(uint64_t){pattern_word(rank, i)}, 8);
+    memcpy((char *)data + bytes / 8 * 8, &last, bytes % 8);
 }
 
 void expect_pattern(const struct stream *s, const void *data, size_t bytes, int rank,

@@ -4,6 +4,8 @@
 
 #include "support.h"
 
+#include <string.h>
+
 enum { ORIGIN, TARGET }; /* the ranks of a pair's team */
 enum { MAX_THREADS = 64, WINDOW_KINDS = 4 };
 
@@ -32,6 +34,7 @@ struct stream {
     char *memory;
     uint64_t *bases; /* the displacement at which each rank's memory begins */
     weft_layout *layout;
+    weft_persistent *persistent;
     void *state;
 };
 
@@ -66,8 +69,8 @@ struct test {
 };
 
 /* Each ends with a null name. */
-extern const struct test message_tests[], window_tests[], collective_tests[], pattern_tests[],
-    floor_tests[];
+extern const struct test message_tests[], window_tests[], collective_tests[], reduction_tests[],
+    pattern_tests[], floor_tests[];
 
 /* All tests in order; null past the last. */
 const struct test *test_at(size_t index);
@@ -103,13 +106,13 @@ static inline void expect(const struct stream *s, bool holds, const char *what) 
 
 static inline void put_stamp(void *data, size_t bytes, uint64_t stamp) {
     if (bytes >= sizeof stamp)
-        *(uint64_t *)data = stamp;
+        memcpy(data, &stamp, sizeof stamp);
     else
         *(uint8_t *)data = (uint8_t)stamp;
 }
 
 static inline void expect_stamp(const struct stream *s, const void *data, uint64_t stamp) {
-    bool holds = s->bytes >= sizeof stamp ? *(const uint64_t *)data == stamp
+    bool holds = s->bytes >= sizeof stamp ? memcmp(data, &stamp, sizeof stamp) == 0
                                           : *(const uint8_t *)data == (uint8_t)stamp;
     expect(s, holds, "the data is not this step's");
 }
@@ -117,6 +120,11 @@ static inline void expect_stamp(const struct stream *s, const void *data, uint64
 /* The offset of a burst's operation i. Each place comes once, in a scattered order. */
 static inline size_t scattered(const struct stream *s, size_t i) {
     return (i * 40503 & (s->burst - 1)) * s->bytes;
+}
+
+/* The root changes at every step, or ranks would run ahead and the figure would be a rate. */
+static inline int root_of_step(const struct stream *s) {
+    return (int)(s->steps % (uint64_t)s->size);
 }
 
 /* Keeps the core busy without calling the library's progress. */

@@ -4,7 +4,8 @@ target_link_libraries(unit_perf PRIVATE perf_core)
 # weft-perf over a library that spoils data.
 add_executable(weft-perf-spoiled ${PROJECT_SOURCE_DIR}/perf/main.c spoiled.c)
 target_link_libraries(weft-perf-spoiled PRIVATE perf_core)
-foreach(call put get accumulate am_send send)
+foreach(call put get accumulate am_send send gather scatter alltoall reduce allreduce_start
+             collective_run collective_prepare)
   target_link_options(weft-perf-spoiled PRIVATE LINKER:--wrap=weft_${call})
 endforeach()
 

@@ -85,7 +85,9 @@ class Measuring(Case):
 
     def test_wrong_data_ends_the_run(self):
         spoiled = os.environ["TEST_BIN"] + "/weft-perf-spoiled"
-        for test in "am am-rate send put get-rate accumulate fence contention gups".split():
+        for test in ("am am-rate send put get-rate accumulate fence contention gups gather scatter "
+                     "alltoall exchange reduce allreduce-start persistent reduce-scatter "
+                     "scan").split():
             done = self.call("weftrun", "-n", "2", spoiled, test, "--sizes=64", QUICK, status=1)
             self.assertIn(f"wrong data in {test} ", done.stderr)
             self.assertNotIn("verified", done.stdout)
