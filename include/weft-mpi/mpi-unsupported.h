@@ -2,61 +2,10 @@
  * MPI_ERR_UNSUPPORTED_OPERATION on the communicator that its entry names. The library includes
  * this list a second time to define them, so it has no guard. */
 
-/* Nonblocking collectives. */
+/* Nonblocking duplication. */
 WEFT_MPI_UNSUPPORTED(MPI_Comm_idup, comm, (MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Iallgather, comm,
-                     (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                      int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Iallgatherv, comm,
-                     (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                      const int recvcounts[], const int displs[], MPI_Datatype recvtype,
-                      MPI_Comm comm, MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Ialltoall, comm,
-                     (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                      int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Ialltoallv, comm,
-                     (const void *sendbuf, const int sendcounts[], const int sdispls[],
-                      MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
-                      const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm,
-                      MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Ialltoallw, comm,
-                     (const void *sendbuf, const int sendcounts[], const int sdispls[],
-                      const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
-                      const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm,
-                      MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Iexscan, comm,
-                     (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-                      MPI_Op op, MPI_Comm comm, MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Igather, comm,
-                     (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                      int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
-                      MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Igatherv, comm,
-                     (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                      const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root,
-                      MPI_Comm comm, MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Ireduce, comm,
-                     (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-                      MPI_Op op, int root, MPI_Comm comm, MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Ireduce_scatter, comm,
-                     (const void *sendbuf, void *recvbuf, const int recvcounts[],
-                      MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Ireduce_scatter_block, comm,
-                     (const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype,
-                      MPI_Op op, MPI_Comm comm, MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Iscan, comm,
-                     (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-                      MPI_Op op, MPI_Comm comm, MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Iscatter, comm,
-                     (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                      int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
-                      MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Iscatterv, comm,
-                     (const void *sendbuf, const int sendcounts[], const int displs[],
-                      MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype,
-                      int root, MPI_Comm comm, MPI_Request *request))
 
-/* Graph topologies and neighborhood collectives. */
+/* Graph topologies. */
 WEFT_MPI_UNSUPPORTED(MPI_Dist_graph_create, comm,
                      (MPI_Comm comm, int n, const int sources[], const int degrees[],
                       const int destinations[], const int weights[], MPI_Info info, int reorder,
@@ -82,44 +31,6 @@ WEFT_MPI_UNSUPPORTED(MPI_Graph_neighbors, comm,
                      (MPI_Comm comm, int rank, int maxneighbors, int neighbors[]))
 WEFT_MPI_UNSUPPORTED(MPI_Graph_neighbors_count, comm, (MPI_Comm comm, int rank, int *nneighbors))
 WEFT_MPI_UNSUPPORTED(MPI_Graphdims_get, comm, (MPI_Comm comm, int *nnodes, int *nedges))
-WEFT_MPI_UNSUPPORTED(MPI_Ineighbor_allgather, comm,
-                     (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                      int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Ineighbor_allgatherv, comm,
-                     (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                      const int recvcounts[], const int displs[], MPI_Datatype recvtype,
-                      MPI_Comm comm, MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Ineighbor_alltoall, comm,
-                     (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                      int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Ineighbor_alltoallv, comm,
-                     (const void *sendbuf, const int sendcounts[], const int sdispls[],
-                      MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
-                      const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm,
-                      MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Ineighbor_alltoallw, comm,
-                     (const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[],
-                      const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
-                      const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm,
-                      MPI_Request *request))
-WEFT_MPI_UNSUPPORTED(MPI_Neighbor_allgather, comm,
-                     (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                      int recvcount, MPI_Datatype recvtype, MPI_Comm comm))
-WEFT_MPI_UNSUPPORTED(MPI_Neighbor_allgatherv, comm,
-                     (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                      const int recvcounts[], const int displs[], MPI_Datatype recvtype,
-                      MPI_Comm comm))
-WEFT_MPI_UNSUPPORTED(MPI_Neighbor_alltoall, comm,
-                     (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                      int recvcount, MPI_Datatype recvtype, MPI_Comm comm))
-WEFT_MPI_UNSUPPORTED(MPI_Neighbor_alltoallv, comm,
-                     (const void *sendbuf, const int sendcounts[], const int sdispls[],
-                      MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
-                      const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm))
-WEFT_MPI_UNSUPPORTED(MPI_Neighbor_alltoallw, comm,
-                     (const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[],
-                      const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
-                      const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm))
 
 /* Spawning and connecting. */
 WEFT_MPI_UNSUPPORTED(MPI_Close_port, MPI_COMM_WORLD, (const char *port_name))

@@ -15,6 +15,9 @@
 
 enum { WEFT_MPI_TAG_UB = INT_MAX, WEFT_MPI_BASIC_TYPE_SLOTS = 128, WEFT_MPI_OP_COUNT = 14 };
 
+/* The operations before MPI_REPLACE and MPI_NO_OP, which are the last two. */
+enum { WEFT_MPI_REDUCTION_COUNT = WEFT_MPI_OP_COUNT - 2 };
+
 /* Programs built for a newer MPICH know error classes up to this one. */
 enum { WEFT_MPI_LAST_CLASS = 81 };
 

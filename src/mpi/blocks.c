@@ -2,131 +2,130 @@
 
 #include <stdlib.h>
 
-/* How many peers a rank exchanges with at a time. */
-enum { WINDOW = 32 };
+/* One of a collective's two buffers, and the ranks that it has blocks for. */
+struct side {
+    weft_blocks *described;
+    void **arrays;
+    size_t count;
+    const int *neighbours; /* null unless the collective is an exchange */
+    bool swaps_pairs;      /* MPI's block i is Weft's block i ^ 1 */
+};
 
-static int count_of(const struct weft_mpi_blocks *blocks, int rank) {
-    return blocks->spacing >= WEFT_MPI_LISTED_BLOCKS ? blocks->counts[rank] : blocks->count;
+static int count_of(const struct weft_mpi_blocks *blocks, size_t index) {
+    return weft_mpi_is_vector(blocks) ? blocks->counts[index] : blocks->count;
 }
 
-/* An empty block need not have a datatype. */
-static MPI_Datatype datatype_of(const struct weft_mpi_blocks *blocks, int rank) {
-    if (count_of(blocks, rank) == 0) return MPI_BYTE;
-    return blocks->spacing == WEFT_MPI_TYPED_BLOCKS ? blocks->datatypes[rank] : blocks->datatype;
+/* An empty block among several need not have a datatype. */
+static MPI_Datatype datatype_of(const struct weft_mpi_blocks *blocks, size_t index) {
+    if (weft_mpi_is_vector(blocks) && blocks->counts[index] == 0) return MPI_BYTE;
+    return blocks->spacing == WEFT_MPI_TYPED_BLOCKS ? blocks->datatypes[index] : blocks->datatype;
 }
 
-int weft_mpi_check_blocks(const struct weft_mpi_comm *comm, const struct weft_mpi_blocks *blocks) {
-    struct weft_mpi_data data;
-    if (blocks->spacing < WEFT_MPI_LISTED_BLOCKS)
-        return weft_mpi_data_from(&data, blocks->buffer, blocks->count, blocks->datatype);
-    if (!blocks->counts || !blocks->displacements)
-        return weft_mpi_null_argument(blocks->counts ? "displacements" : "counts");
+/* In bytes. The product wraps, so that a wild displacement is no undefined behaviour. */
+static int64_t offset_of(const struct weft_mpi_blocks *blocks, size_t index,
+                         const struct weft_mpi_type *type) {
+    if (blocks->spacing == WEFT_MPI_SAME_BLOCK) return 0;
+    if (blocks->spacing == WEFT_MPI_TYPED_BLOCKS)
+        return blocks->addresses ? blocks->addresses[index] : blocks->displacements[index];
+    int64_t items = blocks->spacing == WEFT_MPI_EVEN_BLOCKS ? (int64_t)index * blocks->count
+                                                            : blocks->displacements[index];
+    return (int64_t)((uint64_t)items * (uint64_t)type->extent);
+}
+
+/* Checks one block. Addresses may count from MPI_BOTTOM, whatever the type. */
+static int find_block(const struct weft_mpi_blocks *blocks, size_t index,
+                      struct weft_mpi_data *data) {
+    const void *buffer = blocks->buffer;
+    if (!buffer && blocks->addresses) buffer = weft_mpi_offset(buffer, blocks->addresses[index]);
+    return weft_mpi_data_from(data, buffer, count_of(blocks, index), datatype_of(blocks, index));
+}
+
+static int check_arrays(const struct weft_mpi_blocks *blocks) {
+    if (!weft_mpi_is_vector(blocks)) return MPI_SUCCESS;
+    if (!blocks->counts) return weft_mpi_null_argument("counts");
+    if (!blocks->displacements && !blocks->addresses)
+        return weft_mpi_null_argument("displacements");
     if (blocks->spacing == WEFT_MPI_TYPED_BLOCKS && !blocks->datatypes)
         return weft_mpi_null_argument("datatypes");
-    int code = MPI_SUCCESS;
-    for (int rank = 0; rank < comm->peer_count && !code; rank++)
-        code = weft_mpi_data_from(&data, blocks->buffer, blocks->counts[rank],
-                                  datatype_of(blocks, rank));
+    return MPI_SUCCESS;
+}
+
+static int describe_each(const struct side *side, const struct weft_mpi_blocks *blocks) {
+    if (side->count == 0) return MPI_SUCCESS;
+    int code = check_arrays(blocks);
+    if (code) return code;
+    size_t *counts = *side->arrays =
+        malloc(side->count * (sizeof(size_t) + sizeof(int64_t) + sizeof(weft_layout *)));
+    if (!counts) return weft_mpi_no_memory();
+    int64_t *offsets = (int64_t *)(counts + side->count);
+    const weft_layout **layouts = (const weft_layout **)(offsets + side->count);
+    *side->described = (weft_blocks){.counts = counts, .offsets = offsets};
+    if (blocks->spacing == WEFT_MPI_TYPED_BLOCKS) side->described->layouts = layouts;
+    for (size_t i = 0; i < side->count; i++) {
+        size_t index = i ^ side->swaps_pairs;
+        struct weft_mpi_data data = {.count = 0};
+        if (!side->neighbours || side->neighbours[i] != WEFT_NO_RANK)
+            code = find_block(blocks, index, &data);
+        if (code) return code;
+        counts[i] = (size_t)data.count;
+        offsets[i] = data.count ? offset_of(blocks, index, data.type) : 0;
+        layouts[i] = data.count ? data.type->layout : NULL;
+        if (data.count && !side->described->layouts) side->described->layout = layouts[i];
+    }
+    return MPI_SUCCESS;
+}
+
+static int describe(const struct side *side, const struct weft_mpi_blocks *blocks) {
+    if (side->neighbours || weft_mpi_is_vector(blocks)) return describe_each(side, blocks);
+    struct weft_mpi_data data;
+    int code = weft_mpi_data_from(&data, blocks->buffer, blocks->count, blocks->datatype);
+    if (!code)
+        *side->described = (weft_blocks){.count = (size_t)data.count, .layout = data.type->layout};
     return code;
 }
 
-struct weft_mpi_data weft_mpi_block_of(const struct weft_mpi_blocks *blocks, int rank) {
-    struct weft_mpi_type *type = weft_mpi_type_of(datatype_of(blocks, rank));
-    bool is_listed = blocks->spacing >= WEFT_MPI_LISTED_BLOCKS;
-    MPI_Aint unit = blocks->spacing == WEFT_MPI_TYPED_BLOCKS ? 1 : type->extent;
-    MPI_Aint units = is_listed                                 ? blocks->displacements[rank]
-                     : blocks->spacing == WEFT_MPI_EVEN_BLOCKS ? (MPI_Aint)rank * blocks->count
-                                                               : 0;
-    return (struct weft_mpi_data){weft_mpi_offset(blocks->buffer, units * unit),
-                                  count_of(blocks, rank), type};
+int weft_mpi_set_input(struct weft_mpi_collective *collective,
+                       const struct weft_mpi_blocks *blocks) {
+    weft_collective *inner = &collective->inner;
+    size_t count = inner->targets ? inner->target_count : (size_t)collective->comm->peer_count;
+    inner->input = blocks->buffer;
+    return describe(&(struct side){&inner->input_blocks, &collective->input_arrays, count,
+                                   inner->targets, false},
+                    blocks);
 }
 
-static int start_block(const struct weft_mpi_comm *comm, const struct weft_mpi_blocks *blocks,
-                       int rank, bool sends, weft_request **request) {
-    *request = NULL;
-    if (!blocks || rank >= comm->peer_count) return MPI_SUCCESS;
-    struct weft_mpi_data data = weft_mpi_block_of(blocks, rank);
-    int peer = comm->peer_offset + rank;
-    size_t count = (size_t)data.count;
-    return weft_mpi_code(sends
-                             ? weft_send_start(comm->team, peer, WEFT_MPI_COLLECTIVE_TAG,
-                                               data.buffer, count, data.type->layout, 0, request)
-                             : weft_receive_start(comm->team, peer, WEFT_MPI_COLLECTIVE_TAG,
-                                                  data.buffer, count, data.type->layout, request));
+/* A grid's sources are listed with each pair swapped; neighbor.c says why. */
+int weft_mpi_set_output(struct weft_mpi_collective *collective,
+                        const struct weft_mpi_blocks *blocks) {
+    weft_collective *inner = &collective->inner;
+    size_t count = inner->sources ? inner->source_count : (size_t)collective->comm->peer_count;
+    inner->output = (void *)blocks->buffer;
+    return describe(&(struct side){&inner->output_blocks, &collective->output_arrays, count,
+                                   inner->sources, inner->sources != NULL},
+                    blocks);
 }
 
-/* In step s a rank sends s ahead and receives from s behind, so that no rank is everybody's first.
- */
-int weft_mpi_exchange(const struct weft_mpi_comm *comm, const struct weft_mpi_blocks *out,
-                      const struct weft_mpi_blocks *in) {
-    int steps = comm->size > comm->peer_count ? comm->size : comm->peer_count, code = MPI_SUCCESS;
-    for (int step = comm->is_inter ? 0 : 1; step < steps;) {
-        weft_request *requests[2 * WINDOW];
-        size_t count = 0;
-        for (; step < steps && count < 2 * WINDOW; step++) {
-            int source = (comm->rank - step + steps) % steps, target = (comm->rank + step) % steps;
-            weft_mpi_keep_first(&code, start_block(comm, in, source, false, &requests[count++]));
-            weft_mpi_keep_first(&code, start_block(comm, out, target, true, &requests[count++]));
-        }
-        weft_mpi_keep_first(&code, weft_mpi_code(weft_wait_all(count, requests, NULL)));
-    }
-    return code;
+/* Of blocks that have been checked. */
+static struct weft_mpi_data own_block(const struct weft_mpi_comm *comm,
+                                      const struct weft_mpi_blocks *blocks) {
+    struct weft_mpi_data data;
+    find_block(blocks, (size_t)comm->rank, &data);
+    data.buffer = weft_mpi_offset(blocks->buffer, offset_of(blocks, (size_t)comm->rank, data.type));
+    return data;
 }
 
-/* In step s, ranks whose sum is s swap blocks. */
-int weft_mpi_exchange_in_place(const struct weft_mpi_comm *comm,
-                               const struct weft_mpi_blocks *blocks) {
-    int code = MPI_SUCCESS;
-    for (int step = 0; step < comm->size; step++) {
-        int peer = (step - comm->rank + comm->size) % comm->size;
-        if (peer == comm->rank) continue;
-        struct weft_mpi_data block = weft_mpi_block_of(blocks, peer), copy;
-        void *memory;
-        int copied = weft_mpi_scratch(&block, &copy, 1, &memory);
-        if (!copied) copied = weft_mpi_copy(&copy, &block);
-        weft_mpi_keep_first(
-            &code,
-            copied ? copied : weft_mpi_swap(comm, peer, &copy, peer, &block, WEFT_MPI_BLOCK));
-        free(memory);
-    }
-    return code;
-}
-
-/* Through weft_allgather, with every block packed into `slot` bytes. */
-static int share_packed(const struct weft_mpi_comm *comm, const struct weft_mpi_blocks *blocks,
-                        size_t slot) {
-    char *packed = calloc((size_t)comm->size, slot + 1);
-    if (!packed) return weft_mpi_no_memory();
-    struct weft_mpi_data block = weft_mpi_block_of(blocks, comm->rank);
-    char *own = packed + slot * (size_t)comm->rank;
-    weft_status status = weft_pack(block.buffer, (size_t)block.count, block.type->layout, own);
-    if (status == WEFT_OK) status = weft_allgather(comm->team, own, packed, slot);
-    for (int rank = 0; rank < comm->size && status == WEFT_OK; rank++) {
-        block = weft_mpi_block_of(blocks, rank);
-        if (rank != comm->rank)
-            status = weft_unpack(packed + slot * (size_t)rank, block.buffer, (size_t)block.count,
-                                 block.type->layout);
-    }
-    free(packed);
-    return weft_mpi_code(status);
-}
-
-int weft_mpi_share_own_block(const struct weft_mpi_comm *comm,
-                             const struct weft_mpi_blocks *blocks) {
-    enum { PACKED_LIMIT = 256 * 1024 };
-    struct weft_mpi_data own = weft_mpi_block_of(blocks, comm->rank);
-    if (blocks->spacing == WEFT_MPI_EVEN_BLOCKS && own.type->is_contiguous)
-        return weft_mpi_code(weft_allgather(comm->team, weft_mpi_block(&own),
-                                            weft_mpi_offset(blocks->buffer, own.type->data_offset),
-                                            weft_mpi_bytes(&own)));
-    size_t largest = 0;
-    for (int rank = 0; rank < comm->size; rank++) {
-        struct weft_mpi_data block = weft_mpi_block_of(blocks, rank);
-        if (weft_mpi_bytes(&block) > largest) largest = weft_mpi_bytes(&block);
-    }
-    if (blocks->spacing == WEFT_MPI_EVEN_BLOCKS || largest * (size_t)comm->size <= PACKED_LIMIT)
-        return share_packed(comm, blocks, largest);
-    struct weft_mpi_blocks out = {WEFT_MPI_SAME_BLOCK, own.buffer, own.count,
-                                  .datatype = blocks->datatype};
-    return weft_mpi_exchange(comm, &out, blocks);
+int weft_mpi_set_both(struct weft_mpi_collective *collective, const struct weft_mpi_blocks *input,
+                      const struct weft_mpi_blocks *output,
+                      const struct weft_mpi_blocks *optional) {
+    const struct weft_mpi_comm *comm = collective->comm;
+    bool in_place = optional->buffer == MPI_IN_PLACE && !comm->is_inter;
+    if (in_place) collective->inner.flags |= WEFT_IN_PLACE;
+    int code = optional == input ? weft_mpi_set_output(collective, output)
+                                 : weft_mpi_set_input(collective, input);
+    if (code || in_place) return code;
+    code = optional == input ? weft_mpi_set_input(collective, input)
+                             : weft_mpi_set_output(collective, output);
+    if (code || comm->is_inter) return code;
+    struct weft_mpi_data from = own_block(comm, input), to = own_block(comm, output);
+    return from.type == to.type ? weft_mpi_check_apart(comm, from.buffer, &to) : MPI_SUCCESS;
 }

@@ -103,13 +103,18 @@ int MPI_Topo_test(MPI_Comm comm, int *status) {
     return MPI_SUCCESS;
 }
 
+int weft_mpi_check_cartesian(const struct weft_mpi_comm *comm) {
+    if (comm->cartesian) return MPI_SUCCESS;
+    return weft_mpi_error(MPI_ERR_TOPOLOGY, "the communicator is not Cartesian");
+}
+
+int weft_mpi_axis_count(const struct weft_mpi_comm *comm) { return comm->cartesian->count; }
+
 /* Finds a communicator that has a grid, or raises an error. */
 static int find_grid(const char *function, MPI_Comm handle, const struct weft_mpi_comm **comm) {
     *comm = weft_mpi_comm_of(handle);
     if (!*comm) return weft_mpi_raise_bad_comm(function, handle);
-    if ((*comm)->cartesian) return MPI_SUCCESS;
-    return weft_mpi_raise(*comm, function,
-                          weft_mpi_error(MPI_ERR_TOPOLOGY, "the communicator is not Cartesian"));
+    return weft_mpi_raise(*comm, function, weft_mpi_check_cartesian(*comm));
 }
 
 /* An array of the program's must have one entry for each axis. */
@@ -192,7 +197,7 @@ int MPI_Cart_coords(MPI_Comm comm, int rank, int maxdims, int coords[]) {
     return weft_mpi_raise(found, __func__, code);
 }
 
-static int neighbor(const struct weft_mpi_comm *comm, int axis, long steps) {
+int weft_mpi_neighbor(const struct weft_mpi_comm *comm, int axis, long steps) {
     const struct weft_mpi_cartesian *grid = comm->cartesian;
     int here = coordinate_of(grid, comm->rank, axis);
     int there = wrap(grid->axes[axis], here + steps);
@@ -208,8 +213,8 @@ int MPI_Cart_shift(MPI_Comm comm, int direction, int disp, int *rank_source, int
     if (direction < 0 || direction >= found->cartesian->count)
         return weft_mpi_raise(found, __func__,
                               weft_mpi_error(MPI_ERR_ARG, "the grid has no axis %d", direction));
-    *rank_source = neighbor(found, direction, -(long)disp);
-    *rank_dest = neighbor(found, direction, disp);
+    *rank_source = weft_mpi_neighbor(found, direction, -(long)disp);
+    *rank_dest = weft_mpi_neighbor(found, direction, disp);
     return MPI_SUCCESS;
 }
 

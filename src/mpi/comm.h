@@ -22,7 +22,6 @@ struct weft_mpi_comm {
     bool is_inter;
     bool is_predefined;
     atomic_int references;
-    unsigned staged_count;                /* of the staged collectives that have taken a tag */
     struct weft_mpi_cartesian *cartesian; /* one block from malloc, or null */
     struct weft_mpi_object object;
 };
@@ -59,6 +58,13 @@ int weft_mpi_check_inter(const struct weft_mpi_comm *comm);
 int weft_mpi_comm_split(const struct weft_mpi_comm *parent, int color, int key, MPI_Comm *handle);
 int weft_mpi_intercomm_split(const struct weft_mpi_comm *parent, int color, int key,
                              MPI_Comm *handle);
+
+/* A code of class MPI_ERR_TOPOLOGY, not yet raised, unless the communicator has a grid. */
+int weft_mpi_check_cartesian(const struct weft_mpi_comm *comm);
+
+/* These two need a grid. The rank so many steps along an axis may be MPI_PROC_NULL. */
+int weft_mpi_axis_count(const struct weft_mpi_comm *comm);
+int weft_mpi_neighbor(const struct weft_mpi_comm *comm, int axis, long steps);
 
 /* A copy from malloc, or null. */
 struct weft_mpi_cartesian *weft_mpi_cartesian_copy(const struct weft_mpi_cartesian *grid);

@@ -71,8 +71,9 @@ static int reduce_scattered(weft_op op, const void *in, void *inout, size_t coun
     return code;
 }
 
-int weft_mpi_reduce(const struct weft_mpi_op *op, const void *in, void *inout, int count,
-                    const struct weft_mpi_type *type) {
+/* inout = in op inout, on `count` items that are laid out as the type says. */
+static int reduce(const struct weft_mpi_op *op, const void *in, void *inout, int count,
+                  const struct weft_mpi_type *type) {
     if (count == 0 || type->size == 0) return MPI_SUCCESS;
     if (op->function) {
         MPI_Datatype handle = type->object.handle;
@@ -81,6 +82,37 @@ int weft_mpi_reduce(const struct weft_mpi_op *op, const void *in, void *inout, i
     }
     if (!type->is_predefined) return reduce_scattered(op->op, in, inout, (size_t)count, type);
     return weft_mpi_code(weft_reduce_local(in, inout, (size_t)count, type->element, op->op));
+}
+
+/* A reduction that the program leaves pending may go on after MPI_Finalize has freed its type. No
+ * collective has more items than an int holds. */
+void weft_mpi_combine(const void *earlier, void *later, size_t count, void *context) {
+    const struct weft_mpi_combiner *combiner = context;
+    struct weft_mpi_op op = {.function = combiner->function};
+    if (weft_mpi_is_running()) reduce(&op, earlier, later, (int)count, combiner->type);
+}
+
+struct weft_mpi_combiner *weft_mpi_combiner_copy(const struct weft_mpi_combiner *combiner) {
+    struct weft_mpi_combiner *copy = malloc(sizeof *copy);
+    if (!copy) return NULL;
+    *copy = *combiner;
+    weft_mpi_type_retain(copy->type);
+    return copy;
+}
+
+static void free_combiner(const weft_request_info *info, void *context) {
+    (void)info;
+    struct weft_mpi_combiner *combiner = context;
+    if (weft_mpi_is_running()) weft_mpi_type_release(combiner->type);
+    free(combiner);
+}
+
+void weft_mpi_combiner_free(struct weft_mpi_combiner *combiner, weft_request *user) {
+    if (!combiner) return;
+    if (user)
+        weft_request_on_completion(user, free_combiner, combiner);
+    else
+        free_combiner(NULL, combiner);
 }
 
 void weft_mpi_ops_stop(void) { weft_mpi_handles_clear(WEFT_MPI_OP, free); }
@@ -123,6 +155,6 @@ int MPI_Reduce_local(const void *inbuf, void *inoutbuf, int count, MPI_Datatype 
     if (!code && is_aliased && count > 0 && type->size > 0)
         code = weft_mpi_error(MPI_ERR_BUFFER, "it needs two different buffers");
     if (!code) code = weft_mpi_check_reduction(op, type, &found);
-    if (!code) code = weft_mpi_reduce(&found, inbuf, inoutbuf, count, type);
+    if (!code) code = reduce(&found, inbuf, inoutbuf, count, type);
     return weft_mpi_raise(NULL, __func__, code);
 }

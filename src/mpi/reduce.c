@@ -1,97 +1,84 @@
-/* The reductions other than MPI_Allreduce. Operands always combine in the order of the ranks, so
- * operations need not commute, and the result does not depend on the root. */
+/* Reductions and scans. */
 #include "collective.h"
 
 #include <stdlib.h>
 
-struct reduction {
-    const struct weft_mpi_comm *comm;
+static inline const void *source_of(const void *sendbuf, const void *recvbuf) {
+    return sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf;
+}
+
+/* Checks `count` items at `buffer`, which are the input if this rank has one, and the operation. */
+static int set_operands(struct weft_mpi_collective *collective, const void *buffer, int count,
+                        MPI_Datatype datatype, MPI_Op handle) {
+    struct weft_mpi_data data;
     struct weft_mpi_op op;
-    struct weft_mpi_data input;
-    struct weft_mpi_data scratch[2];
-    void *memory;
-};
-
-static int prepare(struct reduction *reduction, const void *input, int count, MPI_Datatype datatype,
-                   MPI_Op op) {
-    int code = weft_mpi_data_from(&reduction->input, input, count, datatype);
-    return code ? code : weft_mpi_check_reduction(op, reduction->input.type, &reduction->op);
-}
-
-/* A binomial tree over this rank's group. On its rank 0, `sum` is then the result. */
-static int reduce_to_first(struct reduction *reduction, struct weft_mpi_data *sum) {
-    const struct weft_mpi_comm *comm = reduction->comm;
-    int me = comm->local_offset + comm->rank, code = MPI_SUCCESS;
-    *sum = reduction->input;
-    if (comm->rank % 2 == 0 && comm->rank + 1 < comm->size)
-        code = weft_mpi_scratch(sum, reduction->scratch, 2, &reduction->memory);
+    int code = weft_mpi_data_from(&data, buffer, count, datatype);
+    if (!code) code = weft_mpi_check_reduction(handle, data.type, &op);
     if (code) return code;
-    for (int bit = 1, turn = 0; bit < comm->size; bit *= 2) {
-        if (comm->rank & bit) {
-            weft_mpi_keep_first(&code, weft_mpi_give(comm, me - bit, sum));
-            break;
-        }
-        if (comm->rank + bit >= comm->size) continue;
-        const struct weft_mpi_data *later = &reduction->scratch[turn++ % 2];
-        weft_mpi_keep_first(&code, weft_mpi_take(comm, me + bit, later, WEFT_MPI_OPERAND));
-        weft_mpi_keep_first(&code, weft_mpi_combine(&reduction->op, sum, later));
-        *sum = *later;
-    }
-    return code;
+    weft_collective *inner = &collective->inner;
+    inner->input = buffer;
+    inner->input_blocks = (weft_blocks){.count = (size_t)count, .layout = data.type->layout};
+    inner->op = op.op;
+    if (!op.function) return MPI_SUCCESS;
+    collective->combiner = (struct weft_mpi_combiner){op.function, data.type};
+    inner->combine = weft_mpi_combine;
+    if (op.is_commutative) inner->flags |= WEFT_COMMUTES;
+    return MPI_SUCCESS;
 }
 
-static int reduce(struct reduction *reduction, const void *sendbuf, void *recvbuf, int count,
+static int set_result(struct weft_mpi_collective *collective, const void *sendbuf, void *recvbuf,
+                      int count, MPI_Datatype datatype) {
+    struct weft_mpi_data result;
+    int code = weft_mpi_data_from(&result, recvbuf, count, datatype);
+    collective->inner.output = recvbuf;
+    return code ? code : weft_mpi_check_apart(collective->comm, sendbuf, &result);
+}
+
+static int reduce(struct weft_mpi_call call, const void *sendbuf, void *recvbuf, int count,
                   MPI_Datatype datatype, MPI_Op op, int root) {
-    const struct weft_mpi_comm *comm = reduction->comm;
-    enum weft_mpi_role role;
-    struct weft_mpi_data output, sum;
-    int code = weft_mpi_find_role(comm, root, &role);
-    if (code || role == WEFT_MPI_IS_BYSTANDER) return code;
-    bool is_root = role == WEFT_MPI_IS_ROOT;
-    if (is_root) code = weft_mpi_data_from(&output, recvbuf, count, datatype);
-    if (is_root && comm->is_inter)
-        return code ? code : weft_mpi_take(comm, comm->peer_offset, &output, WEFT_MPI_OPERAND);
-    if (is_root && !code) code = weft_mpi_check_apart(comm, sendbuf, &output);
-    if (!code)
-        code = prepare(reduction, is_root && sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf, count,
-                       datatype, op);
-    if (code) return code;
-    code = reduce_to_first(reduction, &sum);
-    if (is_root && comm->rank == 0) {
-        if (sum.buffer != recvbuf) weft_mpi_keep_first(&code, weft_mpi_copy(&output, &sum));
-    } else if (is_root) {
-        weft_mpi_keep_first(&code, weft_mpi_take(comm, 0, &output, WEFT_MPI_OPERAND));
-    } else if (comm->rank == 0) {
-        weft_mpi_keep_first(&code, weft_mpi_give(comm, comm->peer_offset + root, &sum));
+    struct weft_mpi_collective collective;
+    enum weft_mpi_role role = WEFT_MPI_IS_BYSTANDER;
+    int code = weft_mpi_collective_begin(&collective, &call, WEFT_REDUCE);
+    if (!code) code = weft_mpi_set_root(&collective, root, &role);
+    if (role == WEFT_MPI_IS_ROOT) {
+        /* The root of an intercommunicator gives no operand. */
+        bool is_inter = collective.comm->is_inter;
+        code = set_result(&collective, is_inter ? NULL : sendbuf, recvbuf, count, datatype);
+        sendbuf = is_inter ? recvbuf : source_of(sendbuf, recvbuf);
     }
-    return code;
+    if (!code && role != WEFT_MPI_IS_BYSTANDER)
+        code = set_operands(&collective, sendbuf, count, datatype, op);
+    return weft_mpi_collective_issue(&collective, code);
 }
 
-static int conclude(const char *function, struct reduction *reduction, int code) {
-    free(reduction->memory);
-    return weft_mpi_raise(reduction->comm, function, code);
+/* An allreduce or a scan. */
+static int reduce_on_all(struct weft_mpi_call call, weft_collective_kind kind, const void *sendbuf,
+                         void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op) {
+    struct weft_mpi_collective collective;
+    int code = weft_mpi_collective_begin(&collective, &call, kind);
+    if (!code && kind != WEFT_ALLREDUCE) code = weft_mpi_check_intra(collective.comm);
+    if (code) return weft_mpi_collective_issue(&collective, code);
+    /* The first rank's `recvbuf` means nothing in an exclusive scan, but must not be `sendbuf`. */
+    bool skips_result =
+        kind == WEFT_EXCLUSIVE_SCAN && collective.comm->rank == 0 && sendbuf != recvbuf;
+    if (!skips_result) code = set_result(&collective, sendbuf, recvbuf, count, datatype);
+    if (!code) code = set_operands(&collective, source_of(sendbuf, recvbuf), count, datatype, op);
+    return weft_mpi_collective_issue(&collective, code);
 }
 
-int MPI_Reduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
-               int root, MPI_Comm comm) {
-    struct reduction reduction = {.comm = weft_mpi_comm_of(comm)};
-    if (!reduction.comm) return weft_mpi_raise_bad_comm(__func__, comm);
-    return conclude(__func__, &reduction,
-                    reduce(&reduction, sendbuf, recvbuf, count, datatype, op, root));
-}
-
-/* The items that each rank of this group gets: counts[rank], or `each` if that is null. */
+/* The items that each rank of this group gets from a reduce-scatter. */
 struct shares {
+    bool are_listed;
     const int *counts;
     int each;
 };
 
 static int share_of(const struct shares *shares, int rank) {
-    return shares->counts ? shares->counts[rank] : shares->each;
+    return shares->are_listed ? shares->counts[rank] : shares->each;
 }
 
 static int add_up(const struct shares *shares, int size, int *total) {
-    *total = 0;
+    if (shares->are_listed && !shares->counts) return weft_mpi_null_argument("recvcounts");
     for (int rank = 0; rank < size; rank++) {
         int count = share_of(shares, rank);
         if (count < 0) return weft_mpi_error(MPI_ERR_COUNT, "the count %d is negative", count);
@@ -101,111 +88,182 @@ static int add_up(const struct shares *shares, int size, int *total) {
     return MPI_SUCCESS;
 }
 
-/* On the group's rank 0. */
-static int deal_out(const struct weft_mpi_comm *comm, struct weft_mpi_data sum,
-                    const struct shares *shares, const struct weft_mpi_data *output) {
-    void *memory = NULL;
-    int code = MPI_SUCCESS;
-    if (comm->is_inter) {
-        struct weft_mpi_data own = sum;
-        code = weft_mpi_scratch(&own, &sum, 1, &memory);
-        if (code) return code;
-        code =
-            weft_mpi_swap(comm, comm->peer_offset, &own, comm->peer_offset, &sum, WEFT_MPI_OPERAND);
-    }
-    for (int rank = 0; rank < comm->size; rank++) {
-        sum.count = share_of(shares, rank);
-        weft_mpi_keep_first(&code, rank == 0
-                                       ? weft_mpi_copy(output, &sum)
-                                       : weft_mpi_give(comm, comm->local_offset + rank, &sum));
-        sum.buffer = weft_mpi_offset(sum.buffer, sum.count * sum.type->extent);
-    }
-    free(memory);
-    return code;
+static int set_shares(struct weft_mpi_collective *collective, const struct shares *shares) {
+    weft_collective *inner = &collective->inner;
+    inner->input_blocks.count = (size_t)shares->each;
+    if (!shares->are_listed) return MPI_SUCCESS;
+    size_t *counts = collective->input_arrays =
+        malloc((size_t)collective->comm->size * sizeof *counts);
+    if (!counts) return weft_mpi_no_memory();
+    for (int rank = 0; rank < collective->comm->size; rank++)
+        counts[rank] = (size_t)shares->counts[rank];
+    inner->input_blocks.counts = counts;
+    inner->flags |= WEFT_VECTOR;
+    return MPI_SUCCESS;
 }
 
-static int reduce_scatter(struct reduction *reduction, const void *sendbuf, void *recvbuf,
-                          const struct shares *shares, MPI_Datatype datatype, MPI_Op op) {
-    const struct weft_mpi_comm *comm = reduction->comm;
-    struct weft_mpi_data output, sum;
-    int total;
-    int code = add_up(shares, comm->size, &total);
-    if (!code) code = weft_mpi_data_from(&output, recvbuf, share_of(shares, comm->rank), datatype);
-    if (!code) code = weft_mpi_check_apart(comm, sendbuf, &output);
+static int reduce_scatter(struct weft_mpi_call call, const void *sendbuf, void *recvbuf,
+                          struct shares shares, MPI_Datatype datatype, MPI_Op op) {
+    struct weft_mpi_collective collective;
+    int total = 0;
+    int code = weft_mpi_collective_begin(&collective, &call, WEFT_REDUCE_SCATTER);
+    if (!code) code = add_up(&shares, collective.comm->size, &total);
     if (!code)
-        code = prepare(reduction, sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf, total, datatype, op);
-    if (code) return code;
-    code = reduce_to_first(reduction, &sum);
-    weft_mpi_keep_first(&code, comm->rank == 0 ? deal_out(comm, sum, shares, &output)
-                                               : weft_mpi_take(comm, comm->local_offset, &output,
-                                                               WEFT_MPI_OPERAND));
-    return code;
+        code = set_result(&collective, sendbuf, recvbuf, share_of(&shares, collective.comm->rank),
+                          datatype);
+    if (!code) code = set_operands(&collective, source_of(sendbuf, recvbuf), total, datatype, op);
+    if (!code) code = set_shares(&collective, &shares);
+    return weft_mpi_collective_issue(&collective, code);
+}
+
+/* What Weft's short calls take. */
+struct kernel {
+    weft_type type;
+    weft_op op;
+};
+
+/* Whether the count is valid, and the operation and the type are predefined and go together. */
+static inline bool find_kernel(struct kernel *kernel, int count, MPI_Datatype datatype, MPI_Op op) {
+    const struct weft_mpi_type *type = weft_mpi_type_of(datatype);
+    unsigned slot = weft_mpi_op_slot(op);
+    if (count < 0 || !type || !type->is_predefined || slot >= WEFT_MPI_REDUCTION_COUNT)
+        return false;
+    *kernel = (struct kernel){type->element, weft_mpi_op_in_slot(slot)};
+    return type->operations >> kernel->op & 1;
+}
+
+static inline bool are_apart(const void *sendbuf, const void *recvbuf) {
+    return sendbuf && sendbuf != recvbuf && weft_mpi_is_address(recvbuf);
+}
+
+int MPI_Reduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+               int root, MPI_Comm comm) {
+    const struct weft_mpi_comm *found = weft_mpi_intracomm_of(comm);
+    struct kernel kernel;
+    if (!weft_mpi_has_rank(found, root) || !find_kernel(&kernel, count, datatype, op) ||
+        !(root == found->rank ? are_apart(sendbuf, recvbuf) : weft_mpi_is_address(sendbuf)))
+        return reduce(weft_mpi_blocking(__func__, comm), sendbuf, recvbuf, count, datatype, op,
+                      root);
+    weft_status status = weft_reduce(found->team, root, source_of(sendbuf, recvbuf), recvbuf,
+                                     (size_t)count, kernel.type, kernel.op);
+    return weft_mpi_raise(found, __func__, weft_mpi_collective_code(WEFT_REDUCE, status));
+}
+
+int MPI_Ireduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                int root, MPI_Comm comm, MPI_Request *request) {
+    return reduce(weft_mpi_nonblocking(__func__, comm, request), sendbuf, recvbuf, count, datatype,
+                  op, root);
+}
+
+int MPI_Reduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                    int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return reduce(weft_mpi_persistent(__func__, comm, info, request), sendbuf, recvbuf, count,
+                  datatype, op, root);
+}
+
+int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                  MPI_Comm comm) {
+    const struct weft_mpi_comm *found = weft_mpi_intracomm_of(comm);
+    struct kernel kernel;
+    if (!found || !find_kernel(&kernel, count, datatype, op) || !are_apart(sendbuf, recvbuf))
+        return reduce_on_all(weft_mpi_blocking(__func__, comm), WEFT_ALLREDUCE, sendbuf, recvbuf,
+                             count, datatype, op);
+    weft_status status = weft_allreduce(found->team, source_of(sendbuf, recvbuf), recvbuf,
+                                        (size_t)count, kernel.type, kernel.op);
+    return weft_mpi_raise(found, __func__, weft_mpi_code(status));
+}
+
+int MPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                   MPI_Comm comm, MPI_Request *request) {
+    const struct weft_mpi_comm *found = weft_mpi_intracomm_of(comm);
+    struct kernel kernel;
+    if (!found || !request || !find_kernel(&kernel, count, datatype, op) ||
+        !are_apart(sendbuf, recvbuf))
+        return reduce_on_all(weft_mpi_nonblocking(__func__, comm, request), WEFT_ALLREDUCE, sendbuf,
+                             recvbuf, count, datatype, op);
+    weft_request *inner = NULL;
+    weft_status status = weft_allreduce_start(found->team, source_of(sendbuf, recvbuf), recvbuf,
+                                              (size_t)count, kernel.type, kernel.op, &inner);
+    return weft_mpi_hand_over(found, __func__, status, inner, request);
+}
+
+int MPI_Allreduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
+                       MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return reduce_on_all(weft_mpi_persistent(__func__, comm, info, request), WEFT_ALLREDUCE,
+                         sendbuf, recvbuf, count, datatype, op);
 }
 
 int MPI_Reduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts[],
                        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-    struct reduction reduction = {.comm = weft_mpi_comm_of(comm)};
-    if (!reduction.comm) return weft_mpi_raise_bad_comm(__func__, comm);
-    if (!recvcounts) return weft_mpi_raise_null(&reduction.comm->object, __func__, "recvcounts");
-    struct shares shares = {.counts = recvcounts};
-    return conclude(__func__, &reduction,
-                    reduce_scatter(&reduction, sendbuf, recvbuf, &shares, datatype, op));
+    return reduce_scatter(weft_mpi_blocking(__func__, comm), sendbuf, recvbuf,
+                          (struct shares){true, recvcounts, 0}, datatype, op);
+}
+
+int MPI_Ireduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts[],
+                        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
+    return reduce_scatter(weft_mpi_nonblocking(__func__, comm, request), sendbuf, recvbuf,
+                          (struct shares){true, recvcounts, 0}, datatype, op);
+}
+
+int MPI_Reduce_scatter_init(const void *sendbuf, void *recvbuf, const int recvcounts[],
+                            MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info,
+                            MPI_Request *request) {
+    return reduce_scatter(weft_mpi_persistent(__func__, comm, info, request), sendbuf, recvbuf,
+                          (struct shares){true, recvcounts, 0}, datatype, op);
 }
 
 int MPI_Reduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount,
                              MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-    struct reduction reduction = {.comm = weft_mpi_comm_of(comm)};
-    if (!reduction.comm) return weft_mpi_raise_bad_comm(__func__, comm);
-    struct shares shares = {.each = recvcount};
-    return conclude(__func__, &reduction,
-                    reduce_scatter(&reduction, sendbuf, recvbuf, &shares, datatype, op));
+    return reduce_scatter(weft_mpi_blocking(__func__, comm), sendbuf, recvbuf,
+                          (struct shares){false, NULL, recvcount}, datatype, op);
 }
 
-/* In each round a rank passes on the sum of the ranks that it covers, and doubles them. */
-static int accumulate_prefixes(struct reduction *reduction, const struct weft_mpi_data *output,
-                               bool inclusive) {
-    const struct weft_mpi_comm *comm = reduction->comm;
-    const struct weft_mpi_data *covered = &reduction->scratch[0], *earlier = &reduction->scratch[1];
-    int code = weft_mpi_copy(covered, &reduction->input);
-    for (int distance = 1; distance < comm->size; distance *= 2) {
-        int target = comm->rank + distance, source = comm->rank - distance;
-        weft_mpi_keep_first(&code,
-                            weft_mpi_swap(comm, target, target < comm->size ? covered : NULL,
-                                          source, source >= 0 ? earlier : NULL, WEFT_MPI_OPERAND));
-        if (source < 0) continue;
-        weft_mpi_keep_first(&code, weft_mpi_combine(&reduction->op, earlier, covered));
-        if (inclusive) continue;
-        weft_mpi_keep_first(&code, distance == 1
-                                       ? weft_mpi_copy(output, earlier)
-                                       : weft_mpi_combine(&reduction->op, earlier, output));
-    }
-    if (inclusive) weft_mpi_keep_first(&code, weft_mpi_copy(output, covered));
-    return code;
+int MPI_Ireduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount,
+                              MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
+                              MPI_Request *request) {
+    return reduce_scatter(weft_mpi_nonblocking(__func__, comm, request), sendbuf, recvbuf,
+                          (struct shares){false, NULL, recvcount}, datatype, op);
 }
 
-static int scan(const char *function, const void *sendbuf, void *recvbuf, int count,
-                MPI_Datatype datatype, MPI_Op op, MPI_Comm handle, bool inclusive) {
-    const struct weft_mpi_comm *comm = weft_mpi_comm_of(handle);
-    if (!comm) return weft_mpi_raise_bad_comm(function, handle);
-    struct reduction reduction = {.comm = comm};
-    struct weft_mpi_data output;
-    bool has_output = inclusive || comm->rank > 0;
-    int code = weft_mpi_check_intra(comm);
-    if (!code) code = weft_mpi_data_from(&output, recvbuf, has_output ? count : 0, datatype);
-    const void *input = sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf;
-    if (!code) code = prepare(&reduction, input, count, datatype, op);
-    if (!code && sendbuf == recvbuf) code = weft_mpi_check_apart(comm, sendbuf, &reduction.input);
-    if (!code) code = weft_mpi_scratch(&reduction.input, reduction.scratch, 2, &reduction.memory);
-    if (!code) code = accumulate_prefixes(&reduction, &output, inclusive);
-    return conclude(function, &reduction, code);
+int MPI_Reduce_scatter_block_init(const void *sendbuf, void *recvbuf, int recvcount,
+                                  MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info,
+                                  MPI_Request *request) {
+    return reduce_scatter(weft_mpi_persistent(__func__, comm, info, request), sendbuf, recvbuf,
+                          (struct shares){false, NULL, recvcount}, datatype, op);
 }
 
 int MPI_Scan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
              MPI_Comm comm) {
-    return scan(__func__, sendbuf, recvbuf, count, datatype, op, comm, true);
+    return reduce_on_all(weft_mpi_blocking(__func__, comm), WEFT_SCAN, sendbuf, recvbuf, count,
+                         datatype, op);
+}
+
+int MPI_Iscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+              MPI_Comm comm, MPI_Request *request) {
+    return reduce_on_all(weft_mpi_nonblocking(__func__, comm, request), WEFT_SCAN, sendbuf, recvbuf,
+                         count, datatype, op);
+}
+
+int MPI_Scan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                  MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return reduce_on_all(weft_mpi_persistent(__func__, comm, info, request), WEFT_SCAN, sendbuf,
+                         recvbuf, count, datatype, op);
 }
 
 int MPI_Exscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
                MPI_Comm comm) {
-    return scan(__func__, sendbuf, recvbuf, count, datatype, op, comm, false);
+    return reduce_on_all(weft_mpi_blocking(__func__, comm), WEFT_EXCLUSIVE_SCAN, sendbuf, recvbuf,
+                         count, datatype, op);
+}
+
+int MPI_Iexscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                MPI_Comm comm, MPI_Request *request) {
+    return reduce_on_all(weft_mpi_nonblocking(__func__, comm, request), WEFT_EXCLUSIVE_SCAN,
+                         sendbuf, recvbuf, count, datatype, op);
+}
+
+int MPI_Exscan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                    MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return reduce_on_all(weft_mpi_persistent(__func__, comm, info, request), WEFT_EXCLUSIVE_SCAN,
+                         sendbuf, recvbuf, count, datatype, op);
 }

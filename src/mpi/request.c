@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "op.h"
+
 struct weft_mpi_request *weft_mpi_vacant_requests;
 
 int weft_mpi_request_allocate(struct weft_mpi_request **request) {
@@ -15,10 +17,23 @@ int weft_mpi_request_allocate(struct weft_mpi_request **request) {
     return code;
 }
 
+static bool is_collective(const struct weft_mpi_request *request) {
+    return request->kind == WEFT_MPI_OTHER_REQUEST;
+}
+
+static struct weft_mpi_comm *held_comm(const struct weft_mpi_request *request) {
+    return is_collective(request) ? request->collective.comm : request->persistent.comm;
+}
+
 void weft_mpi_request_unprepare(struct weft_mpi_request *request) {
     request->is_persistent = false;
-    weft_mpi_type_release(request->persistent.data.type);
-    weft_mpi_comm_release(request->persistent.comm);
+    if (is_collective(request)) {
+        weft_persistent_free(&request->collective.inner);
+        weft_mpi_combiner_free(request->collective.combiner, request->inner);
+    } else {
+        weft_mpi_type_release(request->persistent.data.type);
+    }
+    weft_mpi_comm_release(held_comm(request));
 }
 
 int weft_mpi_request_wrap(weft_request *request, MPI_Win window, MPI_Request *handle) {
@@ -37,7 +52,7 @@ int weft_mpi_request_wrap(weft_request *request, MPI_Win window, MPI_Request *ha
 const struct weft_mpi_object *weft_mpi_request_owner(const struct weft_mpi_request *request) {
     if (request->kind == WEFT_MPI_WINDOW_REQUEST)
         return weft_mpi_object_of(WEFT_MPI_WINDOW, request->window);
-    if (request->is_persistent) return &request->persistent.comm->object;
+    if (request->is_persistent) return &held_comm(request)->object;
     const struct weft_mpi_comm *comm = request->comm;
     return comm && weft_mpi_comm_of(request->comm_handle) == comm ? &comm->object : NULL;
 }
@@ -57,7 +72,10 @@ static int start(const char *function, const MPI_Request *handle) {
         code = weft_mpi_error(MPI_ERR_REQUEST, "the request is %s",
                               request->is_persistent ? "active already" : "not persistent");
     } else {
-        code = weft_mpi_transfer_start(&request->persistent, &request->inner);
+        code =
+            is_collective(request)
+                ? weft_mpi_code(weft_persistent_start(request->collective.inner, &request->inner))
+                : weft_mpi_transfer_start(&request->persistent, &request->inner);
         request->is_active = code == MPI_SUCCESS;
     }
     return code ? weft_mpi_raise_on(weft_mpi_request_owner(request), function, code) : code;
@@ -97,7 +115,7 @@ int MPI_Cancel(MPI_Request *request) {
     int code = find(request, &cancelled);
     if (!cancelled) return weft_mpi_raise(NULL, __func__, code);
     const struct weft_mpi_object *owner = weft_mpi_request_owner(cancelled);
-    if (!cancelled->is_active || cancelled->kind == WEFT_MPI_OTHER_REQUEST ||
+    if (!cancelled->is_active || is_collective(cancelled) ||
         cancelled->kind == WEFT_MPI_WINDOW_REQUEST) {
         code = weft_mpi_error(MPI_ERR_REQUEST, "%s cannot be cancelled",
                               cancelled->is_active ? "a collective or one-sided operation"

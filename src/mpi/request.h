@@ -8,8 +8,8 @@
 #pragma GCC visibility push(hidden)
 
 enum weft_mpi_request_kind {
-    WEFT_MPI_VACANT, /* kept for reuse, with its handle */
-    WEFT_MPI_OTHER_REQUEST,
+    WEFT_MPI_VACANT,        /* kept for reuse, with its handle */
+    WEFT_MPI_OTHER_REQUEST, /* of a collective */
     WEFT_MPI_WINDOW_REQUEST,
     WEFT_MPI_SEND_REQUEST,
     WEFT_MPI_RECEIVE_REQUEST,
@@ -25,6 +25,13 @@ struct weft_mpi_callbacks {
     bool is_abandoned;
 };
 
+/* A persistent collective. It holds its communicator. */
+struct weft_mpi_prepared {
+    struct weft_mpi_comm *comm;
+    weft_persistent *inner;
+    struct weft_mpi_combiner *combiner; /* null unless the operation is the program's own */
+};
+
 struct weft_mpi_request {
     enum weft_mpi_request_kind kind;
     MPI_Request handle;
@@ -38,6 +45,7 @@ struct weft_mpi_request {
     union {
         struct weft_mpi_request *next_vacant;
         struct weft_mpi_transfer persistent; /* holds its communicator and its type */
+        struct weft_mpi_prepared collective;
         struct weft_mpi_callbacks callbacks;
         MPI_Win window;
     };

@@ -1,3 +1,3 @@
-weft_mpi_program(mpi_messages main.c point.c requests.c blocks.c reductions.c)
+weft_mpi_program(mpi_messages main.c point.c requests.c blocks.c reductions.c forms.c)
 weft_rank_test(mpi.messages PROGRAM mpi_messages)
 weft_rank_test(mpi.messages_odd PROGRAM mpi_messages RANKS 7 IN node)

@@ -5,7 +5,8 @@
 
 enum { MAX_RANKS = 8 };
 
-extern const struct mpi_case point_cases[], request_cases[], block_cases[], reduction_cases[];
+extern const struct mpi_case point_cases[], request_cases[], block_cases[], reduction_cases[],
+    form_cases[];
 
 struct place {
     MPI_Comm comm;

@@ -136,7 +136,7 @@ static void bad_reductions(void) {
     if (world_rank > 0) OK(MPI_Reduce(&one, NULL, 1, MPI_DOUBLE, MPI_SUM, 0, world));
     if (world_rank == 0)
         FAILS(MPI_Reduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, 0, world), MPI_ERR_COUNT,
-              "has sent 8");
+              "disagree");
     FAILS(MPI_Reduce(&one, sums, 1, MPI_DOUBLE, MPI_SUM, -7, world), MPI_ERR_ROOT, "-7");
     FAILS(MPI_Reduce_scatter_block(&one, sums, -1, MPI_DOUBLE, MPI_SUM, world), MPI_ERR_COUNT, "");
     FAILS(MPI_Allreduce(MPI_IN_PLACE, sums, 1 + world_rank % 2, MPI_DOUBLE, MPI_SUM, world),
