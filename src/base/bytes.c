@@ -1,5 +1,9 @@
 #include "base/bytes.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 enum { LARGEST_CACHED_COPY = 8 << 20 };
 
 /* From about the size of the second-level cache, memmove changes to a method made for main memory.
@@ -11,4 +15,22 @@ void weft_copy_large(void *to, const void *from, size_t bytes) {
         for (; bytes - done > WEFT_COPY_PIECE; done += WEFT_COPY_PIECE)
             memmove((char *)to + done, (const char *)from + done, WEFT_COPY_PIECE);
     memmove((char *)to + done, (const char *)from + done, bytes - done);
+}
+
+void weft_copy_past_caches(void *to, const void *from, size_t bytes) {
+#ifdef __SSE2__
+    /* Only whole lines gain by it. */
+    size_t head = weft_min(-(uintptr_t)to % WEFT_CACHE_LINE, bytes);
+    size_t end = bytes - (bytes - head) % WEFT_CACHE_LINE;
+    memcpy(to, from, head);
+    memcpy((char *)to + end, (const char *)from + end, bytes - end);
+#pragma GCC unroll 4
+    for (size_t at = head; at < end; at += sizeof(__m128i))
+        _mm_stream_si128((void *)((char *)to + at),
+                         _mm_loadu_si128((const void *)((const char *)from + at)));
+    /* No release orders such stores. */
+    _mm_sfence();
+#else
+    memcpy(to, from, bytes);
+#endif
 }

@@ -18,6 +18,16 @@ static inline size_t weft_round_up(size_t size, size_t unit) {
 
 void weft_copy_large(void *to, const void *from, size_t bytes);
 
+/* memcpy by stores that pass the caches by, where the processor has such. They are ordered before
+ * the stores that follow. */
+void weft_copy_past_caches(void *to, const void *from, size_t bytes);
+
+#ifdef __SSE2__
+enum { WEFT_CAN_PASS_CACHES = 1 };
+#else
+enum { WEFT_CAN_PASS_CACHES = 0 };
+#endif
+
 /* memmove, without the call for a single word, and with null allowed for no bytes. */
 static inline void weft_copy(void *to, const void *from, size_t bytes) {
     if (bytes == 8) {

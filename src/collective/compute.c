@@ -1,28 +1,11 @@
 #include "collective/compute.h"
 
+#include "collective/node/traffic.h"
+
 enum {
-    STRIP = 4096,  /* stays in the first-level cache between a copy and the kernel */
     BATCH = 16384, /* of items with gaps, for the program's function */
     SLACK = 64     /* keeps items aligned, and covers padding that the function may write */
 };
-
-/* The operands keep their order even where the operation commutes, so that two ranks that compute
- * the same thing get the same bits also from NaNs and signed zeros. */
-void weft_combine_by_kernel(weft_kernel kernel, size_t unit, char *to, const char *left,
-                            const char *right, size_t bytes) {
-    if (to == left) {
-        kernel(to, right, bytes / unit);
-        return;
-    }
-    _Alignas(WEFT_CACHE_LINE) char saved[STRIP];
-    size_t most = bytes <= STRIP ? bytes : STRIP - STRIP % unit;
-    for (size_t done = 0; done < bytes; done += most) {
-        size_t strip = weft_min(bytes - done, most);
-        const char *source = to == right ? memcpy(saved, right + done, strip) : right + done;
-        weft_copy(to + done, left + done, strip);
-        kernel(to + done, source, strip / unit);
-    }
-}
 
 /* An array of a few items as their layout has them. */
 struct batch {
@@ -75,9 +58,9 @@ void weft_combine(const struct weft_plan *plan, char *to, const char *left, cons
     const weft_layout *layout = call->input_blocks.layout;
     if (!weft_is_reduction(call->kind)) {
         /* Any other collective combines only in a survey, to find its largest values. */
-        weft_combine_by_kernel(weft_kernels[WEFT_UINT64][WEFT_MAX], 8, to, left, right, bytes);
+        weft_operate_on((struct weft_operator){weft_kernels[WEFT_UINT64][WEFT_MAX], 8}, to, left, right, bytes);
     } else if (!call->combine) {
-        weft_combine_by_kernel(arguments->kernel, arguments->unit, to, left, right, bytes);
+        weft_operate_on((struct weft_operator){arguments->kernel, arguments->unit}, to, left, right, bytes);
     } else if (to == left || (layout && !layout->info.contiguous)) {
         combine_in_batches(plan, to, left, right, bytes);
     } else {

@@ -4,11 +4,7 @@
 
 #include "collective/plan.h"
 
-/* to = left op right, where `to` is one of the two or apart from both. */
-void weft_combine_by_kernel(weft_kernel kernel, size_t unit, char *to, const char *left,
-                            const char *right, size_t bytes);
-
-/* The same with the plan's reduction, which may call the program. */
+/* to = left op right, where `to` is one of the two or apart from both. It may call the program. */
 void weft_combine(const struct weft_plan *plan, char *to, const char *left, const char *right,
                   size_t bytes);
 

@@ -123,10 +123,22 @@ static bool await_member(struct weft_execution *execution, const struct weft_ste
     return true;
 }
 
+static void copy(struct weft_area *area, const struct weft_step *step) {
+    char *to = weft_area_address(area, step->to);
+    const char *from = weft_area_address(area, step->from);
+    if (step->bytes < WEFT_BULK_BYTES || !(step->to.is_post || step->from.is_post)) {
+        weft_copy(to, from, step->bytes);
+    } else if (step->to.is_post) {
+        weft_copy_to_post(&area->traffic, to, from, step->bytes);
+    } else {
+        weft_copy_from_post(to, from, step->bytes);
+    }
+}
+
 /* Returns false if it must be left to a thread of the program. */
 static bool combine(struct weft_execution *execution, const struct weft_step *step,
                     bool may_call_program) {
-    const struct weft_area *area = execution->team->area;
+    struct weft_area *area = execution->team->area;
     struct weft_worker *worker = execution->team->worker;
     const weft_collective *call = execution->arguments.call;
     bool calls_program = call->combine && weft_is_reduction(call->kind);
@@ -135,6 +147,11 @@ static bool combine(struct weft_execution *execution, const struct weft_step *st
     char *to = weft_area_address(area, step->to);
     const char *left = weft_area_address(area, step->from);
     const char *right = weft_area_address(area, step->right);
+    struct weft_operator op = {execution->arguments.kernel, execution->arguments.unit};
+    if (op.kernel && step->to.is_post && to != left && to != right) {
+        weft_operate_to_post(&area->traffic, op, to, left, right, step->bytes);
+        return true;
+    }
     /* The combiner may need a lock of the program's, whose holder is about to call Weft. */
     if (calls_program && may_call_program) weft_worker_leave(worker);
     weft_combine(&execution->schedule->plan, to, left, right, step->bytes);
@@ -236,8 +253,7 @@ static enum weft_halt take_step(struct weft_execution *execution, const struct w
         return worker->lock.in_background && weft_worker_is_wanted(worker) ? WEFT_AWAITS_MEMBER
                                                                            : WEFT_ENDED;
     case WEFT_STEP_COPY:
-        weft_copy(weft_area_address(area, step->to), weft_area_address(area, step->from),
-                  step->bytes);
+        copy(area, step);
         return WEFT_ENDED;
     case WEFT_STEP_COMBINE:
         return combine(execution, step, turn.may_call_program) ? WEFT_ENDED : WEFT_AWAITS_PROGRAM;

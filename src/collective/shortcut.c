@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/settings.h"
-#include "collective/compute.h"
 #include "collective/execution.h"
 #include "collective/table.h"
 

@@ -2,13 +2,20 @@
 
 #include "dispatch/dispatch.h"
 
-enum { WATCHER_BITS = 64 };
+/* The watchers' word has this many bits for the program's threads, and as many for progress
+ * threads. Members whose numbers are the same modulo this share a bit. */
+enum { WATCHER_BITS = 32 };
 
-static void wake_member(struct weft_worker *worker, int peer) {
-    weft_wake_peer(worker, peer);
-    /* Its collective is then a pending one, which its progress thread carries on. */
-    if (weft_activity_of(worker, peer) == WEFT_COMPUTING)
-        worker->node->node_ops->wake_peer(worker->node, peer, WEFT_SLEEPER_PROGRESS);
+static uint64_t own_bit(const struct weft_area *area) {
+    int half = area->worker->lock.in_background ? WATCHER_BITS : 0;
+    return (uint64_t)1 << (half + area->hierarchy.me % WATCHER_BITS);
+}
+
+static void wake_bit(const struct weft_area *area, int bit) {
+    struct weft_transport *node = area->worker->node;
+    enum weft_sleeper who = bit < WATCHER_BITS ? WEFT_SLEEPER_PROGRAM : WEFT_SLEEPER_PROGRESS;
+    for (int member = bit % WATCHER_BITS; member < area->hierarchy.count; member += WATCHER_BITS)
+        node->node_ops->wake_peer(node, area->members[member].peer, who);
 }
 
 void weft_area_wake_watchers(struct weft_area *area) {
@@ -16,10 +23,7 @@ void weft_area_wake_watchers(struct weft_area *area) {
      * watcher either finds its bit cleared and sets it again, or is found armed. */
     uint64_t watchers = atomic_exchange(&area->own->watchers, 0);
     atomic_thread_fence(memory_order_seq_cst);
-    for (; watchers != 0; watchers &= watchers - 1)
-        for (int member = __builtin_ctzll(watchers); member < area->hierarchy.count;
-             member += WATCHER_BITS)
-            wake_member(area->worker, area->members[member].peer);
+    for (; watchers != 0; watchers &= watchers - 1) wake_bit(area, __builtin_ctzll(watchers));
 }
 
 /* Never further than the member really is. */
@@ -59,7 +63,7 @@ static uint64_t call_of(const struct weft_area *area, int member) {
 
 weft_status weft_area_watch(struct weft_area *area, int member) {
     struct weft_member_page *page = area->members[member].page;
-    uint64_t bit = (uint64_t)1 << area->hierarchy.me % WATCHER_BITS;
+    uint64_t bit = own_bit(area);
     /* A member that went to sleep before this one began may have to see that the two disagree. */
     if (!area->has_watched) weft_area_wake(area);
     area->has_watched = true;

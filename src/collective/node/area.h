@@ -12,6 +12,7 @@
 
 #include "base/bytes.h"
 #include "collective/node/hierarchy.h"
+#include "collective/node/traffic.h"
 #include "collective/step.h"
 #include "group/team.h"
 
@@ -35,7 +36,7 @@ struct weft_member_page {
     _Atomic uint64_t failure; /* of the last that failed: the serial, and a byte for the status */
     struct weft_locality locality;
 
-    /* Bit i: some member whose number is i modulo 64 may be asleep until this one gets on. */
+    /* The threads that may be asleep until this member gets on; see weft_area_watch. */
     _Alignas(WEFT_LINE_PAIR) _Atomic uint64_t watchers;
 
     /* Only in an area's first page: the members that have joined and not yet left. */
@@ -68,6 +69,7 @@ struct weft_area {
     int last_laggard;
     struct weft_mark occupants[WEFT_SLOTS];
 
+    struct weft_traffic traffic;
     struct weft_hierarchy hierarchy;
     struct weft_lease *lease; /* see pool.c */
     _Atomic uint32_t *users;

@@ -23,13 +23,12 @@ static void add_to_piece(struct weft_plan *plan, struct link link, struct weft_o
         return;
     }
     struct weft_place earlier = weft_plan_await(plan, link.before, round, piece.bytes);
-    if (link.after >= 0) {
-        sum = weft_plan_merge(plan, weft_plan_claim(plan, round, piece.bytes), earlier, sum,
-                              piece.bytes);
-        weft_plan_post(plan, round, link.after);
-        if (link.keeps == KEEPS_SUM) weft_plan_move(plan, output, sum, piece.bytes);
-    } else if (link.keeps == KEEPS_SUM) {
+    if (link.keeps == KEEPS_SUM) {
         weft_plan_merge(plan, output, earlier, sum, piece.bytes);
+        if (link.after >= 0) weft_plan_publish(plan, round, output, piece.bytes, link.after);
+    } else if (link.after >= 0) {
+        weft_plan_merge(plan, weft_plan_claim(plan, round, piece.bytes), earlier, sum, piece.bytes);
+        weft_plan_post(plan, round, link.after);
     }
     if (link.keeps == KEEPS_EARLIER_SUM) weft_plan_move(plan, output, earlier, piece.bytes);
 }

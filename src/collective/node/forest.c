@@ -33,7 +33,7 @@ static void hand_down(struct weft_plan *plan, struct weft_place source, char *da
                       uint32_t round) {
     const struct weft_hierarchy *hierarchy = plan->site.hierarchy;
     if (hierarchy->relatives[hierarchy->me].first_child >= 0)
-        source = weft_plan_publish(plan, round, source, bytes, WEFT_EVERY_MEMBER);
+        weft_plan_publish(plan, round, source, bytes, WEFT_EVERY_MEMBER);
     weft_plan_move(plan, weft_private(data), source, bytes);
 }
 

@@ -40,15 +40,14 @@ static void add_own(const struct ring *ring, int hops, unsigned index, uint32_t 
     bool is_last = hops == hierarchy->count - 1;
     size_t offset = ring->reader == NOBODY ? ring->skipped + index * ring->piece : piece.offset;
     struct weft_place output = weft_private(weft_at(ring->output, (int64_t)offset));
-    if (is_last && (ring->reader == NOBODY || ring->reader == me)) {
+    if (is_last && (ring->reader < 0 || ring->reader == me)) {
         weft_plan_merge(plan, output, input, sum, piece.bytes);
+        if (ring->reader == WEFT_EVERY_MEMBER)
+            weft_plan_publish(plan, round, output, piece.bytes, WEFT_EVERY_MEMBER);
         return;
     }
-    struct weft_place post = weft_plan_claim(plan, round, piece.bytes);
-    weft_plan_merge(plan, post, input, sum, piece.bytes);
+    weft_plan_merge(plan, weft_plan_claim(plan, round, piece.bytes), input, sum, piece.bytes);
     weft_plan_post(plan, round, is_last ? ring->reader : next);
-    if (is_last && ring->reader == WEFT_EVERY_MEMBER)
-        weft_plan_move(plan, output, post, piece.bytes);
 }
 
 /* Copies the others' finished pieces, the nearest first. */
