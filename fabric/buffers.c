@@ -153,6 +153,5 @@ void weft_buffers_fit_connections(struct weft_fabric *fabric) {
         fabric->connections + SPARE_BUFFERS <= receives->count ||
         receives->count + SPARE_BUFFERS > fabric->rail.info->rx_attr->size)
         return;
-    /* `poll` posts those that are refused now, and reports an error. */
-    if (grow(fabric, receives, SPARE_BUFFERS) == 0) weft_fabric_post_receives(fabric);
+    grow(fabric, receives, SPARE_BUFFERS); /* `poll` posts them */
 }

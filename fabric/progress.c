@@ -82,7 +82,7 @@ static bool has_failures(const struct weft_fabric *fabric) {
 unsigned weft_fabric_poll(struct weft_transport *transport) {
     struct weft_fabric *fabric = weft_fabric_of(transport);
     unsigned events = take_completions(fabric);
-    if (fabric->receives.idle.first) repost_receives(fabric);
+    if (weft_fabric_lacks_receives(fabric)) repost_receives(fabric);
     if (fabric->retries.first) events += weft_fabric_retry(fabric);
     if (fabric->next_tick) events += weft_fabric_run_timer(fabric);
     if (++fabric->polls % POLLS_PER_LISTENER_CHECK == 0) weft_fabric_check_listener(fabric);
@@ -93,7 +93,7 @@ unsigned weft_fabric_poll(struct weft_transport *transport) {
 /* Whether there is work of which the queue's descriptor will not tell. */
 static bool needs_polling(const struct weft_fabric *fabric) {
     return fabric->retries.first || has_failures(fabric) ||
-           (fabric->receives.idle.first && !fabric->is_lost);
+           (weft_fabric_lacks_receives(fabric) && !fabric->is_lost);
 }
 
 bool weft_fabric_busy(struct weft_transport *transport) {

@@ -4,10 +4,22 @@
 
 #include <stdlib.h>
 
+/* A provider fills the posted buffers in turn, so the fewer there are, the likelier the next is in
+ * the cache. Where frames can wait in their connections, it is enough to have this many beyond the
+ * one that each peer may hold. */
+enum { RECEIVES_AHEAD = 2 };
+
+bool weft_fabric_lacks_receives(const struct weft_fabric *fabric) {
+    const struct weft_buffers *receives = &fabric->receives;
+    return receives->idle.first &&
+           (!fabric->rail.provider->receives_in_place ||
+            receives->count - receives->idle_count < fabric->connections + RECEIVES_AHEAD);
+}
+
 int weft_fabric_post_receives(struct weft_fabric *fabric) {
     struct weft_buffers *receives = &fabric->receives;
     size_t capacity = sizeof(struct weft_fabric_header) + fabric->transport.can.max_frame;
-    while (receives->idle.first) {
+    while (weft_fabric_lacks_receives(fabric)) {
         struct weft_post *post = WEFT_CONTAINER(receives->idle.first, struct weft_post, link);
         ssize_t error = fi_recv(fabric->rail.ep, post->buffer, capacity, post->descriptor,
                                 FI_ADDR_UNSPEC, &post->context);

@@ -246,6 +246,8 @@ int weft_fabric_send_control(struct weft_fabric *fabric, struct weft_fabric_peer
 void weft_fabric_drop_frames(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
 
 /* receive.c */
+/* Whether an idle buffer should be posted. */
+bool weft_fabric_lacks_receives(const struct weft_fabric *fabric);
 /* Returns 0, or libfabric's error for a buffer that stays idle. */
 int weft_fabric_post_receives(struct weft_fabric *fabric);
 void weft_fabric_received(struct weft_fabric *fabric, struct weft_post *post, size_t size);

@@ -81,6 +81,28 @@ static void frames_can_be_sent_from_a_handler(void **state) {
                      0);
 }
 
+static const void *buffers_used[FRAMES];
+static size_t buffers_used_count;
+
+static void note_buffer(void *owner, int source, const void *frame, size_t size) {
+    size_t i = 0;
+    while (i < buffers_used_count && buffers_used[i] != frame) i++;
+    if (i == buffers_used_count) buffers_used[buffers_used_count++] = frame;
+    bounce(owner, source, frame, size);
+}
+
+static void ping_and_count_buffers(void) {
+    ping();
+    bool in_place = weft_fabric_of(self.transport)->rail.provider->receives_in_place;
+    REQUIRE(!in_place || buffers_used_count <= 4);
+}
+
+static void frames_from_few_peers_use_few_buffers(void **state) {
+    (void)state;
+    struct harness_job job = {.size = 2, .deliver = note_buffer, .run = ping_and_count_buffers};
+    assert_int_equal(harness_run(&job), 0);
+}
+
 static void count_frame(void *owner, int source, const void *frame, size_t size) {
     (void)owner;
     (void)frame;
@@ -194,6 +216,7 @@ int test_frames(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frames_arrive_once_and_in_order),
         cmocka_unit_test(frames_can_be_sent_from_a_handler),
+        cmocka_unit_test(frames_from_few_peers_use_few_buffers),
         cmocka_unit_test(frames_pass_a_peer_that_does_not_read),
         cmocka_unit_test(frames_that_are_foreign_or_repeated_are_dropped),
         cmocka_unit_test(frames_are_paced_only_on_request),
