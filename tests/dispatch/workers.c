@@ -1,4 +1,5 @@
 /* Workers, endpoints and timers, over the mock network. */
+#include "base/clock.h"
 #include "base/settings.h"
 #include "message/transfer.h"
 #include "mock.h"
@@ -109,6 +110,44 @@ static void without_progress_threads_a_send_completes_once_it_has_left(void **st
     OK(weft_wait_all(2, requests, NULL));
 }
 
+static size_t bytes_received;
+
+static enum weft_verdict count_bytes(struct weft_endpoint *source, const void *data, size_t size) {
+    (void)source, (void)data;
+    bytes_received += size;
+    return WEFT_HANDLED;
+}
+
+/* Streams records from rank 1 to rank 2, and returns the most that have shared a frame. */
+static size_t longest_batch(size_t max_frame, size_t size) {
+    struct weft_endpoint *target = weft_endpoint_to(mock[1].worker, 2);
+    mock[1].network.can.max_frame = max_frame;
+    size_t longest = 0;
+    for (int tries = 0; tries < 100; tries++) {
+        size_t sent = 0, batched = 0;
+        for (bytes_received = 0; sent < 12; sent++) {
+            target->last_send = weft_clock_ns(); /* however slow this machine is */
+            weft_record_send(target, WEFT_KINDS_JOB, large, size);
+            batched = target->batch ? batched + 1 : 0;
+        }
+        longest = weft_max(longest, batched);
+        weft_poll(mock[1].worker);
+        mock_settle();
+        assert_int_equal(bytes_received, sent * size);
+    }
+    return longest;
+}
+
+static void streams_of_pages_share_frames_only_where_frames_are_large(void **state) {
+    (void)state;
+    for (int rank = 1; rank < RANKS; rank++)
+        weft_record_register(mock[rank].worker, WEFT_KINDS_JOB,
+                             (struct weft_record_kind){WEFT_LANE_MESSAGE, false, count_bytes});
+    assert_int_equal(longest_batch(16320, 4096), 0);
+    assert_true(longest_batch(65536, 4096) > 1);
+    assert_int_equal(longest_batch(65536, 16384), 0);
+}
+
 struct alarm {
     struct weft_timer timer;
     int fired_as;
@@ -147,6 +186,7 @@ int main(void) {
         MOCK_TEST(a_send_without_room_registers_its_buffer_once),
         MOCK_TEST(a_cancelled_send_gives_its_registration_back),
         MOCK_TEST(without_progress_threads_a_send_completes_once_it_has_left),
+        MOCK_TEST(streams_of_pages_share_frames_only_where_frames_are_large),
         MOCK_TEST(timers_fire_in_order_unless_stopped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
