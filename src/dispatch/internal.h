@@ -2,6 +2,7 @@
 #ifndef WEFT_DISPATCH_INTERNAL_H
 #define WEFT_DISPATCH_INTERNAL_H
 
+#include "dispatch/alarm.h"
 #include "dispatch/dispatch.h"
 #include "dispatch/frame.h"
 
@@ -70,6 +71,9 @@ void weft_polling_start(struct weft_worker *worker);
 
 /* Has the next polls read the network every time. */
 void weft_expect_network(struct weft_worker *worker);
+
+/* Has the next poll read it. */
+void weft_include_network(struct weft_worker *worker);
 
 /* Without the lock too. Relaxed: readers only compare it with what they saw before. */
 static inline uint64_t weft_poll_count(const struct weft_worker *worker) {

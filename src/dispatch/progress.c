@@ -1,25 +1,38 @@
 #include "dispatch/internal.h"
 
 /* An empty poll of the network is a system call, many times the cost of the node's. So a rank that
- * has not used the network for HOT_POLLS polls reads it only on every COLD_INTERVAL-th. */
-enum { HOT_POLLS = 4096, COLD_INTERVAL = 32 };
+ * has not used the network for HOT_POLLS polls reads it only on every COLD_INTERVAL-th. Where
+ * ranks outnumber cores, other ranks run between two polls, so there the interval is shorter. */
+enum { HOT_POLLS = 4096, COLD_INTERVAL = 32, CROWDED_COLD_INTERVAL = 8 };
 
 void weft_polling_start(struct weft_worker *worker) {
     int neighbours = 0;
     for (int rank = 0; rank < worker->job.size; rank++)
         neighbours += weft_transport_to(worker, rank) == worker->node;
-    worker->polling.network_stays_hot = neighbours == 1 || worker->oversubscribed;
+    unsigned interval = worker->oversubscribed ? CROWDED_COLD_INTERVAL : COLD_INTERVAL;
+    worker->polling.cold_interval = neighbours == 1 ? 1 : interval;
 }
 
 void weft_expect_network(struct weft_worker *worker) { worker->polling.network_heat = HOT_POLLS; }
+
+void weft_include_network(struct weft_worker *worker) {
+    worker->polling.cold_polls = worker->polling.cold_interval;
+}
+
+static bool cold_poll_is_due(struct weft_worker *worker) {
+    /* A program that tests gives its core away each time, perhaps for a whole time slice. */
+    if (worker->oversubscribed && worker->waits.waiters == 0) return true;
+    return ++worker->polling.cold_polls >= worker->polling.cold_interval;
+}
 
 static bool poll_network(struct weft_worker *worker) {
     struct weft_polling *polling = &worker->polling;
     if (polling->network_heat > 0) {
         polling->network_heat--;
-    } else if (!polling->network_stays_hot && ++polling->cold_polls % COLD_INTERVAL != 0) {
+    } else if (!cold_poll_is_due(worker)) {
         return false;
     }
+    polling->cold_polls = 0;
     if (worker->network->ops->poll(worker->network) == 0) return false;
     weft_expect_network(worker);
     return true;
@@ -81,7 +94,7 @@ bool weft_poll(struct weft_worker *worker) {
 bool weft_poll_in_background(struct weft_worker *worker) {
     assert(worker->lock.in_background);
     bool program_deferred = worker->tasks.deferred.first != NULL;
-    weft_expect_network(worker);
+    weft_include_network(worker);
     bool worked = poll_once(worker);
     /* What this round itself has deferred has nothing to wait for. */
     if (worker->tasks.deferred.first && (!program_deferred || weft_deferred_are_overdue(worker)))

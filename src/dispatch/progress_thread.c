@@ -4,22 +4,34 @@
  * The node's thread sleeps on the node's queue, and is the one that wakes for timed work. While the
  * program polls for itself, that thread parks, so that the program's traffic does not wake it, and
  * looks now and then whether the program still polls. The network's thread sleeps on the network
- * when the node's thread or a sleeping program asks it to. When it finds the program active it
- * parks too, and tells the node's thread. tests/spin/cover.pml and unpark.pml are models. */
+ * when the node's thread, a sleeping program or the alarm asks it to. When it finds the program
+ * active it parks too, and tells the node's thread. tests/spin/cover.pml and unpark.pml are models.
+ */
 #include "base/clock.h"
 #include "base/counters.h"
 #include "base/error.h"
 #include "base/settings.h"
 #include "dispatch/internal.h"
 
+#include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { POLLS_PER_TURN = 64, LONGEST_PARK_IN_DELAYS = 4, SLICE_NS = 100000 };
+enum {
+    POLLS_PER_TURN = 64,
+    LONGEST_PARK_IN_DELAYS = 4,
+    SLICE_NS = 100000,
+    LONGEST_STAY_NS = 200000
+};
 
 /* After it was last needed, the node's thread keeps waking by itself for this many sleeps. A
  * program that communicates now and then does not have to wake it each time. */
 enum { LINGERING_SLEEPS = 64 };
+
+/* A turn that takes this long has moved bulk data, perhaps inside the provider and unseen. */
+enum { LONG_TURN_NS = 40000 };
 
 static uint64_t longest_park(void) { return LONGEST_PARK_IN_DELAYS * weft_settings.helper_delay; }
 
@@ -31,16 +43,19 @@ void weft_ensure_progress(struct weft_worker *worker) {
     struct weft_progress_threads *threads = &worker->progress_threads;
     bool by_program = !worker->lock.in_background;
     if (by_program) threads->sleeps_to_linger = LINGERING_SLEEPS;
-    if (!threads->node_sleeps_long) return;
-    threads->node_sleeps_long = false;
-    if (by_program) weft_count_poll(worker);
-    unpark_node_thread(worker);
+    if (threads->node_sleeps_long) {
+        threads->node_sleeps_long = false;
+        if (by_program) weft_count_poll(worker);
+        unpark_node_thread(worker);
+    }
+    if (by_program) weft_alarm_postpone(worker);
 }
 
 bool weft_hand_over_network(struct weft_worker *worker) {
     struct weft_progress_threads *threads = &worker->progress_threads;
     if (!threads->network.started) return false;
-    if (!atomic_exchange(&threads->network_is_asked, true)) sem_post(&threads->network_request);
+    if (!atomic_exchange(&threads->network_is_asked, true))
+        eventfd_write(threads->network_request, 1);
     return true;
 }
 
@@ -55,14 +70,44 @@ static bool program_polled(const struct weft_worker *worker, uint64_t *seen) {
     return *seen != before;
 }
 
-/* Returns whether it ran out of things to do. */
-static bool serve(struct weft_worker *worker) {
-    weft_count(WEFT_COUNT_HELPER_TURNS, 1);
+/* Polls for the next step of a transfer under way, and returns whether that came. A thread that
+ * has just given its core back to a computing program may not get it again until the scheduler's
+ * next tick. */
+static bool stay_for_transfer(struct weft_worker *worker) {
+    if (worker->oversubscribed || worker->waits.waiters > 0 || !weft_transports_are_busy(worker))
+        return false;
+    uint64_t end = weft_clock_ns() + weft_min(weft_settings.spin_time, LONGEST_STAY_NS);
+    while (!weft_worker_is_wanted(worker) && weft_clock_ns() < end)
+        if (weft_poll_in_background(worker)) return true;
+    return false;
+}
+
+static bool poll_until_idle(struct weft_worker *worker) {
     for (int round = 0; round < POLLS_PER_TURN; round++) {
-        if (!weft_poll_in_background(worker)) return true;
+        if (!weft_poll_in_background(worker) && (round == 0 || !stay_for_transfer(worker)))
+            return true;
         if (weft_worker_is_wanted(worker)) break;
     }
     return false;
+}
+
+/* Returns whether it ran out of things to do. A turn that only takes in small messages was not
+ * needed, since nobody waited for it. */
+static bool serve(struct weft_worker *worker) {
+    weft_count(WEFT_COUNT_HELPER_TURNS, 1);
+    uint64_t sent = worker->outbox.records_sent, began = weft_clock_ns();
+    bool finished = poll_until_idle(worker);
+    if (worker->waits.waiters == 0 &&
+        (worker->outbox.records_sent != sent || weft_clock_ns() - began >= LONG_TURN_NS))
+        worker->progress_threads.was_needed = true;
+    return finished;
+}
+
+/* The program is outside the library, but has polled lately: it may have just begun to compute. */
+static void look_again_soon(struct weft_worker *worker) {
+    struct weft_progress_threads *threads = &worker->progress_threads;
+    if (threads->network.started && (threads->was_needed || threads->alarm.budget > 0))
+        weft_alarm_set(worker);
 }
 
 /* How long the node's thread may sleep, timers aside. */
@@ -78,8 +123,10 @@ static uint64_t node_timeout(struct weft_worker *worker) {
 static bool watch_node(struct weft_worker *worker, bool program_active) {
     if (!weft_worker_try_claim(worker)) return false;
     worker->progress_threads.node_sleeps_long = false;
+    if (program_active) worker->progress_threads.was_needed = false;
     bool finished = serve(worker);
     if (program_active && worker->waits.sleepers == 0) {
+        look_again_soon(worker);
         weft_worker_unclaim(worker);
         return false;
     }
@@ -145,12 +192,17 @@ static void *run_node_thread(void *argument) {
 /* Serves, and then sleeps on the network. False if the thread should park instead. */
 static bool watch_network(struct weft_worker *worker, bool program_active) {
     if (!weft_worker_try_claim(worker)) return false;
+    struct weft_progress_threads *threads = &worker->progress_threads;
     bool finished = serve(worker);
+    if (threads->was_needed && !program_active) weft_alarm_renew(&threads->alarm);
+    threads->was_needed = false;
     if (weft_needs_polling(worker)) weft_ensure_progress(worker);
     bool park = program_active && worker->waits.sleepers == 0;
+    if (park) weft_alarm_postpone(worker);
     struct weft_transport *network = worker->network;
     uint32_t ticket;
     bool armed = !park && finished && network->ops->arm(network, WEFT_SLEEPER_PROGRESS, &ticket);
+    threads->network_is_watched = armed && worker->waits.waiters == 0;
     weft_worker_unclaim(worker);
     /* Read after the arm, so that a stop either is seen here or wakes the sleep. */
     if (armed && !is_stopping(worker))
@@ -158,16 +210,29 @@ static bool watch_network(struct weft_worker *worker, bool program_active) {
     return !park;
 }
 
+/* Parks the network's thread. Returns whether it is now to watch the network, and sets `seen` to
+ * the count from which further polls show that the program is active. */
+static bool await_request(struct weft_worker *worker, uint64_t *seen) {
+    struct weft_progress_threads *threads = &worker->progress_threads;
+    struct pollfd waits[] = {{.fd = threads->network_request, .events = POLLIN},
+                             {.fd = threads->alarm.fd, .events = POLLIN}};
+    if (poll(waits, 2, -1) <= 0) return false;
+    bool has_rung = waits[1].revents && weft_alarm_take_ring(&threads->alarm, seen);
+    eventfd_t requests;
+    if (!waits[0].revents || eventfd_read(threads->network_request, &requests) != 0)
+        return has_rung;
+    /* Cleared before the claim, so that a request made after a failed claim is not lost. */
+    atomic_store(&threads->network_is_asked, false);
+    program_polled(worker, seen);
+    return true;
+}
+
 static void *run_network_thread(void *argument) {
     struct weft_worker *worker = argument;
-    struct weft_progress_threads *threads = &worker->progress_threads;
     ask_for_short_slices();
     uint64_t seen = 0;
     while (!is_stopping(worker)) {
-        if (sem_wait(&threads->network_request) != 0) continue;
-        /* Cleared before the claim, so that a request made after a failed claim is not lost. */
-        atomic_store(&threads->network_is_asked, false);
-        program_polled(worker, &seen);
+        if (!await_request(worker, &seen)) continue;
         while (!is_stopping(worker) && watch_network(worker, program_polled(worker, &seen)))
             continue;
         unpark_node_thread(worker);
@@ -184,13 +249,28 @@ static weft_status start_thread(struct weft_worker *worker, struct weft_progress
     return WEFT_OK;
 }
 
+static void close_descriptors(struct weft_progress_threads *threads) {
+    weft_alarm_close(&threads->alarm);
+    close(threads->network_request);
+}
+
+static weft_status start_network_thread(struct weft_worker *worker) {
+    struct weft_progress_threads *threads = &worker->progress_threads;
+    threads->network_request = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (threads->network_request < 0)
+        return weft_fail_errno(errno, "cannot make an event descriptor");
+    int error = weft_alarm_open(&threads->alarm);
+    weft_status status =
+        error ? weft_fail_errno(error, "cannot make a timer descriptor")
+              : start_thread(worker, &threads->network, run_network_thread, "weft-network");
+    if (status != WEFT_OK) close_descriptors(threads);
+    return status;
+}
+
 weft_status weft_progress_threads_start(struct weft_worker *worker) {
     if (!weft_settings.helper) return WEFT_OK;
     struct weft_progress_threads *threads = &worker->progress_threads;
-    sem_init(&threads->network_request, 0, 0);
-    weft_status status = WEFT_OK;
-    if (worker->network)
-        status = start_thread(worker, &threads->network, run_network_thread, "weft-network");
+    weft_status status = worker->network ? start_network_thread(worker) : WEFT_OK;
     if (status == WEFT_OK)
         status = start_thread(worker, &threads->node, run_node_thread, "weft-node");
     if (status != WEFT_OK) weft_progress_threads_stop(worker);
@@ -205,9 +285,10 @@ void weft_progress_threads_stop(struct weft_worker *worker) {
         pthread_join(threads->node.id, NULL);
     }
     if (threads->network.started) {
-        sem_post(&threads->network_request);
+        eventfd_write(threads->network_request, 1);
         worker->network->ops->wake(worker->network, WEFT_SLEEPER_PROGRESS);
         pthread_join(threads->network.id, NULL);
+        close_descriptors(threads);
     }
     threads->node.started = threads->network.started = threads->node_sleeps_long = false;
 }

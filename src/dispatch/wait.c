@@ -10,7 +10,8 @@ enum {
     EAGER_ROUNDS = 64,    /* without a pause or a look at the clock */
     ROUNDS_PER_LOOK = 16, /* between looks at the clock after those */
     UNPARK_AFTER_NS = 10000,
-    YIELD_AFTER_NS = 50000, /* in case a thread that we wait for shares this core after all */
+    STALLED_AFTER_NS = 50000, /* before further unparks, which may be for nothing */
+    YIELD_AFTER_NS = 50000,   /* in case a thread that we wait for shares this core after all */
     SHORTEST_NAP_NS = 50000,
     LONGEST_NAP_NS = 1000000,
     LONGEST_WINDOW_NAP_NS = 10000000
@@ -25,7 +26,8 @@ struct wait {
     const struct weft_waiter *waiter;
     unsigned idle_rounds;
     unsigned reports_given;
-    bool unparked;
+    bool unparked; /* since the last work */
+    bool unparked_before;
     bool reported;
     uint64_t began;      /* 0 until the first look at the clock */
     uint64_t idle_since; /* 0 after any work */
@@ -72,16 +74,22 @@ static const struct weft_endpoint *fatal_loss(const struct wait *wait) {
     return endpoint && endpoint->loss ? endpoint : NULL;
 }
 
-/* A peer's progress thread parks while its program is active, and stays so for a while after. */
-static void unpark_if_computing(struct wait *wait) {
-    const struct weft_worker *worker = wait->worker;
-    int peer = needed_peer(wait);
-    if (wait->unparked || peer < 0 || peer == worker->job.rank ||
-        !weft_capabilities_to(worker, peer)->maps_memory ||
+bool weft_unpark_if_computing(const struct weft_worker *worker, int peer) {
+    if (peer < 0 || peer == worker->job.rank || !weft_capabilities_to(worker, peer)->maps_memory ||
         weft_activity_of(worker, peer) != WEFT_COMPUTING)
-        return;
+        return false;
     worker->node->node_ops->unpark(worker->node, peer);
-    wait->unparked = true;
+    return true;
+}
+
+static void unpark_needed_peers(struct wait *wait, uint64_t idle_time) {
+    const struct weft_waiter *waiter = wait->waiter;
+    bool is_stalled = idle_time >= weft_min(STALLED_AFTER_NS, weft_settings.spin_time);
+    bool is_due = is_stalled || (!wait->unparked_before && idle_time >= UNPARK_AFTER_NS);
+    if (wait->unparked || !is_due) return;
+    wait->unparked = weft_unpark_if_computing(wait->worker, needed_peer(wait));
+    if (is_stalled && waiter->unpark_peers) wait->unparked |= waiter->unpark_peers(waiter->context);
+    wait->unparked_before |= wait->unparked;
 }
 
 static uint64_t next_nap(struct wait *wait) {
@@ -133,7 +141,7 @@ static bool try_to_sleep(struct wait *wait, uint64_t now) {
         weft_yield(); /* a sender is in the middle of a frame, and may need this core */
         return false;
     }
-    weft_expect_network(worker);
+    weft_include_network(worker);
     bool worked = weft_poll(worker);
     if (wait->waiter->done(wait->waiter->context)) return true;
     report_if_due(wait, now);
@@ -145,10 +153,18 @@ static bool try_to_sleep(struct wait *wait, uint64_t now) {
     return false;
 }
 
+/* Has the network's progress thread park now, and not just when the awaited frame wakes it. */
+static void take_back_network(struct weft_worker *worker) {
+    if (worker->waits.waiters > 1 || worker->polling.network_heat == 0) return;
+    worker->progress_threads.network_is_watched = false;
+    worker->network->ops->wake(worker->network, WEFT_SLEEPER_PROGRESS);
+}
+
 /* One round in which nothing happened. Returns whether the wait turned out to be over. */
 static bool idle(struct wait *wait) {
     struct weft_worker *worker = wait->worker;
     wait->idle_rounds++;
+    if (worker->progress_threads.network_is_watched) take_back_network(worker);
     if (worker->oversubscribed) {
         weft_yield();
     } else if (wait->idle_rounds < EAGER_ROUNDS) {
@@ -161,8 +177,9 @@ static bool idle(struct wait *wait) {
     if (wait->began == 0) wait->began = now;
     if (wait->idle_since == 0) wait->idle_since = now;
     if (worker->waits.blocked_since == 0) worker->waits.blocked_since = now;
+    weft_alarm_cancel(&worker->progress_threads.alarm, now);
     uint64_t idle_time = now - wait->idle_since;
-    if (idle_time >= weft_min(UNPARK_AFTER_NS, weft_settings.spin_time)) unpark_if_computing(wait);
+    unpark_needed_peers(wait, idle_time);
     if (idle_time >= weft_settings.spin_time * (worker->waits.slept_briefly ? LONGER_SPIN : 1)) {
         wait->idle_rounds--; /* so that the next idle round comes straight back here */
         return try_to_sleep(wait, now);
@@ -176,6 +193,7 @@ static void note_work(struct wait *wait) {
     wait->idle_rounds = 0;
     wait->idle_since = 0;
     wait->nap = 0;
+    wait->unparked = false; /* the peer's thread may have parked again before the next step */
     if (wait->began != 0 && (weft_settings.report_wait || weft_settings.report_signal))
         report_if_due(wait, weft_clock_ns());
 }
@@ -207,6 +225,7 @@ weft_status weft_await(struct weft_worker *worker, const struct weft_waiter *wai
     publish(worker, WEFT_POLLING);
     weft_status status = keep_polling(&wait);
     waits->blocked_since = 0;
+    weft_alarm_postpone(worker);
     if (--waits->waiters == waits->sleepers)
         publish(worker, waits->waiters > 0 ? WEFT_ASLEEP : WEFT_COMPUTING);
     return status;

@@ -18,6 +18,9 @@ struct weft_waiter {
     /* `done` may look at a window's memory, which a peer's plain store or RDMA changes without a
      * wake-up. Sleeps then last at most an eighth of the wait so far, and at most 10 ms. */
     bool watches_windows;
+    /* May be null. For a wait that may need several peers: calls weft_unpark_if_computing for each
+     * whose library must act, and returns whether any was. Asked only once the wait has stalled. */
+    bool (*unpark_peers)(void *context);
 };
 
 /* With the lock held, and not from inside progress. Makes progress until `done`: spins or yields
@@ -27,6 +30,11 @@ struct weft_waiter {
  * Unless the waiter fails by itself, the wait ends with WEFT_ERR_NETWORK when its `peer` is lost,
  * or, if it names none, when any peer is. */
 weft_status weft_await(struct weft_worker *worker, const struct weft_waiter *waiter);
+
+/* Has a progress thread look at the queue of a peer on this node whose program computes, and
+ * returns whether it is such a peer. The thread parks while its program is active, and for a while
+ * after. */
+bool weft_unpark_if_computing(const struct weft_worker *worker, int peer);
 
 /* Wakes the waiting threads after a change that no frame brought. From any thread, with or without
  * the lock. */

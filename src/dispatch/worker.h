@@ -8,7 +8,6 @@
 #include "transport/transport.h"
 
 #include <pthread.h>
-#include <semaphore.h>
 #include <stdatomic.h>
 
 /* This process's place in its job. */
@@ -65,9 +64,9 @@ struct weft_tasks {
 struct weft_polling {
     _Atomic uint64_t count; /* of the program's polls; progress threads read it without the lock */
     bool in_progress;       /* for assertions: the holder is inside the library's part of a poll */
-    bool network_stays_hot;
     unsigned network_heat;
-    unsigned cold_polls;
+    unsigned cold_interval;
+    unsigned cold_polls; /* since the network was last read */
 };
 
 struct weft_waits {
@@ -99,6 +98,14 @@ struct weft_progress_thread {
     bool started;
 };
 
+/* See alarm.h. */
+struct weft_alarm {
+    int fd;
+    unsigned budget;        /* for postponing it; 0 if there is no alarm */
+    uint64_t deadline;      /* or 0 */
+    _Atomic uint64_t polls; /* the program's, when it was last set or postponed */
+};
+
 /* See progress_thread.c. */
 struct weft_progress_threads {
     struct weft_progress_thread node;
@@ -106,8 +113,11 @@ struct weft_progress_threads {
     atomic_bool stopping;
     bool node_sleeps_long; /* and must be woken for any new work */
     unsigned sleeps_to_linger;
-    atomic_bool network_is_asked; /* keeps the semaphore from counting past one */
-    sem_t network_request;
+    bool network_is_watched;      /* as far as is known, the network's thread sleeps on it */
+    bool was_needed;              /* a turn has served a peer since the program was last seen */
+    atomic_bool network_is_asked; /* saves repeating a request */
+    int network_request;          /* an eventfd */
+    struct weft_alarm alarm;
 };
 
 enum { WEFT_LOSS_HANDLERS = 4 };

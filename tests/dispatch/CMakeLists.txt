@@ -22,6 +22,7 @@ set_tests_properties(dispatch.never_registered.node PROPERTIES
   PASS_REGULAR_EXPRESSION "rank 1: fatal: rank 0 sent an active message for handler 9")
 
 weft_unit_test(workers workers.c mock.c)
+weft_unit_test(attention attention.c)
 weft_unit_test(losses losses.c mock.c)
 
 weft_rank_program(dispatch_departure departure.c)
