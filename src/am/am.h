@@ -1,4 +1,4 @@
-/* Active messages, as start-up and shutdown see them. With the worker's lock held, unless noted. */
+/* Active messages, as src/spmd sees them. With the worker's lock held, unless noted. */
 #ifndef WEFT_AM_AM_H
 #define WEFT_AM_AM_H
 
@@ -10,8 +10,24 @@ void weft_am_stop(struct weft_worker *worker);
 /* Says that no more handlers will be registered, so a message for an unknown one is an error. */
 void weft_am_close(struct weft_worker *worker);
 
-/* Requests and replies so far. Finalize repeats its drain until the job's total stands still. */
+/* Messages of all kinds so far. Finalize repeats its drain until the job's total stands still. */
 uint64_t weft_am_sent(const struct weft_worker *worker);
+
+/* This rank's share of the messages that a call of weft_am_quiesce waits for. The two counts only
+ * grow, and include those of some earlier calls. */
+struct weft_am_tally {
+    uint64_t sent;
+    uint64_t run;
+    size_t backlog;     /* bytes of forwarded requests that have found no room */
+    int blocked_source; /* of a message whose handler is not registered here, or -1 */
+    unsigned blocked_handler;
+};
+
+/* Brackets such a call. The first is false if one is under way. Otherwise it gives the place where
+ * the job's sum of `run` is kept from call to call. */
+bool weft_am_begin_quiescing(struct weft_worker *worker, uint64_t **run_in_job);
+void weft_am_end_quiescing(struct weft_worker *worker, bool succeeded);
+struct weft_am_tally weft_am_take_tally(const struct weft_worker *worker);
 
 /* With or without the lock: whether this thread is in a handler. */
 bool weft_am_is_in_handler(const struct weft_worker *worker);

@@ -16,15 +16,29 @@ enum {
     WEFT_KIND_URGENT_REPLY
 };
 
-/* Starts every record. The first of a message goes on with the arguments; then comes payload. */
+/* The four above fill the layer's own range, so this takes the last of all. */
+enum { WEFT_KIND_THROTTLE = WEFT_KINDS - 1 };
+
+/* Starts every record. The first of a message goes on with the origin, if it has one, and the
+ * arguments; then comes payload. */
 struct weft_am_header {
     uint64_t handler : 8;
     uint64_t argument_count : 5;
-    uint64_t continues : 1; /* this record is not the message's first */
-    uint64_t payload_size : 50;
+    uint64_t continues : 1;  /* this record is not the message's first */
+    uint64_t has_origin : 1; /* without it, that is a request's source or a reply's target */
+    uint64_t stage : 3;      /* see stage.c */
+    uint64_t payload_size : 46;
 };
 
-#define WEFT_AM_LARGEST_PAYLOAD ((UINT64_C(1) << 50) - 1)
+#define WEFT_AM_LARGEST_PAYLOAD ((UINT64_C(1) << 46) - 1)
+
+enum { WEFT_AM_STAGES = 8 };
+
+/* The weft_am_send that a message stems from. Replies and forwarded requests inherit it. */
+struct weft_am_root {
+    int origin;
+    unsigned stage;
+};
 
 struct weft_am_entry {
     weft_am_handler handler;
@@ -32,15 +46,65 @@ struct weft_am_entry {
     bool any_thread;
 };
 
+struct weft_am_counts {
+    uint64_t sent;
+    uint64_t run;
+    uint64_t run_in_job; /* as the latest sum had it */
+};
+
+/* See backlog.c. */
+struct weft_am_backlog {
+    size_t bytes;
+    bool *is_throttled; /* by rank; null unless this rank throttles any */
+    size_t throttlers;  /* ranks that throttle this one */
+};
+
 struct weft_am_state {
     struct weft_am_entry entries[WEFT_AM_HANDLERS];
-    uint64_t sent;
     bool closed;
+    struct weft_am_backlog backlog;
+
+    /* See stage.c. */
+    unsigned stage;
+    struct weft_am_counts counts[2];
+    int blocked_source;
+    unsigned blocked_handler;
 
     /* The message whose handler is running, or null. */
     const weft_am *running;
+    struct weft_am_root running_root;
     bool running_is_answered;
     sigjmp_buf after_handler;
 };
+
+/* stage.c */
+
+/* The counts of the call that waits for messages of this stage. */
+static inline struct weft_am_counts *weft_am_counts_of(struct weft_am_state *am, unsigned stage) {
+    return &am->counts[(stage + 1) / 2 % 2];
+}
+
+static inline bool weft_am_is_quiescing(const struct weft_am_state *am) { return am->stage % 2; }
+
+/* Whether the message's origin had left the call that this rank is still in. */
+static inline bool weft_am_is_early(const struct weft_am_state *am, unsigned stage) {
+    return weft_am_is_quiescing(am) && (stage - am->stage - 1) % WEFT_AM_STAGES < 2;
+}
+
+/* For a message whose handler is not registered. */
+void weft_am_note_blocked(struct weft_am_state *am, int source, struct weft_am_header header);
+
+/* backlog.c */
+
+void weft_am_backlog_start(struct weft_worker *worker);
+
+/* Fails, in the name of `call`, unless a copy of this size for that target is within the limit. */
+weft_status weft_am_backlog_check(const char *call, const struct weft_endpoint *target,
+                                  size_t bytes);
+void weft_am_backlog_add(struct weft_worker *worker, size_t bytes, int origin);
+void weft_am_backlog_remove(struct weft_worker *worker, size_t bytes);
+
+/* Waits until no rank throttles this one. */
+weft_status weft_am_await_unthrottled(struct weft_worker *worker);
 
 #endif

@@ -15,13 +15,16 @@ struct weft_am_assembly {
 };
 
 static size_t body_size(struct weft_am_header header) {
-    return header.argument_count * sizeof(uint64_t) + (size_t)header.payload_size;
+    size_t words = (size_t)header.has_origin + header.argument_count;
+    return words * sizeof(uint64_t) + (size_t)header.payload_size;
 }
 
 static void run_handler(const struct weft_endpoint *source, bool is_reply,
                         struct weft_am_header header, const uint64_t *body) {
     struct weft_am_state *am = source->worker->am;
     const struct weft_am_entry *entry = &am->entries[header.handler];
+    int origin = is_reply ? source->worker->job.rank : source->peer;
+    if (header.has_origin) origin = (int)*body++;
     weft_am message = {
         .source = source->peer,
         .is_reply = is_reply,
@@ -32,7 +35,10 @@ static void run_handler(const struct weft_endpoint *source, bool is_reply,
     };
     assert(!am->running);
     am->running = &message;
+    am->running_root = (struct weft_am_root){origin, header.stage};
     am->running_is_answered = false;
+    /* A tally needs the lock, so it cannot tell that this comes before the handler. */
+    weft_am_counts_of(am, header.stage)->run++;
     if (sigsetjmp(am->after_handler, 0) == 0) entry->handler(&message, entry->context);
     am->running = NULL;
 }
@@ -45,13 +51,21 @@ void weft_am_abandon_handler(struct weft_worker *worker) {
     siglongjmp(worker->am->after_handler, 1);
 }
 
-static bool can_run(const struct weft_endpoint *source, bool is_reply, unsigned handler) {
-    const struct weft_worker *worker = source->worker;
-    const struct weft_am_entry *entry = &worker->am->entries[handler];
-    if (!entry->handler && worker->am->closed)
+__attribute__((cold)) static void miss_handler(const struct weft_endpoint *source,
+                                               struct weft_am_header header) {
+    if (source->worker->am->closed)
         weft_fatal("rank %d sent an active message for handler %u, which this rank never "
                    "registered",
-                   source->peer, handler);
+                   source->peer, (unsigned)header.handler);
+    weft_am_note_blocked(source->worker->am, source->peer, header);
+}
+
+static bool can_run(const struct weft_endpoint *source, bool is_reply,
+                    struct weft_am_header header) {
+    const struct weft_worker *worker = source->worker;
+    const struct weft_am_entry *entry = &worker->am->entries[header.handler];
+    if (weft_am_is_early(worker->am, header.stage)) return false;
+    if (!entry->handler) miss_handler(source, header);
     if (!entry->handler || (worker->lock.in_background && !entry->any_thread)) return false;
     /* A reply that finds no room is copied, so no request runs while such a copy waits. */
     return is_reply || !source->senders[WEFT_LANE_REPLY].first;
@@ -96,9 +110,12 @@ static enum weft_verdict receive(struct weft_endpoint *source, bool is_reply, co
     if (size < sizeof header) return WEFT_MALFORMED;
     memcpy(&header, data, sizeof header);
     if (header.argument_count > WEFT_AM_MAX_ARGUMENTS) return WEFT_MALFORMED;
-    if (!can_run(source, is_reply, header.handler)) return WEFT_NOT_NOW;
     const uint64_t *body = (const uint64_t *)data + 1;
     size -= sizeof header;
+    if (header.has_origin && !header.continues &&
+        (size < sizeof *body || *body >= (uint64_t)source->worker->job.size))
+        return WEFT_MALFORMED;
+    if (!can_run(source, is_reply, header)) return WEFT_NOT_NOW;
     if (header.continues || size != body_size(header))
         return assemble(source, is_reply, header, body, size);
     run_handler(source, is_reply, header, body);
@@ -125,6 +142,7 @@ void weft_am_start(struct weft_worker *worker) {
     worker->am = weft_allocate_or_die(sizeof *worker->am, "the table of handlers");
     for (unsigned kind = WEFT_KIND_REQUEST; kind <= WEFT_KIND_URGENT_REPLY; kind++)
         weft_record_register(worker, kind, kinds[kind]);
+    weft_am_backlog_start(worker);
 }
 
 void weft_am_close(struct weft_worker *worker) {
@@ -133,6 +151,7 @@ void weft_am_close(struct weft_worker *worker) {
 }
 
 void weft_am_stop(struct weft_worker *worker) {
+    free(worker->am->backlog.is_throttled);
     free(worker->am);
     worker->am = NULL;
 }
@@ -154,6 +173,7 @@ weft_status weft_am_register(unsigned id, weft_am_handler handler, void *context
     status = check_registration(id, handler, flags);
     if (status == WEFT_OK) {
         worker->am->entries[id] = (struct weft_am_entry){handler, context, flags != 0};
+        worker->am->blocked_source = -1;
         weft_records_retry(worker);
     }
     return weft_call_end(status);

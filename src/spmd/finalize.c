@@ -12,7 +12,7 @@
 
 #include <stdio.h>
 
-/* A handler may answer with a message of its own, so one round is not enough. The same sum tells
+/* A handler may reply or forward, so one round is not enough. The same sum tells
  * all ranks whether any wants the summary of counters, which takes all of them. */
 static weft_status deliver_everything(struct weft_worker *worker, bool *wants_summary) {
     for (uint64_t sent_before = 0;;) {
