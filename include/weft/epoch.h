@@ -42,7 +42,8 @@ WEFT_API weft_status weft_flush_local_all(weft_window *window);
 /* Orders this rank's loads and stores on window memory against other ranks' operations. */
 WEFT_API weft_status weft_sync(weft_window *window);
 
-/* Collective. Completes all operations on the window, and opens an epoch to every rank. */
+/* Collective. Completes all operations on the window, and opens an epoch to every rank. Operations
+ * on a rank's part are in its memory when its own call returns, and before any later operation. */
 WEFT_API weft_status weft_fence(weft_window *window, unsigned flags);
 
 /* A target posts its window to some origins, which each start, operate and complete. The

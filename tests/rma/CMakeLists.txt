@@ -14,6 +14,14 @@ weft_rank_test(rma.no_helper PROGRAM rma IN queues mixed
 weft_rank_test(rma.no_single_copy PROGRAM rma IN node
   ARGS put_and_get_every_size a_computing_target_is_served ENV WEFT_SINGLE_COPY=no)
 
+# Two ranks that share no memory fence without a barrier.
+rma_program(rma_pair_fence pair_fence.c)
+weft_rank_test(rma.pair_fence PROGRAM rma_pair_fence RANKS 2 IN queues fabric ENV WEFT_HELPER_DELAY=1h)
+set(fences fences_separate_epochs fences_take_assertions kinds_of_epoch_follow_each_other)
+weft_rank_test(rma.pair PROGRAM rma RANKS 2 IN queues fabric ARGS ${fences})
+weft_rank_test(rma.pair.no_helper PROGRAM rma RANKS 2 IN queues fabric ARGS ${fences}
+  ENV WEFT_HELPER=no WEFT_NETWORK_DEPTH=1)
+
 rma_program(rma_traffic traffic.c)
 weft_rank_test(rma.traffic PROGRAM rma_traffic IN fabric ENV WEFT_HELPER_DELAY=1h)
 

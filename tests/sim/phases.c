@@ -38,8 +38,11 @@ static void fence_phase(int window) {
         put_letter(place, &letter);
         add_burst(place_at(window, -1));
         OK(weft_fence(place.window, round == 1 ? WEFT_NO_SUCCEED : 0));
-        check_delivered(place, &letter);
+        if (program.size > 2) check_delivered(place, &letter);
     }
+    /* Of two ranks, each may leave the fence before the other has its operations. */
+    barrier();
+    check_delivered(place, &letter);
 }
 
 /* The mailbox that the previous rank writes to. */

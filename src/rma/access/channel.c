@@ -42,7 +42,7 @@ static struct weft_fragment_header header_for(const struct weft_channel *channel
 static bool send_first(struct weft_channel *channel) {
     struct weft_fragment *fragment = weft_fragment_of(channel->waiting.first);
     assert(fragment->sequence > channel->answered);
-    assert(!(fragment->flags & (WEFT_FLAG_UNLOCK | WEFT_FLAG_COMPLETE)) ||
+    assert(!(fragment->flags & (WEFT_FLAG_UNLOCK | WEFT_FLAG_COMPLETE | WEFT_FLAG_FENCE)) ||
            channel->transfers == 0 || channel->endpoint->loss);
     struct weft_fragment_header header = header_for(channel, fragment);
     size_t size = weft_fragment_size(fragment);

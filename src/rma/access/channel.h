@@ -38,6 +38,7 @@ struct weft_channel {
     uint64_t asked;    /* was closed with a wish for an answer */
     uint64_t fetching; /* was closed with results to come */
     uint64_t answered; /* is known to be applied, as are all before it */
+    uint64_t presumed; /* counts as that since a fence, but a direct transfer could pass it; or 0 */
 
     struct weft_sender sender;
     bool is_sending;
@@ -142,6 +143,12 @@ weft_status weft_channel_send_now(struct weft_channel *channel);
  * epoch's buffers are free, and reports what was refused. */
 void weft_channel_start_complete(struct weft_channel *channel);
 weft_status weft_channel_complete(const char *call, struct weft_channel *channel);
+
+/* Does both for a fence between two ranks. */
+weft_status weft_channel_fence(const char *call, struct weft_channel *channel);
+
+/* Waits until what such a fence has left under way is applied. */
+weft_status weft_channel_await_presumed(struct weft_channel *channel);
 
 /* requests.c: the outcome of each operation that went into fragments */
 

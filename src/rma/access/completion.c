@@ -88,7 +88,26 @@ weft_status weft_channel_complete(const char *call, struct weft_channel *channel
         status = weft_endpoint_await_departure(channel->endpoint);
     if (status != WEFT_OK) return status;
     assert(!channel->open && channel->transfers == 0 && !channel->answer_requests.first);
-    /* No answer is needed: the target's wait comes before any epoch that may follow. */
+    /* No answer is needed: the target's wait or fence comes before any epoch that may follow. */
     channel->asked = channel->answered = channel->opened;
     return weft_channel_take_refusals(call, channel, false);
+}
+
+weft_status weft_channel_fence(const char *call, struct weft_channel *channel) {
+    /* The flag lets the target operate on this rank's part, where results may yet have to land. */
+    weft_access_start_drain(channel);
+    weft_status status = channel->method->flush(channel, true);
+    if (status == WEFT_OK) status = weft_access_drain(channel);
+    if (status != WEFT_OK) return status;
+    bool has_unanswered = channel->opened > channel->answered;
+    weft_channel_close_with(channel, WEFT_FLAG_FENCE);
+    /* The target's flag will show that the previous fence's fragments are applied. */
+    channel->presumed = has_unanswered ? channel->opened : 0;
+    return weft_channel_complete(call, channel);
+}
+
+weft_status weft_channel_await_presumed(struct weft_channel *channel) {
+    if (channel->presumed == 0 || channel->answered > channel->presumed) return WEFT_OK;
+    weft_channel_close_with(channel, WEFT_FLAG_ANSWER);
+    return weft_channel_await(channel, channel->opened);
 }

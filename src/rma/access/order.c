@@ -110,6 +110,7 @@ weft_status weft_order_await_fragments(struct weft_channel *channel, struct weft
                                        bool writes) {
     ordered_of(channel)->has_had_transfers = true;
     weft_status status = weft_channel_await_open(channel);
+    if (status == WEFT_OK) status = weft_channel_await_presumed(channel);
     /* One round trip, after which a stream of transfers runs freely. Sending this operation in
      * fragments instead would make the next one on the same bytes conflict in its turn. */
     while (status == WEFT_OK && channel_conflicts(channel, range, writes))

@@ -18,7 +18,8 @@ enum {
     WEFT_FLAG_HAS_TURN = 32,  /* a retry, with the turn that the drop gave it */
     WEFT_FLAG_ANSWER = 64,    /* answer once the operations are in memory */
     WEFT_FLAG_COMPLETE = 128, /* the last of a start epoch */
-    WEFT_ALL_FLAGS = 255
+    WEFT_FLAG_FENCE = 256,    /* the last before a fence, in a window of two ranks */
+    WEFT_ALL_FLAGS = 511
 };
 
 /* Followed by operations. */

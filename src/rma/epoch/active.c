@@ -1,43 +1,12 @@
-/* Active-target epochs: fence, and post, start, complete and wait. */
+/* Epochs of post, start, complete and wait. */
 #include "base/allocate.h"
 #include "base/settings.h"
-#include "collective/collective.h"
 #include "dispatch/dispatch.h"
 #include "rma/access/access.h"
 #include "rma/epoch/epoch.h"
 #include "rma/report.h"
-#include "team/team.h"
 #include "weft/epoch.h"
 #include "weft/job.h"
-
-static weft_status check_fence(const char *call, const weft_window *window, unsigned flags) {
-    weft_status status = weft_epoch_check_flags(
-        call, window, flags, WEFT_NO_STORE | WEFT_NO_PUT | WEFT_NO_PRECEDE | WEFT_NO_SUCCEED);
-    if (status == WEFT_OK) status = weft_epoch_check_unposted(call, window);
-    if (status != WEFT_OK) return status;
-    if (weft_access_of(window) != WEFT_ACCESS_FENCE) return weft_epoch_check_idle(call, window);
-    if (flags & WEFT_NO_PRECEDE && window->touched_count > 0)
-        return weft_window_fail(WEFT_ERR_EPOCH, call, window,
-                                "WEFT_NO_PRECEDE is given, but the epoch has operations");
-    return WEFT_OK;
-}
-
-weft_status weft_fence(weft_window *window, unsigned flags) {
-    const char *call = "weft_fence";
-    weft_status status = weft_window_begin(call, window);
-    if (status != WEFT_OK) return status;
-    status = check_fence(call, window, flags);
-    if (status != WEFT_OK) return weft_call_end(status);
-    weft_epoch_begin_change(window);
-    struct weft_outcome outcome;
-    outcome.status = WEFT_OK;
-    weft_outcome_add(&outcome, weft_flush_epoch(call, window, false));
-    weft_epoch_clear(window);
-    weft_outcome_add(&outcome, weft_team_barrier(window->team));
-    status = weft_outcome_status(&outcome);
-    weft_set_access(window, flags & WEFT_NO_SUCCEED ? WEFT_ACCESS_NONE : WEFT_ACCESS_FENCE);
-    return weft_call_end(status);
-}
 
 static weft_status check_group(const char *call, weft_window *window, const int *ranks,
                                size_t count) {

@@ -107,6 +107,13 @@ weft_status weft_passive_touch(weft_window *window, int rank);
 /* Ends a passive epoch on all of its targets. */
 weft_status weft_passive_release_all(const char *call, weft_window *window);
 
+/* fence.c */
+
+/* Whether a fence is an exchange of WEFT_FLAG_FENCE. Neighbours have a barrier in shared memory. */
+static inline bool weft_fences_by_flags(const weft_window *window) {
+    return window->size == 2 && window->neighbour_count == 1;
+}
+
 /* active.c */
 
 enum weft_verdict weft_post_received(struct weft_endpoint *source, const void *data, size_t size);

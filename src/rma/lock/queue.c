@@ -72,6 +72,7 @@ static bool run(weft_window *window, const struct weft_arrival *arrival) {
     const struct weft_fragment_header *header = &arrival->header;
     if (window->is_posted && weft_window_rank_is(window, header->origin, arrival->source))
         weft_exposure_served(window, (int)header->origin, header->flags);
+    if (header->flags & WEFT_FLAG_FENCE) window->fences_heard++;
     if (!(header->flags & WEFT_FLAG_UNLOCK)) return false;
     if (is_exclusive(header)) {
         window->locks.has_remote_writer = false;
@@ -179,7 +180,10 @@ static bool flags_valid(const weft_window *window, const struct weft_arrival *ar
     if (!(flags & WEFT_FLAG_ANSWER) && (arrival->fetched_bytes > 0 || flags & WEFT_FLAG_LOCK))
         return false;
     if (flags & WEFT_FLAG_LOCK && window->locks.callbacks >= (uint32_t)window->size) return false;
-    if (flags & WEFT_FLAG_COMPLETE)
+    /* The other rank can be one fence ahead. */
+    if (flags & WEFT_FLAG_FENCE && (!weft_fences_by_flags(window) || window->fences_heard > 1))
+        return false;
+    if (flags & (WEFT_FLAG_COMPLETE | WEFT_FLAG_FENCE))
         return !(flags & (WEFT_FLAG_LOCK | WEFT_FLAG_UNLOCK)) &&
                weft_window_rank_is(window, header->origin, arrival->source);
     if (flags & WEFT_FLAG_UNLOCK && !(flags & WEFT_FLAG_LOCK))

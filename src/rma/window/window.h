@@ -87,7 +87,8 @@ struct weft_window {
     /* The targets of the current access epoch */
     int *touched;
     int touched_count;
-    bool unchecked; /* a lock-all that takes no locks */
+    bool unchecked;       /* a lock-all that takes no locks */
+    uint8_t fences_heard; /* flags of the other rank that no fence here has taken yet */
 
     /* The exposure epoch */
     bool is_posted;
