@@ -6,6 +6,7 @@
 #include "rma/lock/lock.h"
 #include "rma/report.h"
 #include "rma/window/memory.h"
+#include "rma/window/spare.h"
 
 #include <stdlib.h>
 
@@ -61,6 +62,7 @@ weft_status weft_rma_drain(struct weft_worker *worker) {
 
 void weft_rma_stop(struct weft_worker *worker) {
     weft_windows_stop(worker);
+    weft_spare_release(worker);
     weft_fragments_stop(&worker->rma->fragments);
     weft_locks_stop(worker);
     weft_memory_stop(worker);

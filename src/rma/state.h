@@ -11,6 +11,14 @@ struct weft_window_table {
     uint32_t capacity;
     struct weft_list spares;
     uint64_t made;
+    uint64_t serials;
+};
+
+/* See window/spare.h. */
+struct weft_spare_segment {
+    struct weft_segment *segment; /* or null */
+    int owner;
+    int users;
 };
 
 struct weft_fragment_pool {
@@ -23,6 +31,7 @@ struct weft_fragment_pool {
 struct weft_rma {
     struct weft_window_table windows;
     struct weft_fragment_pool fragments;
+    struct weft_spare_segment spare_segment;
     struct weft_heap *heap;     /* see window/memory.c */
     struct weft_locker *locker; /* see lock/locker.h */
 };

@@ -134,6 +134,21 @@ static void large_transfers_stay_direct_among_small_operations(void) {
     fixture_close(&f);
 }
 
+/* Gathering the parts, agreeing, and the barrier that frees it. */
+static void a_window_takes_three_collectives(void) {
+    uint64_t start = frames_sent(), word = 0;
+    for (int i = 0; i < 3 * ROUNDS; i++)
+        OK(weft_allreduce(weft_world(), &word, &word, 1, WEFT_UINT64, WEFT_SUM));
+    uint64_t middle = frames_sent();
+    for (int i = 0; i < ROUNDS; i++) {
+        weft_window *window;
+        void *memory;
+        OK(weft_window_allocate(weft_world(), WORD, NULL, &memory, &window));
+        OK(weft_window_free(&window));
+    }
+    CHECK(frames_sent() - middle <= (middle - start) * 3 / 2);
+}
+
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {
         CASE(memory_does_not_grow_with_the_epoch),
@@ -141,6 +156,7 @@ int main(int argc, char **argv) {
         CASE(lock_all_leaves_untouched_ranks_alone),
         CASE(puts_into_a_dynamic_window_share_frames),
         CASE(large_transfers_stay_direct_among_small_operations),
+        CASE(a_window_takes_three_collectives),
         {NULL, NULL},
     };
     return run_rank_cases(argc, argv, cases, WEFT_THREAD_SINGLE);

@@ -4,6 +4,8 @@
 
 #include <dirent.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 static void put_under_lock(weft_window *window, int target, uint64_t displacement, int64_t value) {
     OK(weft_lock(window, target, WEFT_LOCK_EXCLUSIVE, 0));
@@ -210,6 +212,54 @@ static void create_and_free_leak_nothing(void) {
     CHECK(count_shared_mappings() <= mappings + ALLOWANCE);
 }
 
+static uint64_t segment_at(const void *memory) {
+    FILE *maps = fopen("/proc/self/maps", "r");
+    CHECK(maps != NULL);
+    char line[512];
+    uint64_t inode = 0;
+    while (inode == 0 && fgets(line, sizeof line, maps)) {
+        char *next;
+        uintptr_t start = strtoul(line, &next, 16), end = strtoul(next + 1, &next, 16);
+        if ((uintptr_t)memory < start || (uintptr_t)memory >= end) continue;
+        for (int field = 0; field < 3; field++) next = strchr(next + 1, ' ');
+        inode = strtoull(next, NULL, 10);
+    }
+    fclose(maps);
+    return inode;
+}
+
+/* Leaves the memory dirty and the gate switched on. Returns the inode of the segment. */
+static uint64_t use_a_window_once(weft_team *team) {
+    enum { BYTES = 20000 };
+    weft_window *window;
+    char *memory;
+    OK(weft_window_allocate(team, BYTES, NULL, &memory, &window));
+    CHECK(is_zero(memory, BYTES));
+    memset(memory, 1, BYTES);
+    OK(weft_barrier(team));
+    OK(weft_lock_all(window, 0));
+    OK(weft_unlock_all(window));
+    put_under_lock(window, (weft_team_rank(team) + 1) % weft_team_size(team), 0, -1);
+    uint64_t segment = segment_at(memory);
+    OK(weft_window_free(&window));
+    return segment;
+}
+
+static void a_small_segment_is_zeroed_and_reused(void) {
+    uint64_t first = use_a_window_once(weft_world());
+    CHECK(first != 0);
+    for (int i = 0; i < 3; i++) CHECK_EQUAL(use_a_window_once(weft_world()), first);
+    /* The same first rank and as many neighbours, but not the same ones. */
+    for (int round = 0; round < 6; round++) {
+        weft_team *team;
+        bool is_member = weft_rank() == 0 || weft_rank() == 1 + round % 2;
+        OK(weft_team_split(weft_world(), is_member, 0, &team));
+        use_a_window_once(team);
+        OK(weft_team_free(&team));
+        if (weft_rank() == round % 3) use_a_window_once(weft_self());
+    }
+}
+
 /* With an epoch open and a result on its way. The sanitizers notice what finalize forgets. */
 static void finalize_frees_what_is_left(void) {
     static int64_t result[2];
@@ -231,6 +281,7 @@ const struct rank_case window_cases[] = {
     CASE(thousands_of_regions),
     CASE(thousands_of_live_windows),
     CASE(create_and_free_leak_nothing),
+    CASE(a_small_segment_is_zeroed_and_reused),
     CASE(finalize_frees_what_is_left),
     {NULL, NULL},
 };

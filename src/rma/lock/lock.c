@@ -54,7 +54,7 @@ size_t weft_window_locks_size(const weft_window *window) {
     return size_of_guards(window) + (maps_gate(window) ? gate : 0);
 }
 
-void weft_window_locks_map(weft_window *window, char *memory, uint64_t serial) {
+void weft_window_locks_map(weft_window *window, char *memory) {
     size_t guard_size = weft_guard_size((size_t)window->neighbour_count);
     for (int slot = 0; slot < window->neighbour_count; slot++)
         window->targets[window->neighbours[slot]].guard =
@@ -62,7 +62,6 @@ void weft_window_locks_map(weft_window *window, char *memory, uint64_t serial) {
     struct weft_window_locks *locks = &window->locks;
     locks->flags = &weft_own_part(window)->guard->gate_flags;
     locks->own_peer = weft_own_part(window)->peer;
-    locks->gate.serial = serial;
     if (maps_gate(window))
         locks->gate.shared = (struct weft_shared_gate *)(memory + size_of_guards(window));
 }

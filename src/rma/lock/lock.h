@@ -32,9 +32,8 @@ void weft_window_locks_close(weft_window *window);
 /* The zeroed memory that the neighbours must share for their locks, once they are known. */
 size_t weft_window_locks_size(const weft_window *window);
 
-/* Points the neighbours' guards into that memory. All ranks give the same `serial`, and the
- * window's first rank never gives it twice. */
-void weft_window_locks_map(weft_window *window, char *memory, uint64_t serial);
+/* Points the neighbours' guards into that memory. */
+void weft_window_locks_map(weft_window *window, char *memory);
 
 /* gate_rank.c */
 

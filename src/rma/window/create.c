@@ -1,10 +1,13 @@
 /* Making and freeing windows. Every rank goes through every collective step, whatever has failed,
- * and they agree on the outcome at the end. */
+ * and they agree on the outcome at the end. Only two steps cross the network: gathering the parts,
+ * and that agreement. */
+#include "base/allocate.h"
 #include "base/error.h"
 #include "collective/collective.h"
 #include "dispatch/dispatch.h"
 #include "rma/epoch/epoch.h"
-#include "rma/window/mapping.h"
+#include "rma/window/node_segment.h"
+#include "rma/window/spare.h"
 #include "team/team.h"
 
 #include <stdio.h>
@@ -53,7 +56,7 @@ static weft_status check_creation(const struct creation *creation,
 
 /* Everything that can fail before the first exchange. */
 static weft_status prepare(const struct creation *creation, weft_window **made,
-                           struct weft_part_info **parts, struct weft_part_info *mine) {
+                           struct weft_part_info *mine) {
     weft_window_options options = {0};
     weft_status status =
         weft_copy_options(&options, sizeof options, creation->options, creation->call);
@@ -72,8 +75,10 @@ static weft_status prepare(const struct creation *creation, weft_window **made,
     mine->window = window->number;
     mine->kind = (uint8_t)creation->kind;
     mine->spread = options.flags & WEFT_WINDOW_SPREAD;
-    *parts = malloc((size_t)window->size * sizeof **parts);
-    return *parts ? WEFT_OK : weft_fail(WEFT_ERR_NO_MEMORY, "%s: out of memory", creation->call);
+    weft_own_part(window)->size = mine->size;
+    for (int rank = 0; rank < window->size; rank++)
+        window->targets[rank].peer = weft_team_job_rank(creation->team, rank);
+    return WEFT_OK;
 }
 
 /* Every rank sees the same parts, so if this fails, it fails on all. */
@@ -88,24 +93,39 @@ static weft_status note_parts(const char *call, weft_window *window,
         target->size = parts[rank].size;
         target->unit = parts[rank].unit;
         target->window = parts[rank].window;
-        target->peer = weft_team_job_rank(window->team, rank);
     }
     return WEFT_OK;
 }
 
 static weft_status connect_parts(const char *call, weft_window *window,
-                                 struct weft_part_info *parts, struct weft_part_info *mine) {
-    weft_status status = weft_team_allgather(window->team, mine, parts, sizeof *mine);
-    if (status == WEFT_OK) status = note_parts(call, window, parts);
-    if (status != WEFT_OK) return status;
-    status = weft_window_make_segment(window, parts, mine);
-    weft_status exchange = weft_team_allgather(window->team, mine, parts, sizeof *mine);
+                                 const struct weft_part_info *parts) {
+    for (int rank = 0; rank < window->size; rank++)
+        if (parts[rank].has_failed) return WEFT_OK; /* that rank reports why */
+    weft_status status = note_parts(call, window, parts);
+    return status == WEFT_OK ? weft_window_choose_methods(window, parts) : status;
+}
+
+/* Making the window's own team doubles as the agreement, after which all ranks can serve it. */
+static weft_status agree(weft_team *parent, weft_window *window, weft_status mine) {
+    weft_team *team = NULL;
+    if (mine == WEFT_OK) {
+        team = weft_team_new(parent->worker, weft_rank_map_retain(parent->rank_map));
+        if (!team) mine = weft_fail_team_memory(weft_team_size(parent));
+    }
+    return weft_team_establish(parent, team, mine, window ? &window->team : NULL);
+}
+
+static weft_status build(const struct creation *creation, struct weft_part_info *parts,
+                         weft_window **made) {
+    weft_team *team = creation->team;
+    struct weft_part_info *mine = &parts[weft_team_rank(team)];
+    weft_status status = prepare(creation, made, mine);
+    weft_status exchange = weft_share_node_segment(team, *made, parts, &status);
+    mine->has_failed = status != WEFT_OK;
+    if (exchange == WEFT_OK) exchange = weft_team_allgather(team, mine, parts, sizeof *mine);
     if (exchange != WEFT_OK) return exchange;
-    if (status == WEFT_OK) status = weft_window_map(window, parts, mine);
-    exchange = weft_team_allgather(window->team, mine, parts, sizeof *mine);
-    if (exchange != WEFT_OK) return exchange;
-    if (status == WEFT_OK) status = weft_window_choose_methods(window, parts);
-    return weft_team_agree(window->team, status);
+    if (status == WEFT_OK) status = connect_parts(creation->call, *made, parts);
+    return agree(team, *made, status);
 }
 
 static weft_status make_window(const struct creation *creation) {
@@ -114,11 +134,10 @@ static weft_status make_window(const struct creation *creation) {
     status = weft_team_check(creation->call, creation->team);
     if (status != WEFT_OK) return weft_call_end(status);
     weft_window *window = NULL;
-    struct weft_part_info *parts = NULL;
-    struct weft_part_info mine = {0};
-    status = weft_team_agree(creation->team, prepare(creation, &window, &parts, &mine));
-    if (status == WEFT_OK) status = weft_team_clone(creation->team, &window->team);
-    if (status == WEFT_OK) status = connect_parts(creation->call, window, parts, &mine);
+    /* Without this memory a rank could not even tell the others that it has failed. */
+    struct weft_part_info *parts = weft_allocate_or_die(
+        (size_t)weft_team_size(creation->team) * sizeof *parts, "making a window");
+    status = build(creation, parts, &window);
     free(parts);
     if (status != WEFT_OK) {
         if (window) weft_window_destroy(window);
@@ -166,6 +185,7 @@ weft_status weft_window_free(weft_window **handle) {
     if (status != WEFT_OK) return weft_call_end(status);
     weft_epoch_begin_change(window);
     status = weft_team_barrier(window->team);
+    if (status == WEFT_OK) weft_spare_keep(window);
     weft_window_destroy(window);
     *handle = NULL;
     return weft_call_end(status);

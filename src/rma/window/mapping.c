@@ -17,7 +17,8 @@ static const struct weft_capabilities *capabilities_to(const weft_window *window
     return weft_capabilities_to(window->worker, window->targets[rank].peer);
 }
 
-static void find_neighbours(weft_window *window) {
+void weft_window_find_neighbours(weft_window *window) {
+    window->neighbour_count = 0;
     for (int rank = 0; rank < window->size; rank++) {
         if (rank == window->rank) window->slot = window->neighbour_count;
         if (rank == window->rank || weft_shares_memory(capabilities_to(window, rank), window->kind))
@@ -25,16 +26,26 @@ static void find_neighbours(weft_window *window) {
     }
 }
 
+static size_t page_size(void) { return (size_t)sysconf(_SC_PAGESIZE); }
+
+static size_t watchers_offset(const weft_window *window) {
+    return weft_round_up(weft_window_locks_size(window), WEFT_CACHE_LINE);
+}
+
+/* The bytes of the segment that come before the parts. */
+static size_t head_size(const weft_window *window) {
+    size_t counts = weft_min((size_t)window->size, WEFT_WATCHER_COUNTS);
+    return weft_round_up(watchers_offset(window) + counts * sizeof *window->watchers, page_size());
+}
+
 /* Returns the segment's size, or 0 if that overflows. With a base, also points the neighbours'
  * targets into it. */
 static size_t lay_out(weft_window *window, const struct weft_part_info *parts, char *base) {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t locks_end = weft_round_up(weft_window_locks_size(window), WEFT_CACHE_LINE);
-    if (base) window->watchers = (struct weft_watchers *)(base + locks_end);
-    size_t counts = weft_min((size_t)window->size, WEFT_WATCHER_COUNTS);
-    size_t end = weft_round_up(locks_end + counts * sizeof *window->watchers, page);
+    size_t page = page_size(), end = head_size(window);
+    if (base) window->watchers = (struct weft_watchers *)(base + watchers_offset(window));
     bool adjacent = window->kind == WEFT_WINDOW_SHARED;
-    for (int rank = 0; rank < window->size; rank++) adjacent &= !parts[rank].spread;
+    for (int slot = 0; slot < window->neighbour_count; slot++)
+        adjacent &= !parts[window->neighbours[slot]].spread;
     for (int slot = 0; slot < window->neighbour_count; slot++) {
         int rank = window->neighbours[slot];
         struct weft_target *target = &window->targets[rank];
@@ -49,14 +60,23 @@ static size_t lay_out(weft_window *window, const struct weft_part_info *parts, c
 
 weft_status weft_window_make_segment(weft_window *window, const struct weft_part_info *parts,
                                      struct weft_part_info *mine) {
-    find_neighbours(window);
+    weft_window_find_neighbours(window);
+    mine->serial = ++window->worker->rma->windows.serials;
     if (window->slot != 0) return WEFT_OK;
     size_t size = lay_out(window, parts, NULL);
     if (size == 0)
         return weft_fail(WEFT_ERR_NO_MEMORY,
                          "the parts of window %s on this node are larger than any memory",
                          window->name);
-    weft_status status = weft_segment_create(window->worker, size, &window->segment);
+    if (window->segment && window->segment->size != weft_round_up(size, page_size()))
+        weft_window_drop_segment(window);
+    window->has_used_segment = window->segment != NULL;
+    weft_status status = WEFT_OK;
+    if (window->segment) {
+        memset(window->segment->base, 0, head_size(window));
+    } else {
+        status = weft_segment_create(window->worker, size, &window->segment);
+    }
     if (status == WEFT_OK) mine->node_segment = window->segment->name;
     return status;
 }
@@ -105,6 +125,9 @@ weft_status weft_window_map(weft_window *window, const struct weft_part_info *pa
     int first = window->neighbours[0];
     if (parts[first].node_segment == 0) return WEFT_OK; /* that rank reports why */
     int owner = window->targets[first].peer;
+    if (window->segment && window->segment->name != parts[first].node_segment)
+        weft_window_drop_segment(window);
+    if (window->slot != 0) window->has_used_segment = window->segment != NULL;
     if (!window->segment) {
         weft_status status =
             weft_segment_attach(window->worker, owner, parts[first].node_segment, &window->segment);
@@ -113,10 +136,12 @@ weft_status weft_window_map(weft_window *window, const struct weft_part_info *pa
     size_t size = lay_out(window, parts, NULL);
     if (size == 0 || size > window->segment->size) return too_small(owner);
     lay_out(window, parts, window->segment->base);
-    weft_window_locks_map(window, window->segment->base, parts[0].node_segment);
+    weft_window_locks_map(window, window->segment->base);
     struct weft_target *own = weft_own_part(window);
-    if (holds_parts(window) && own->size > 0)
+    if (holds_parts(window) && own->size > 0) {
         weft_segment_place(window->worker, own->memory, own->size);
+        if (window->has_used_segment) memset(own->memory, 0, own->size);
+    }
     offer_own_part(window, mine);
     return WEFT_OK;
 }
@@ -143,6 +168,7 @@ static weft_status map_heap_part(weft_window *window, int slot, const struct wef
 }
 
 weft_status weft_window_choose_methods(weft_window *window, const struct weft_part_info *parts) {
+    window->locks.gate.serial = parts[0].serial;
     for (int rank = 0; rank < window->size; rank++) {
         struct weft_target *target = &window->targets[rank];
         const struct weft_part_info *part = &parts[rank];
@@ -168,6 +194,11 @@ void weft_window_seal(weft_window *window) {
     if (window->slot == 0) weft_segment_seal(window->worker, window->segment);
 }
 
+void weft_window_drop_segment(weft_window *window) {
+    if (window->segment) weft_segment_release(window->worker, window->segment);
+    window->segment = NULL;
+}
+
 void weft_window_unmap(weft_window *window) {
     for (int i = 0; i < WEFT_TRANSPORTS; i++) weft_deregister(&window->registered[i]);
     free(window->remote_parts);
@@ -175,5 +206,5 @@ void weft_window_unmap(weft_window *window) {
         if (window->part_segments[slot])
             weft_segment_release(window->worker, window->part_segments[slot]);
     free(window->part_segments);
-    if (window->segment) weft_segment_release(window->worker, window->segment);
+    weft_window_drop_segment(window);
 }

@@ -4,22 +4,28 @@
 
 #include "rma/window/window.h"
 
-/* What each rank tells the others about its part. It is gathered anew after each step. */
+/* What each rank tells the others about its part. */
 struct weft_part_info {
     uint64_t size;
     uint64_t unit;
     uint32_t window;
     uint8_t kind;
     bool spread;
+    bool has_failed;
     bool is_registered[WEFT_TRANSPORTS];
     struct weft_remote_memory remote[WEFT_TRANSPORTS];
     uint64_t address;
+    uint64_t serial;       /* this rank never gives it twice */
     uint64_t node_segment; /* from the first rank of each node; 0 if it failed */
     uint64_t heap_segment; /* if the part is from weft_memory_allocate; or 0 */
     uint64_t heap_offset;
 };
 
-/* The first rank of each node makes one segment, for the guards and any allocated parts. */
+/* Needs only the targets' peers. */
+void weft_window_find_neighbours(weft_window *window);
+
+/* The first rank of each node makes one segment, for the guards and any allocated parts, unless the
+ * window has a spare one of that size. This and the next need only the neighbours' `parts`. */
 weft_status weft_window_make_segment(weft_window *window, const struct weft_part_info *parts,
                                      struct weft_part_info *mine);
 
@@ -32,6 +38,9 @@ weft_status weft_window_choose_methods(weft_window *window, const struct weft_pa
 
 /* Once every rank has mapped the segment. */
 void weft_window_seal(weft_window *window);
+
+/* Lets go of the segment, if it has one. */
+void weft_window_drop_segment(weft_window *window);
 
 /* Undoes any of the steps. */
 void weft_window_unmap(weft_window *window);

@@ -102,6 +102,7 @@ struct weft_window {
     int neighbour_count;
     int slot; /* this rank's index among them */
     struct weft_segment *segment;
+    bool has_used_segment;               /* an earlier window's, so it did not come zeroed */
     struct weft_watchers *watchers;      /* in it */
     struct weft_segment **part_segments; /* by slot, for parts in a neighbour's heap; or null */
 
