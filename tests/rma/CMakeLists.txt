@@ -22,6 +22,9 @@ weft_rank_test(rma.pair PROGRAM rma RANKS 2 IN queues fabric ARGS ${fences})
 weft_rank_test(rma.pair.no_helper PROGRAM rma RANKS 2 IN queues fabric ARGS ${fences}
   ENV WEFT_HELPER=no WEFT_NETWORK_DEPTH=1)
 
+weft_rank_test(rma.fences.no_helper PROGRAM rma IN fabric mixed ARGS ${fences}
+  ENV WEFT_HELPER=no WEFT_NETWORK_DEPTH=1)
+
 rma_program(rma_traffic traffic.c)
 weft_rank_test(rma.traffic PROGRAM rma_traffic IN fabric ENV WEFT_HELPER_DELAY=1h)
 

@@ -134,6 +134,21 @@ static void large_transfers_stay_direct_among_small_operations(void) {
     fixture_close(&f);
 }
 
+static void count_fragments_of_fences(struct fixture *f) {
+    OK(weft_fence(f->window, 0));
+    uint64_t start = frames_sent();
+    for (int round = 0; round < ROUNDS; round++) OK(weft_fence(f->window, 0));
+    uint64_t middle = frames_sent();
+    for (int round = 0; round < ROUNDS; round++) {
+        increment(f, f->next, 0);
+        OK(weft_fence(f->window, 0));
+    }
+    CHECK(frames_sent() - middle < middle - start + ROUNDS * 3 / 2);
+    CHECK_EQUAL(f->words[0], ROUNDS);
+}
+
+static void a_fence_needs_no_answers(void) { for_two_kinds(WORD, count_fragments_of_fences); }
+
 /* Gathering the parts, agreeing, and the barrier that frees it. */
 static void a_window_takes_three_collectives(void) {
     uint64_t start = frames_sent(), word = 0;
@@ -157,6 +172,7 @@ int main(int argc, char **argv) {
         CASE(puts_into_a_dynamic_window_share_frames),
         CASE(large_transfers_stay_direct_among_small_operations),
         CASE(a_window_takes_three_collectives),
+        CASE(a_fence_needs_no_answers),
         {NULL, NULL},
     };
     return run_rank_cases(argc, argv, cases, WEFT_THREAD_SINGLE);

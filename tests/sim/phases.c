@@ -30,24 +30,38 @@ static void barrier(void) {
     REQUIRE(sim_world()->arrivals >= ++barriers * program.size);
 }
 
+/* The mailbox that the previous rank writes to. */
+static int64_t *own_mailbox(int window) {
+    return place_at(window, 0).part->memory + MAILBOXES + MAILBOX_WORDS;
+}
+
+/* A rank may leave a fence while its put is under way, but a third rank's get does not pass it. */
+static void get_what_another_has_put(int window) {
+    struct place next = place_at(window, 1), other = place_at(window, 2);
+    int64_t stamp = barriers, seen[MAILBOX_WORDS];
+    OK(weft_put(next.window, next.rank, mailbox_at(next), &stamp, sizeof stamp));
+    OK(weft_fence(next.window, 0));
+    REQUIRE(own_mailbox(window)[0] == stamp);
+    other.distance = 1;
+    /* The whole mailbox may be worth a direct transfer. */
+    OK(weft_get(other.window, other.rank, mailbox_at(other), seen,
+                sim_random(2) ? 8 : sizeof seen));
+    OK(weft_fence(other.window, 0));
+    REQUIRE(seen[0] == stamp);
+}
+
 static void fence_phase(int window) {
     struct letter letter;
     struct place place = place_at(window, (int)sim_random(REACH));
     OK(weft_fence(place.window, WEFT_NO_PRECEDE));
+    get_what_another_has_put(window);
     for (int round = 0; round < 2; round++) {
         put_letter(place, &letter);
         add_burst(place_at(window, -1));
         OK(weft_fence(place.window, round == 1 ? WEFT_NO_SUCCEED : 0));
-        if (program.size > 2) check_delivered(place, &letter);
     }
-    /* Of two ranks, each may leave the fence before the other has its operations. */
     barrier();
     check_delivered(place, &letter);
-}
-
-/* The mailbox that the previous rank writes to. */
-static int64_t *own_mailbox(int window) {
-    return place_at(window, 0).part->memory + MAILBOXES + MAILBOX_WORDS;
 }
 
 static size_t fill_mailbox_text(int64_t *text, uint64_t round) {

@@ -29,7 +29,7 @@ static struct weft_fragment_header header_for(const struct weft_channel *channel
     struct weft_fragment_header header = {
         .window = channel->target->window,
         .origin_window = channel->window->number,
-        .flags = fragment->flags,
+        .flags = fragment->flags | channel->window->fences.parity,
         .origin = (uint32_t)channel->window->rank,
     };
     if (weft_remote_lock_is_unasked(&channel->lock)) {

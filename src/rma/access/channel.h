@@ -38,7 +38,6 @@ struct weft_channel {
     uint64_t asked;    /* was closed with a wish for an answer */
     uint64_t fetching; /* was closed with results to come */
     uint64_t answered; /* is known to be applied, as are all before it */
-    uint64_t presumed; /* counts as that since a fence, but a direct transfer could pass it; or 0 */
 
     struct weft_sender sender;
     bool is_sending;
@@ -144,11 +143,11 @@ weft_status weft_channel_send_now(struct weft_channel *channel);
 void weft_channel_start_complete(struct weft_channel *channel);
 weft_status weft_channel_complete(const char *call, struct weft_channel *channel);
 
-/* Does both for a fence between two ranks. */
-weft_status weft_channel_fence(const char *call, struct weft_channel *channel);
-
-/* Waits until what such a fence has left under way is applied. */
-weft_status weft_channel_await_presumed(struct weft_channel *channel);
+/* Before that second step, in a fence. The first sends what gets and transfers need. The second
+ * waits for those, and flags the last fragment if any is unanswered, which it returns; or `always`.
+ */
+void weft_channel_start_fence(struct weft_channel *channel);
+bool weft_channel_flag_fence(struct weft_channel *channel, bool always);
 
 /* requests.c: the outcome of each operation that went into fragments */
 

@@ -93,21 +93,17 @@ weft_status weft_channel_complete(const char *call, struct weft_channel *channel
     return weft_channel_take_refusals(call, channel, false);
 }
 
-weft_status weft_channel_fence(const char *call, struct weft_channel *channel) {
-    /* The flag lets the target operate on this rank's part, where results may yet have to land. */
+void weft_channel_start_fence(struct weft_channel *channel) {
     weft_access_start_drain(channel);
-    weft_status status = channel->method->flush(channel, true);
-    if (status == WEFT_OK) status = weft_access_drain(channel);
-    if (status != WEFT_OK) return status;
-    bool has_unanswered = channel->opened > channel->answered;
-    weft_channel_close_with(channel, WEFT_FLAG_FENCE);
-    /* The target's flag will show that the previous fence's fragments are applied. */
-    channel->presumed = has_unanswered ? channel->opened : 0;
-    return weft_channel_complete(call, channel);
+    channel->method->start_flush(channel, true);
 }
 
-weft_status weft_channel_await_presumed(struct weft_channel *channel) {
-    if (channel->presumed == 0 || channel->answered > channel->presumed) return WEFT_OK;
-    weft_channel_close_with(channel, WEFT_FLAG_ANSWER);
-    return weft_channel_await(channel, channel->opened);
+bool weft_channel_flag_fence(struct weft_channel *channel, bool always) {
+    /* The flag may let the target operate on this rank's part, where results have to land first.
+     * After a loss there is nobody to tell, and weft_channel_complete fails. */
+    if (channel->method->flush(channel, true) != WEFT_OK || weft_access_drain(channel) != WEFT_OK)
+        return false;
+    bool has_unanswered = channel->opened > channel->answered;
+    if (has_unanswered || always) weft_channel_close_with(channel, WEFT_FLAG_FENCE);
+    return has_unanswered;
 }

@@ -106,11 +106,23 @@ static bool channel_conflicts(struct weft_channel *channel, struct weft_region r
            list_conflicts(&channel->in_flight, range, writes);
 }
 
+/* A target answers only once it has all that came before the last fence. Neighbours have it. */
+static weft_status await_last_fence(struct weft_channel *channel) {
+    struct weft_fences *fences = &channel->window->fences;
+    if (channel->target->guard) return WEFT_OK;
+    fences->has_made_transfers |= weft_access_of(channel->window) == WEFT_ACCESS_FENCE;
+    if (!fences->flags_for || fences->flags_for[channel->rank] == 0) return WEFT_OK;
+    weft_channel_close_with(channel, WEFT_FLAG_ANSWER);
+    weft_status status = weft_channel_await(channel, channel->opened);
+    fences->flags_for[channel->rank] = 0;
+    return status;
+}
+
 weft_status weft_order_await_fragments(struct weft_channel *channel, struct weft_region range,
                                        bool writes) {
     ordered_of(channel)->has_had_transfers = true;
     weft_status status = weft_channel_await_open(channel);
-    if (status == WEFT_OK) status = weft_channel_await_presumed(channel);
+    if (status == WEFT_OK) status = await_last_fence(channel);
     /* One round trip, after which a stream of transfers runs freely. Sending this operation in
      * fragments instead would make the next one on the same bytes conflict in its turn. */
     while (status == WEFT_OK && channel_conflicts(channel, range, writes))

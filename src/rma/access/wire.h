@@ -18,8 +18,9 @@ enum {
     WEFT_FLAG_HAS_TURN = 32,  /* a retry, with the turn that the drop gave it */
     WEFT_FLAG_ANSWER = 64,    /* answer once the operations are in memory */
     WEFT_FLAG_COMPLETE = 128, /* the last of a start epoch */
-    WEFT_FLAG_FENCE = 256,    /* the last before a fence, in a window of two ranks */
-    WEFT_ALL_FLAGS = 511
+    WEFT_FLAG_FENCE = 256,    /* the last before a fence */
+    WEFT_FLAG_ODD = 512,      /* its origin has left an odd number of counted fences */
+    WEFT_ALL_FLAGS = 1023
 };
 
 /* Followed by operations. */

@@ -109,10 +109,8 @@ weft_status weft_passive_release_all(const char *call, weft_window *window);
 
 /* fence.c */
 
-/* Whether a fence is an exchange of WEFT_FLAG_FENCE. Neighbours have a barrier in shared memory. */
-static inline bool weft_fences_by_flags(const weft_window *window) {
-    return window->size == 2 && window->neighbour_count == 1;
-}
+/* For a new window. All ranks choose the same. */
+void weft_fence_choose_way(weft_window *window);
 
 /* active.c */
 

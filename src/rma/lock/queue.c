@@ -72,7 +72,7 @@ static bool run(weft_window *window, const struct weft_arrival *arrival) {
     const struct weft_fragment_header *header = &arrival->header;
     if (window->is_posted && weft_window_rank_is(window, header->origin, arrival->source))
         weft_exposure_served(window, (int)header->origin, header->flags);
-    if (header->flags & WEFT_FLAG_FENCE) window->fences_heard++;
+    if (header->flags & WEFT_FLAG_FENCE) window->fences.flags_heard++;
     if (!(header->flags & WEFT_FLAG_UNLOCK)) return false;
     if (is_exclusive(header)) {
         window->locks.has_remote_writer = false;
@@ -180,9 +180,7 @@ static bool flags_valid(const weft_window *window, const struct weft_arrival *ar
     if (!(flags & WEFT_FLAG_ANSWER) && (arrival->fetched_bytes > 0 || flags & WEFT_FLAG_LOCK))
         return false;
     if (flags & WEFT_FLAG_LOCK && window->locks.callbacks >= (uint32_t)window->size) return false;
-    /* The other rank can be one fence ahead. */
-    if (flags & WEFT_FLAG_FENCE && (!weft_fences_by_flags(window) || window->fences_heard > 1))
-        return false;
+    if (flags & WEFT_FLAG_FENCE && window->fences.way == WEFT_FENCE_FLUSHED) return false;
     if (flags & (WEFT_FLAG_COMPLETE | WEFT_FLAG_FENCE))
         return !(flags & (WEFT_FLAG_LOCK | WEFT_FLAG_UNLOCK)) &&
                weft_window_rank_is(window, header->origin, arrival->source);
@@ -206,6 +204,9 @@ enum weft_verdict weft_fragment_received(struct weft_endpoint *source, const voi
         arrival.fetched_bytes > weft_record_limit(source) - sizeof(struct weft_answer_header) ||
         !flags_valid(window, &arrival))
         return WEFT_MALFORMED;
+    if (window->fences.is_counting &&
+        (arrival.header.flags & WEFT_FLAG_ODD) != window->fences.parity)
+        return WEFT_NOT_NOW;
     if (arrival.header.flags & WEFT_FLAG_LOCK && !admit(window, &arrival)) return WEFT_HANDLED;
     if (run(window, &arrival)) weft_lock_wake_waiters(window, weft_own_part(window));
     return WEFT_HANDLED;

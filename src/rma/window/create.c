@@ -101,6 +101,7 @@ static weft_status connect_parts(const char *call, weft_window *window,
                                  const struct weft_part_info *parts) {
     for (int rank = 0; rank < window->size; rank++)
         if (parts[rank].has_failed) return WEFT_OK; /* that rank reports why */
+    weft_fence_choose_way(window);
     weft_status status = note_parts(call, window, parts);
     return status == WEFT_OK ? weft_window_choose_methods(window, parts) : status;
 }

@@ -70,6 +70,19 @@ struct weft_watchers {
 
 enum { WEFT_WATCHER_COUNTS = 64 };
 
+enum weft_fence_way { WEFT_FENCE_FLUSHED, WEFT_FENCE_PAIRED, WEFT_FENCE_COUNTED };
+
+/* See epoch/fence.c. */
+struct weft_fences {
+    enum weft_fence_way way;
+    uint32_t parity;      /* WEFT_FLAG_ODD or 0, for this rank's fragments */
+    unsigned flags_heard; /* that no fence here has taken yet */
+    bool is_counting;
+    bool has_made_transfers;
+    /* By rank: the flags of the last fence that it may still be waiting for. Null before one. */
+    uint16_t *flags_for;
+};
+
 enum { WEFT_WINDOW_NAME_SIZE = 128 };
 
 struct weft_window {
@@ -87,8 +100,8 @@ struct weft_window {
     /* The targets of the current access epoch */
     int *touched;
     int touched_count;
-    bool unchecked;       /* a lock-all that takes no locks */
-    uint8_t fences_heard; /* flags of the other rank that no fence here has taken yet */
+    bool unchecked; /* a lock-all that takes no locks */
+    struct weft_fences fences;
 
     /* The exposure epoch */
     bool is_posted;
