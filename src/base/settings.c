@@ -95,16 +95,32 @@ static size_t field_size(enum weft_setting_kind kind) {
     return kind == WEFT_SETTING_CHOICE ? sizeof(int) : sizeof(uint64_t);
 }
 
+static uint64_t hash_of(const char *text) {
+    uint64_t hash = 0;
+    while (*text) hash = (hash + (unsigned char)*text++) * 0x9e3779b97f4a7c15u;
+    return hash;
+}
+
 void weft_settings_digest(struct weft_settings_digest *digest) {
     *digest = (struct weft_settings_digest){0};
-    for (size_t i = 0; i < DIGEST_VALUES && agreed(i); i++)
-        memcpy(&digest->values[i], agreed(i)->field, field_size(agreed(i)->kind));
+    for (size_t i = 0; i < DIGEST_VALUES && agreed(i); i++) {
+        const struct weft_setting *setting = agreed(i);
+        if (setting->kind == WEFT_SETTING_TEXT) {
+            digest->values[i] = hash_of(*(const char **)setting->field);
+        } else {
+            memcpy(&digest->values[i], setting->field, field_size(setting->kind));
+        }
+    }
 }
 
 weft_status weft_settings_compare(int rank_a, const struct weft_settings_digest *a, int rank_b,
                                   const struct weft_settings_digest *b) {
     for (size_t i = 0; i < DIGEST_VALUES; i++) {
         if (a->values[i] == b->values[i] || !agreed(i)) continue;
+        if (agreed(i)->kind == WEFT_SETTING_TEXT)
+            return weft_fail(WEFT_ERR_MISMATCH,
+                             "%s must be the same on all ranks, but differs on ranks %d and %d",
+                             agreed(i)->name, rank_a, rank_b);
         char text_a[WEFT_NUMBER_SIZE];
         char text_b[WEFT_NUMBER_SIZE];
         weft_setting_format(agreed(i), &a->values[i], text_a, sizeof text_a);

@@ -130,11 +130,11 @@ const struct weft_setting weft_setting_table[] = {
          "Memory for messages that arrive before their receive; past it, senders hold the data."},
 
     {"WEFT_COLLECTIVE_ALGORITHMS", &weft_settings.collective_algorithms, WEFT_SETTING_TEXT,
-     .preset = "", .group = "Collectives",
-     .help = "Algorithms to use at every size, with commas between them and the same on all ranks. "
-             "Unset, Weft chooses by size and shape."},
-    {"WEFT_COLLECTIVE_BUFFER", &weft_settings.collective_buffer, WEFT_SETTING_SIZE,
-     .preset = "512K", .min = "4K", .max = "1G", .must_agree = true,
+     .preset = "", .must_agree = true, .group = "Collectives",
+     .help = "Algorithms to use at every size, with commas between them. Unset, Weft "
+             "chooses by size and shape."},
+    {"WEFT_COLLECTIVE_BUFFER", &weft_settings.collective_buffer, WEFT_SETTING_SIZE, .preset = "1M",
+     .min = "4K", .max = "1G", .must_agree = true,
      .help = "Each rank's shared memory for a team's collectives, rounded up to a power of two."},
     {"WEFT_REPRODUCIBLE_SUMS", &weft_settings.reproducible_sums, WEFT_SETTING_BOOL, .preset = "no",
      .must_agree = true,

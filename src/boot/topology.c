@@ -8,11 +8,14 @@
 
 enum { FARTHEST = 1000 };
 
+/* What discovery looks for beside cores and memory. Each takes longer than the one before. */
+enum detail { NO_DETAIL, CACHES, CACHES_AND_DEVICES };
+
 /* What discovery has learnt, kept only during start-up. */
 static struct {
     hwloc_topology_t topology;
     hwloc_cpuset_t cpus;
-    bool has_devices;
+    enum detail detail;
 } machine;
 
 int weft_topology_init(hwloc_topology_t *topology) {
@@ -39,6 +42,14 @@ int weft_numa_node_in(hwloc_topology_t topology, hwloc_const_cpuset_t cpus) {
             best = node;
     }
     return best ? (int)best->os_index : -1;
+}
+
+int weft_cache_in(hwloc_topology_t topology, hwloc_const_cpuset_t cpus) {
+    int last_level = -1;
+    for (hwloc_obj_t object = hwloc_get_obj_covering_cpuset(topology, cpus); object;
+         object = object->parent)
+        if (hwloc_obj_type_is_dcache(object->type)) last_level = hwloc_bitmap_first(object->cpuset);
+    return last_level;
 }
 
 static hwloc_obj_t find_device(hwloc_topology_t topology, const char *name) {
@@ -80,14 +91,15 @@ static void read_binding(hwloc_cpuset_t cpus) {
         if (CPU_ISSET(cpu, &set)) hwloc_bitmap_set(cpus, cpu);
 }
 
-static bool discover(bool devices) {
-    if (machine.topology && (machine.has_devices || !devices)) return true;
+static bool discover(enum detail detail) {
+    if (machine.topology && machine.detail >= detail) return true;
     weft_topology_forget();
-    if (!is_worth_discovering() || weft_topology_init(&machine.topology) != 0) return false;
-    hwloc_topology_set_cache_types_filter(machine.topology, HWLOC_TYPE_FILTER_KEEP_NONE);
-    if (devices)
+    if (weft_topology_init(&machine.topology) != 0) return false;
+    if (detail == NO_DETAIL)
+        hwloc_topology_set_cache_types_filter(machine.topology, HWLOC_TYPE_FILTER_KEEP_NONE);
+    if (detail == CACHES_AND_DEVICES)
         hwloc_topology_set_io_types_filter(machine.topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
-    machine.has_devices = devices;
+    machine.detail = detail;
     machine.cpus = hwloc_bitmap_alloc();
     if (!machine.cpus || hwloc_topology_load(machine.topology) != 0) {
         weft_topology_forget();
@@ -98,11 +110,17 @@ static bool discover(bool devices) {
 }
 
 int weft_numa_node(void) {
-    return discover(false) ? weft_numa_node_in(machine.topology, machine.cpus) : -1;
+    if (!is_worth_discovering() || !discover(NO_DETAIL)) return -1;
+    return weft_numa_node_in(machine.topology, machine.cpus);
+}
+
+int weft_cache(void) {
+    return discover(CACHES) ? weft_cache_in(machine.topology, machine.cpus) : -1;
 }
 
 int weft_device_distance(const char *device) {
-    return discover(true) ? weft_device_distance_in(machine.topology, machine.cpus, device) : 0;
+    if (!is_worth_discovering() || !discover(CACHES_AND_DEVICES)) return 0;
+    return weft_device_distance_in(machine.topology, machine.cpus, device);
 }
 
 void weft_topology_forget(void) {

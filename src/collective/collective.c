@@ -38,15 +38,6 @@ void weft_collectives_locate(struct weft_worker *worker, struct weft_locality lo
     worker->collectives->pool.locality = locality;
 }
 
-/* Among the members on this node. The other nodes do the same, so that the team's collectives keep
- * the same numbers everywhere. */
-static weft_status run_within_node(weft_team *team, const weft_collective *call) {
-    struct weft_arguments arguments;
-    weft_status status = weft_arguments_check(&arguments, __func__, call, team->rank_map);
-    arguments.within_node = true;
-    return status == WEFT_OK ? weft_execute(team, &arguments, false) : status;
-}
-
 weft_status weft_team_share_memory(weft_team *team) {
     const struct weft_rank_map *map = team->rank_map;
     struct weft_collectives *collectives = team->worker->collectives;
@@ -56,15 +47,11 @@ weft_status weft_team_share_memory(weft_team *team) {
     struct weft_area *area = NULL;
     if (map->position == first && members > 1)
         area = weft_area_create(&collectives->pool, map, &address);
-    weft_collective call = {
-        .kind = WEFT_BROADCAST, .output = &address, .output_blocks.count = sizeof address};
-    weft_status status = run_within_node(team, &call);
+    weft_status status = weft_team_node_broadcast(team, &address, sizeof address);
     if (status == WEFT_OK && map->position != first)
         area = weft_area_join(&collectives->pool, map, &address);
-    uint8_t any_missing = !area;
-    call = weft_describe_blocks(WEFT_ALLREDUCE, 0, &any_missing, &any_missing, 1);
-    call.op = WEFT_BIT_OR;
-    if (status == WEFT_OK) status = run_within_node(team, &call);
+    uint64_t any_missing = !area;
+    if (status == WEFT_OK) status = weft_team_node_maximum(team, &any_missing, 1);
     if (status != WEFT_OK || any_missing || !area) {
         weft_area_leave(&collectives->pool, area);
         return status;

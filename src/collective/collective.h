@@ -38,6 +38,11 @@ weft_status weft_team_allreduce(weft_team *team, const void *source, void *resul
 /* Replaces each value by its sum over the team. */
 weft_status weft_team_sum(weft_team *team, uint64_t *values, size_t count);
 
+/* Among the members on this node, the first of them being the root. Every node makes the call, so
+ * that the team's collectives keep the same numbers everywhere. */
+weft_status weft_team_node_broadcast(weft_team *team, void *data, size_t bytes);
+weft_status weft_team_node_maximum(weft_team *team, uint64_t *values, size_t count);
+
 /* Describes a collective whose blocks all have `bytes`. */
 static inline weft_collective weft_describe_blocks(weft_collective_kind kind, int root,
                                                    const void *input, void *output, size_t bytes) {

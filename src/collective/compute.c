@@ -1,7 +1,5 @@
 #include "collective/compute.h"
 
-#include "collective/node/traffic.h"
-
 enum {
     BATCH = 16384, /* of items with gaps, for the program's function */
     SLACK = 64     /* keeps items aligned, and covers padding that the function may write */
@@ -58,9 +56,9 @@ void weft_combine(const struct weft_plan *plan, char *to, const char *left, cons
     const weft_layout *layout = call->input_blocks.layout;
     if (!weft_is_reduction(call->kind)) {
         /* Any other collective combines only in a survey, to find its largest values. */
-        weft_operate_on((struct weft_operator){weft_kernels[WEFT_UINT64][WEFT_MAX], 8}, to, left, right, bytes);
+        weft_kernels[WEFT_UINT64][WEFT_MAX](to, left, right, bytes / sizeof(uint64_t));
     } else if (!call->combine) {
-        weft_operate_on((struct weft_operator){arguments->kernel, arguments->unit}, to, left, right, bytes);
+        arguments->kernel(to, left, right, bytes / arguments->unit);
     } else if (to == left || (layout && !layout->info.contiguous)) {
         combine_in_batches(plan, to, left, right, bytes);
     } else {

@@ -4,7 +4,9 @@
 
 #include "collective/plan.h"
 
-/* to = left op right, where `to` is one of the two or apart from both. It may call the program. */
+/* to = left op right, where `to` is one of the two or apart from both. It may call the program.
+ * The operands keep their order even where the operation commutes, so that two ranks that compute
+ * the same thing get the same bits also from NaNs and signed zeros. */
 void weft_combine(const struct weft_plan *plan, char *to, const char *left, const char *right,
                   size_t bytes);
 

@@ -147,9 +147,10 @@ static bool combine(struct weft_execution *execution, const struct weft_step *st
     char *to = weft_area_address(area, step->to);
     const char *left = weft_area_address(area, step->from);
     const char *right = weft_area_address(area, step->right);
-    struct weft_operator op = {execution->arguments.kernel, execution->arguments.unit};
-    if (op.kernel && step->to.is_post && to != left && to != right) {
-        weft_operate_to_post(&area->traffic, op, to, left, right, step->bytes);
+    weft_kernel kernel = execution->arguments.kernel;
+    if (kernel && step->to.is_post && to != left && to != right) {
+        weft_combine_to_post(&area->traffic, kernel, execution->arguments.unit, to, left, right,
+                             step->bytes);
         return true;
     }
     /* The combiner may need a lock of the program's, whose holder is about to call Weft. */

@@ -142,15 +142,13 @@ enum weft_shortcut weft_shortcut_allreduce(weft_team *team, const void *source, 
     weft_copy(post, source, bytes);
     if (!post_and_await_all(area)) return WEFT_SHORTCUT_POSTED;
     const struct weft_hierarchy *hierarchy = &area->hierarchy;
+    const void *sum = NULL;
     for (int place = 0; place < hierarchy->count; place++) {
         int member = hierarchy->ring[place];
         const void *operand =
             member == hierarchy->me && source != result ? source : post_of(area, member, bytes);
-        if (place == 0) {
-            weft_copy(result, operand, bytes);
-        } else {
-            kernel(result, operand, count);
-        }
+        if (sum) kernel(result, sum, operand, count);
+        sum = sum ? result : operand;
     }
     return end(team, true);
 }

@@ -8,7 +8,7 @@
 
 /* What can be true of a collective. */
 enum {
-    SHARED = 1,   /* the team is on one node, and has an area there */
+    SHARED = 1,   /* its ranks are on one node, and have an area there */
     BY_NODE = 2,  /* the plan is not by rank */
     COMMUTES = 4, /* its operation does */
     EVEN = 8,     /* all ranks know the one size of its blocks */
@@ -20,8 +20,8 @@ static unsigned traits_of(const struct weft_plan *plan) {
     unsigned traits = call->flags & WEFT_VECTOR ? VECTOR : EVEN;
     if (weft_commutes(call)) traits |= COMMUTES;
     if (plan->by_rank) return traits;
-    return traits | BY_NODE |
-           (plan->site.hierarchy && plan->site.rank_map->group_count == 1 ? SHARED : 0);
+    bool is_local = plan->site.rank_map->group_count == 1 || plan->arguments->within_node;
+    return traits | BY_NODE | (plan->site.hierarchy && is_local ? SHARED : 0);
 }
 
 static size_t bytes_of(const struct weft_plan *plan) { return plan->arguments->bytes; }

@@ -89,7 +89,8 @@ static void unpack_fields(struct weft_cursor *cursor, void *base, const char *pa
     size_t width = weft_types[WEFT_SHORT_INT].width;
     struct weft_run run;
     for (size_t done = 0; done < bytes && weft_cursor_take(cursor, width, &run); done += width)
-        weft_kernels[WEFT_SHORT_INT][WEFT_REPLACE](weft_at(base, run.offset), packed + done, 1);
+        weft_kernels[WEFT_SHORT_INT][WEFT_REPLACE](weft_at(base, run.offset), packed + done,
+                                                   packed + done, 1);
 }
 
 void weft_cursor_unpack(struct weft_cursor *cursor, void *base, const void *packed, size_t bytes) {

@@ -7,21 +7,21 @@ KERNEL(NAME(logical_and), REAL, (a != 0) & (b != 0))
 KERNEL(NAME(logical_or), REAL, (a != 0) | (b != 0))
 KERNEL(NAME(logical_xor), REAL, (a != 0) != (b != 0))
 
-static void NAME(complex_sum)(void *target, const void *source, size_t count) {
-    NAME(sum)(target, source, 2 * count);
+static void NAME(complex_sum)(void *result, const void *left, const void *right, size_t count) {
+    NAME(sum)(result, left, right, 2 * count);
 }
 
 /* Always baseline code: a fused multiply-add would round differently from machine to machine. */
-static void NAME(complex_product)(void *target, const void *source, size_t count) {
+static void NAME(complex_product)(void *result, const void *left, const void *right, size_t count) {
     REAL a[2];
     REAL b[2];
     for (size_t at = 0; at < count * sizeof a; at += sizeof a) {
-        memcpy(a, (char *)target + at, sizeof a);
-        memcpy(b, (const char *)source + at, sizeof b);
+        memcpy(a, (const char *)left + at, sizeof a);
+        memcpy(b, (const char *)right + at, sizeof b);
         REAL real = a[0] * b[0] - a[1] * b[1];
         a[1] = a[0] * b[1] + a[1] * b[0];
         a[0] = real;
-        memcpy((char *)target + at, a, sizeof a);
+        memcpy((char *)result + at, a, sizeof a);
     }
 }
 

@@ -22,19 +22,21 @@ static const char *const op_names[WEFT_OPS] = {
     [WEFT_NO_OP] = "WEFT_NO_OP",
 };
 
-static void keep(void *target, const void *source, size_t count) {
-    (void)target;
-    (void)source;
+static void keep(void *result, const void *left, const void *right, size_t count) {
+    (void)result;
+    (void)left;
+    (void)right;
     (void)count;
 }
 
 /* A single element is the common case, and its constant size needs no call of memmove. */
 #define REPLACE_KERNEL(width)                                                                      \
-    static void replace_##width(void *target, const void *source, size_t count) {                  \
+    static void replace_##width(void *result, const void *left, const void *right, size_t count) { \
+        (void)left;                                                                                \
         if (count == 1)                                                                            \
-            memmove(target, source, width);                                                        \
+            memmove(result, right, width);                                                         \
         else if (count > 1)                                                                        \
-            memmove(target, source, (width)*count);                                                \
+            memmove(result, right, (width)*count);                                                 \
     }
 
 REPLACE_KERNEL(1)
@@ -101,10 +103,13 @@ weft_status weft_reduce_local(const void *source, void *target, size_t count, we
         return weft_fail(WEFT_ERR_ARGUMENT, "%s: the %s is null", __func__,
                          source ? "target" : "source");
     size_t extent = weft_types[type].extent;
-    if (extent == weft_types[type].width)
-        kernel(target, source, count);
+    /* Where the arrays overlap in part, each element sees those before it. */
+    uintptr_t from = (uintptr_t)source, to = (uintptr_t)target;
+    bool overlaps = from != to && (from < to ? to - from : from - to) < count * extent;
+    if (extent == weft_types[type].width && (!overlaps || op == WEFT_REPLACE))
+        kernel(target, target, source, count);
     else
-        for (size_t i = 0; i < count; i++)
-            kernel((char *)target + i * extent, (const char *)source + i * extent, 1);
+        for (size_t at = 0; at < count * extent; at += extent)
+            kernel((char *)target + at, (char *)target + at, (const char *)source + at, 1);
     return WEFT_OK;
 }

@@ -16,8 +16,9 @@ struct weft_type_facts {
 
 extern const struct weft_type_facts weft_types[WEFT_TYPES] __attribute__((visibility("hidden")));
 
-/* target[i] = target[i] op source[i], for elements `width` bytes apart and aligned or not. */
-typedef void (*weft_kernel)(void *target, const void *source, size_t count);
+/* result[i] = left[i] op right[i], for elements `width` bytes apart and aligned or not. The result
+ * may be either operand; for WEFT_NO_OP it must be the left. */
+typedef void (*weft_kernel)(void *result, const void *left, const void *right, size_t count);
 
 /* Null where the operation does not fit the type. Filled when the library loads, and again by
  * weft_kernels_select, which obeys WEFT_VECTOR_INSTRUCTIONS. */

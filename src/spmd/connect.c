@@ -104,6 +104,12 @@ weft_status weft_connect(weft_status so_far) {
     if (status == WEFT_OK) status = form_nodes();
     if (status == WEFT_OK) status = weft_boot_agree(connect_node());
     if (status == WEFT_OK && weft_runtime.node_count > 1) status = open_fabric();
+    /* Few ranks form one cluster wherever they are, so they can spare the discovery. */
+    weft_runtime.locality = (struct weft_locality){-1, -1};
+    if (status == WEFT_OK && weft_runtime.local_size > WEFT_CLUSTER) {
+        weft_runtime.locality.cache = weft_cache();
+        weft_runtime.locality.numa_node = weft_numa_node();
+    }
     weft_topology_forget();
     return status;
 }

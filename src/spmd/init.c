@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "boot/boot.h"
 #include "boot/debugger.h"
+#include "collective/collective.h"
 #include "data/kernels.h"
 #include "dispatch/dispatch.h"
 #include "spmd/exit.h"
@@ -99,6 +100,7 @@ static weft_status start_layers(struct weft_worker *worker) {
     status = weft_boot_agree(status);
     if (status == WEFT_OK) {
         weft_worker_enter(worker);
+        weft_collectives_locate(worker, weft_runtime.locality);
         /* Other ranks may have left weft_init by now, so there is no way back. */
         if (weft_endpoints_connect_early(worker) != WEFT_OK ||
             weft_teams_connect(worker) != WEFT_OK)

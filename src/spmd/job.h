@@ -3,6 +3,7 @@
 #define WEFT_SPMD_JOB_H
 
 #include "boot/card.h"
+#include "collective/node/hierarchy.h"
 #include "dispatch/worker.h"
 #include "weft/job.h"
 
@@ -15,6 +16,7 @@ struct weft_runtime {
     int node_count;
     int local_rank;
     int local_size;
+    struct weft_locality locality;
     int *node_of;
     struct weft_card *cards; /* only during start-up */
     struct weft_worker *worker;

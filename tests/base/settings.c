@@ -34,7 +34,8 @@ static void every_row_is_well_formed(void **state) {
         for (size_t j = 0; j < i; j++)
             assert_ptr_not_equal(weft_setting_table[j].field, setting->field);
         agreed += setting->must_agree;
-        if (setting->must_agree) assert_true(setting->kind <= WEFT_SETTING_CHOICE);
+        if (setting->must_agree)
+            assert_true(setting->kind <= WEFT_SETTING_CHOICE || setting->kind == WEFT_SETTING_TEXT);
     }
     struct weft_settings_digest digest;
     assert_true(agreed <= COUNT_OF(digest.values));
@@ -134,6 +135,9 @@ static void only_some_settings_must_agree(void **state) {
     assert_contains(weft_error_detail(), "32 on rank 0 and 4 on rank 5");
     assert_int_equal(compare_with_defaults("WEFT_SHM_DIRECT=0"), WEFT_ERR_MISMATCH);
     assert_contains(weft_error_detail(), "yes on rank 0 and no on rank 5");
+    assert_int_equal(compare_with_defaults("WEFT_COLLECTIVE_ALGORITHMS=scan_chain"),
+                     WEFT_ERR_MISMATCH);
+    assert_contains(weft_error_detail(), "differs on ranks 0 and 5");
 }
 
 int main(void) {

@@ -115,6 +115,25 @@ static void a_rank_has_the_numa_node_of_its_cores(void **state) {
     assert_int_equal(place(with_far_memory, "1-2", NULL), 2);
 }
 
+static int cache_of(const char *synthetic, const char *cores) {
+    hwloc_topology_t topology = load(synthetic);
+    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+    assert_int_equal(hwloc_bitmap_list_sscanf(cpus, cores), 0);
+    int cache = weft_cache_in(topology, cpus);
+    hwloc_bitmap_free(cpus);
+    hwloc_topology_destroy(topology);
+    return cache;
+}
+
+static void a_rank_has_the_last_cache_of_its_cores(void **state) {
+    (void)state;
+    const char *four_caches = "package:2 l3:2 l2:4 core:1 pu:1";
+    assert_int_equal(cache_of(four_caches, "6"), 4);
+    assert_int_equal(cache_of(four_caches, "13-15"), 12);
+    assert_int_equal(cache_of(four_caches, "3-4"), -1);
+    assert_int_equal(cache_of("package:2 core:2 pu:1", "1"), -1);
+}
+
 static void the_adapter_on_a_ranks_package_is_nearest(void **state) {
     (void)state;
     assert_true(place(NULL, "0", "mlx5_0") < place(NULL, "0", "mlx5_1"));
@@ -161,6 +180,7 @@ int main(void) {
                                        cmocka_unit_test(nodes_are_numbered_by_their_lowest_rank),
                                        cmocka_unit_test(cards_tell_hosts_and_machines_apart),
                                        cmocka_unit_test(a_rank_has_the_numa_node_of_its_cores),
+                                       cmocka_unit_test(a_rank_has_the_last_cache_of_its_cores),
                                        cmocka_unit_test(the_adapter_on_a_ranks_package_is_nearest),
                                        cmocka_unit_test(this_process_is_placed_by_its_binding)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -37,6 +37,26 @@ static void compare_array(weft_type type, weft_op op, size_t count, size_t shift
             assert_int_equal(target[shift + at], GUARD);
 }
 
+/* A result apart from both operands, or over the right one, is the same as over the left. */
+static void compare_places(weft_type type, weft_op op) {
+    enum { COUNT = 37, BYTES = COUNT * WEFT_WIDEST_ELEMENT };
+    char left[BYTES + WEFT_WIDEST_ELEMENT], right[sizeof left], apart[sizeof left];
+    size_t width = weft_types[type].width;
+    uint64_t seed = 5;
+    for (size_t i = 0; i < COUNT; i++) {
+        reference_random(type, &seed, left + i * width);
+        reference_random(type, &seed, right + i * width);
+    }
+    char over_right[sizeof left];
+    memcpy(over_right, right, sizeof right);
+    weft_kernels[type][op](apart, left, right, COUNT);
+    weft_kernels[type][op](over_right, left, over_right, COUNT);
+    weft_kernels[type][op](left, left, right, COUNT);
+    for (size_t at = 0; at < COUNT * width; at += width)
+        assert_true(reference_equal(type, apart + at, left + at) &&
+                    reference_equal(type, over_right + at, left + at));
+}
+
 static void compare_kernel(weft_type type, weft_op op) {
     static const size_t counts[] = {0, 1, 2, 7, 64, LONGEST};
     if (!reference_fits(type, op)) {
@@ -46,6 +66,7 @@ static void compare_kernel(weft_type type, weft_op op) {
     }
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
         for (size_t shift = 0; shift < 2; shift++) compare_array(type, op, counts[i], shift);
+    if (op != WEFT_NO_OP) compare_places(type, op);
 }
 
 static void every_kernel_matches_the_reference(void **state) {
@@ -56,6 +77,14 @@ static void every_kernel_matches_the_reference(void **state) {
         for (int type = 0; type < TYPES; type++)
             for (int op = 0; op < OPS; op++) compare_kernel((weft_type)type, (weft_op)op);
     }
+}
+
+static void overlapping_arrays_are_reduced_in_order(void **state) {
+    (void)state;
+    int32_t sums[100];
+    for (int i = 0; i < 100; i++) sums[i] = 1;
+    assert_ok(weft_reduce_local(sums, sums + 1, 99, WEFT_INT32, WEFT_SUM));
+    for (int i = 0; i < 100; i++) assert_int_equal(sums[i], i + 1);
 }
 
 static weft_kernel sum_with(int level) {
@@ -116,6 +145,7 @@ static void blocks_of_every_size_are_copied(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kernel_matches_the_reference),
+        cmocka_unit_test(overlapping_arrays_are_reduced_in_order),
         cmocka_unit_test(the_setting_limits_the_instruction_set),
         cmocka_unit_test(integers_wrap_and_an_array_may_be_its_own_source),
         cmocka_unit_test(bad_arguments_are_named),

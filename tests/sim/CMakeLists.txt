@@ -8,7 +8,7 @@ weft_sources_of(layers ${weft_core_folders})
 # library's own objects serve.
 list(FILTER layers EXCLUDE REGEX "/(clock|progress_thread|kernels_[a-z0-9]*)\\.c$")
 set(makers ${layers})
-list(FILTER makers INCLUDE REGEX "/src/(rma/[a-z_/]*|group/[a-z_]*|team/create|collective/node_barrier)\\.c$")
+list(FILTER makers INCLUDE REGEX "/src/(rma/[a-z_/]*|group/[a-z_]*|team/create|collective/node/(pool|hierarchy))\\.c$")
 set_source_files_properties(${makers} PROPERTIES
   COMPILE_DEFINITIONS "malloc=failing_malloc;calloc=failing_calloc"
   COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/preempt.h")

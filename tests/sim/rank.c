@@ -37,6 +37,7 @@ static void adopt_settings(const struct weft_settings *drawn) {
     weft_settings.fragment_memory = drawn->fragment_memory;
     weft_settings.lock_queue_entries = drawn->lock_queue_entries;
     weft_settings.lock_queue_memory = drawn->lock_queue_memory;
+    weft_settings.collective_buffer = 4096; /* the simulator clears each segment */
     weft_settings.lock_gate = drawn->lock_gate;
     weft_settings.lock_gate_timeout = drawn->lock_gate_timeout;
     /* A gate that times out is meant to open, and its warnings would flood the output. */

@@ -27,11 +27,11 @@ void weft_ensure_progress(struct weft_worker *worker) { (void)worker; }
 bool weft_hand_over_network(struct weft_worker *worker) { return worker->network != NULL; }
 
 /* Loses its core between the load and the store, which only the stripes make harmless. */
-static void interrupted_sum(void *target, const void *source, size_t count) {
+static void interrupted_sum(void *result, const void *left, const void *right, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        int64_t sum = ((int64_t *)target)[i] + ((const int64_t *)source)[i];
+        int64_t sum = ((const int64_t *)left)[i] + ((const int64_t *)right)[i];
         if (sim_random(16) == 0) sim_pass(1000);
-        ((int64_t *)target)[i] = sum;
+        ((int64_t *)result)[i] = sum;
     }
 }
 

@@ -18,21 +18,11 @@ struct weft_traffic {
     struct weft_contest contests[2][2];
 };
 
-/* A predefined reduction. */
-struct weft_operator {
-    weft_kernel kernel;
-    size_t unit;
-};
-
 void weft_copy_from_post(void *to, const void *from, size_t bytes);
 void weft_copy_to_post(struct weft_traffic *traffic, void *to, const void *from, size_t bytes);
 
-/* to = left op right, where `to` is one of the two or apart from both. */
-void weft_operate_on(struct weft_operator op, char *to, const char *left, const char *right,
-                     size_t bytes);
-
-/* The same into a post that is neither operand. */
-void weft_operate_to_post(struct weft_traffic *traffic, struct weft_operator op, char *to,
+/* to = left op right, for elements of `unit` bytes, into a post that is neither operand. */
+void weft_combine_to_post(struct weft_traffic *traffic, weft_kernel kernel, size_t unit, char *to,
                           const char *left, const char *right, size_t bytes);
 
 #endif

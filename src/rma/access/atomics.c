@@ -49,7 +49,7 @@ void weft_update(struct weft_updater *updater, uint64_t offset, size_t bytes, we
         piece = count * width;
         char *memory = hold_range(updater, offset + done, piece);
         if (result) weft_copy(result + done, memory, piece);
-        if (op != WEFT_NO_OP) weft_kernels[type][op](memory, source + done, count);
+        if (op != WEFT_NO_OP) weft_kernels[type][op](memory, memory, source + done, count);
     }
 }
 

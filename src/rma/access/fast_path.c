@@ -167,7 +167,8 @@ __attribute__((always_inline)) static inline weft_status run_update(struct updat
         weft_stripe_lock(stripe);
         if (update.result) weft_copy(update.result, memory + place.offset, bytes);
         if (source)
-            weft_kernels[update.type][update.op](memory + place.offset, source, update.count);
+            weft_kernels[update.type][update.op](memory + place.offset, memory + place.offset,
+                                                 source, update.count);
         weft_stripe_unlock(stripe);
         return WEFT_OK;
     }

@@ -73,8 +73,10 @@ static void apply_listed(struct weft_applier *applier, struct weft_op_header hea
         /* Starts all the cache misses at once; the calls below would take them one by one. */
         for (const uint64_t *next = body; next < end; next += step)
             __builtin_prefetch(weft_at(base, (int64_t)*next));
-        for (; body < end; body += step)
-            kernel(weft_at(base, (int64_t)body[0]), body + 1, elements);
+        for (; body < end; body += step) {
+            char *memory = weft_at(base, (int64_t)body[0]);
+            kernel(memory, memory, body + 1, elements);
+        }
     } else {
         for (; body < end; body += step)
             weft_apply_block(applier, header, body[0], (const char *)(body + 1));
