@@ -1,4 +1,5 @@
 weft_unit_test(collective_plans plans.c machine.c trial.c)
+weft_unit_test(collective_hierarchy hierarchy.c)
 weft_unit_test(collective_costs costs.c machine.c trial.c)
 
 include(Forms.cmake OPTIONAL)
@@ -10,6 +11,17 @@ weft_rank_test(collective.alone PROGRAM collectives RANKS 1 IN node)
 weft_rank_test(collective.never_eager PROGRAM collectives RANKS 5 IN node
                ENV WEFT_UNMATCHED_MEMORY=0 WEFT_EAGER_THRESHOLD=0
                ARGS barriers broadcasts allgathers allreduces split_forms)
+
+weft_rank_test(collective.levels PROGRAM collectives RANKS 11 IN node)
+
+weft_rank_program(collective_disagreements disagreements.c)
+weft_rank_test(collective.disagreements PROGRAM collective_disagreements RANKS 5)
+
+weft_rank_program(collective_overlap overlap.c)
+weft_rank_test(collective.overlap PROGRAM collective_overlap RANKS 3 LABELS threads)
+
+weft_rank_program(collective_bits bits.c)
+weft_test(collective.settings COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/settings.sh)
 
 weft_rank_program(collective_growth growth.c)
 weft_rank_test(collective.growth PROGRAM collective_growth RANKS 24 IN node queues)
