@@ -70,12 +70,12 @@ static bool program_polled(const struct weft_worker *worker, uint64_t *seen) {
     return *seen != before;
 }
 
-/* Polls for the next step of a transfer under way, and returns whether that came. A thread that
+/* Polls for the next step of a transfer or task, and returns whether that came. A thread that
  * has just given its core back to a computing program may not get it again until the scheduler's
  * next tick. */
-static bool stay_for_transfer(struct weft_worker *worker) {
-    if (worker->oversubscribed || worker->waits.waiters > 0 || !weft_transports_are_busy(worker))
-        return false;
+static bool stay_for_next_step(struct weft_worker *worker) {
+    bool is_under_way = worker->tasks.library.tasks.first || weft_transports_are_busy(worker);
+    if (!is_under_way || worker->oversubscribed || worker->waits.waiters > 0) return false;
     uint64_t end = weft_clock_ns() + weft_min(weft_settings.spin_time, LONGEST_STAY_NS);
     while (!weft_worker_is_wanted(worker) && weft_clock_ns() < end)
         if (weft_poll_in_background(worker)) return true;
@@ -84,7 +84,7 @@ static bool stay_for_transfer(struct weft_worker *worker) {
 
 static bool poll_until_idle(struct weft_worker *worker) {
     for (int round = 0; round < POLLS_PER_TURN; round++) {
-        if (!weft_poll_in_background(worker) && (round == 0 || !stay_for_transfer(worker)))
+        if (!weft_poll_in_background(worker) && (round == 0 || !stay_for_next_step(worker)))
             return true;
         if (weft_worker_is_wanted(worker)) break;
     }

@@ -163,6 +163,31 @@ static void a_thread_that_stays_for_a_transfer_renews_the_alarm(void **state) {
     assert_true(worker.progress_threads.alarm.budget > 0);
 }
 
+static atomic_uint steps;
+
+/* Its second step is possible only some polls after its first. */
+static bool take_step(struct weft_task *task) {
+    if (++steps == 5) weft_task_remove(&worker, task);
+    return steps == 1;
+}
+
+static void a_thread_stays_for_the_next_step_of_a_task(void **state) {
+    (void)state;
+    static struct weft_task task = {.run = take_step};
+    start_with_parked_threads();
+    leave_until_watched();
+    weft_worker_enter(&worker);
+    weft_task_add(&worker, &task);
+    /* A turn that does not stay makes two polls. On a loaded machine a stay may run out. */
+    while (steps < 5) {
+        steps = 0;
+        weft_worker_leave(&worker);
+        stage.is_woken = true;
+        for (int naps = 0; naps < 1000 && steps < 5; naps++) nap();
+        weft_worker_enter(&worker);
+    }
+}
+
 static void a_wait_for_the_network_takes_it_back(void **state) {
     (void)state;
     start_with_parked_threads();
@@ -224,6 +249,7 @@ int main(void) {
         cmocka_unit_test_teardown(the_network_is_watched_once_the_program_has_left, stop),
         cmocka_unit_test_teardown(a_program_that_polls_stops_paying_for_the_alarm, stop),
         cmocka_unit_test_teardown(a_thread_that_stays_for_a_transfer_renews_the_alarm, stop),
+        cmocka_unit_test_teardown(a_thread_stays_for_the_next_step_of_a_task, stop),
         cmocka_unit_test_teardown(a_wait_for_the_network_takes_it_back, stop),
         cmocka_unit_test_teardown(a_crowded_rank_seldom_reads_a_network_that_it_does_not_use, stop),
         cmocka_unit_test_teardown(a_wait_unparks_its_peers_at_each_stall, stop),
