@@ -53,9 +53,10 @@ static weft_status check_lock(const weft_window *window, int rank, weft_lock_mod
     return weft_window_fail(WEFT_ERR_EPOCH, call, window, "rank %d is already locked", rank);
 }
 
-weft_status weft_lock(weft_window *window, int rank, weft_lock_mode mode, unsigned flags) {
-    weft_status status = weft_window_begin_on("weft_lock", window, rank);
-    if (status != WEFT_OK) return status;
+/* Ends the call. */
+__attribute__((noinline)) static weft_status lock(weft_window *window, int rank,
+                                                  weft_lock_mode mode, unsigned flags) {
+    weft_status status = WEFT_OK;
     if (weft_locks_are_deferred(window)) status = weft_lock_confirm_deferred(window->worker, NULL);
     if (status == WEFT_OK) status = check_lock(window, rank, mode, flags);
     if (status != WEFT_OK) return weft_call_end(status);
@@ -74,6 +75,35 @@ weft_status weft_lock(weft_window *window, int rank, weft_lock_mode mode, unsign
         if (flags & WEFT_LOCK_NOW) status = weft_channel_await_open(target->channel);
     }
     return weft_call_end(status);
+}
+
+/* The commonest case by far: the window's only lock, on a neighbour. Ends the call. */
+__attribute__((always_inline)) static inline weft_status lock_neighbour(weft_window *window,
+                                                                        int rank, bool exclusive) {
+    struct weft_target *target = &window->targets[rank];
+    weft_set_access(window, WEFT_ACCESS_LOCK);
+    window->touched[0] = rank;
+    window->touched_count = target->place = 1;
+    target->hold = exclusive ? WEFT_HOLD_EXCLUSIVE : WEFT_HOLD_SHARED;
+    weft_status status = weft_mapped_lock(window, target, exclusive);
+    if (status == WEFT_OK) {
+        weft_epoch_open_memory(target);
+    } else {
+        weft_epoch_remove(window, target);
+        if (window->touched_count == 0) weft_set_access(window, WEFT_ACCESS_NONE);
+    }
+    return weft_call_end(status);
+}
+
+weft_status weft_lock(weft_window *window, int rank, weft_lock_mode mode, unsigned flags) {
+    weft_status status = weft_window_begin_on("weft_lock", window, rank);
+    if (status != WEFT_OK) return status;
+    if (flags == 0 && weft_access_of(window) == WEFT_ACCESS_NONE && window->targets[rank].guard &&
+        !weft_locks_are_deferred(window)) {
+        if (mode == WEFT_LOCK_EXCLUSIVE) return lock_neighbour(window, rank, true);
+        if (mode == WEFT_LOCK_SHARED) return lock_neighbour(window, rank, false);
+    }
+    return lock(window, rank, mode, flags);
 }
 
 /* Sends what ends the epoch on a target. The channel has then reached its end when all that it has
@@ -155,12 +185,38 @@ __attribute__((noinline)) static weft_status confirm_and_unlock(const char *call
     return weft_outcome_status(&outcome);
 }
 
+__attribute__((noinline)) static weft_status unlock_any(const char *call, weft_window *window,
+                                                        int rank) {
+    return weft_locks_are_deferred(window) ? confirm_and_unlock(call, window, rank)
+                                           : unlock(call, window, rank);
+}
+
+/* Whether this is the window's only lock, and its epoch has been loads and stores. */
+static inline bool is_lone_and_mapped(weft_window *window, struct weft_target *target) {
+    return weft_open_memory(target) && weft_access_of(window) == WEFT_ACCESS_LOCK &&
+           window->touched_count == 1 && !target->channel && target->hold != WEFT_HOLD_NOTHING &&
+           weft_settings.helper && !weft_locks_are_deferred(window);
+}
+
+static inline void unlock_neighbour(weft_window *window, struct weft_target *target) {
+    bool exclusive = target->hold == WEFT_HOLD_EXCLUSIVE;
+    window->touched_count = target->place = 0;
+    target->hold = WEFT_HOLD_NOTHING;
+    /* Relaxed, as in weft_epoch_remove. */
+    atomic_store_explicit(&target->open, NULL, memory_order_relaxed);
+    weft_set_access(window, WEFT_ACCESS_NONE);
+    weft_mapped_unlock(window, target, exclusive);
+}
+
 weft_status weft_unlock(weft_window *window, int rank) {
     const char *call = "weft_unlock";
     weft_status status = weft_window_begin_on(call, window, rank);
     if (status != WEFT_OK) return status;
-    status = weft_locks_are_deferred(window) ? confirm_and_unlock(call, window, rank)
-                                             : unlock(call, window, rank);
+    if (is_lone_and_mapped(window, &window->targets[rank])) {
+        unlock_neighbour(window, &window->targets[rank]);
+    } else {
+        status = unlock_any(call, window, rank);
+    }
     weft_call_end(status);
     if (status == WEFT_OK) weft_poll_now_and_then();
     return status;
