@@ -13,7 +13,8 @@ set_source_files_properties(${makers} PROPERTIES
   COMPILE_DEFINITIONS "malloc=failing_malloc;calloc=failing_calloc"
   COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/preempt.h")
 
-add_library(sim_rank SHARED ${layers} ${PROJECT_SOURCE_DIR}/src/spmd/layers.c rank.c seams.c steps.c order.c phases.c)
+add_library(sim_rank SHARED ${layers} ${PROJECT_SOURCE_DIR}/src/spmd/layers.c
+  ${PROJECT_SOURCE_DIR}/src/spmd/quiesce.c rank.c seams.c steps.c order.c phases.c)
 set(kernels "$<FILTER:$<TARGET_OBJECTS:weft_objects>,INCLUDE,/kernels_[a-z0-9]*\\.c>")
 target_link_libraries(sim_rank PRIVATE weft_private ${kernels} m)
 add_dependencies(sim_rank weft_objects)

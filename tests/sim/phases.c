@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { PHASES = 5, REQUEST_HANDLER = 0, HELPER_HANDLER = 1, REPLY_HANDLER = 2 };
+enum { PHASES = 5, REQUEST_HANDLER = 0, HELPER_HANDLER = 1, REPLY_HANDLER = 2, RELAY_HANDLER = 3 };
 enum { LONGEST_PAYLOAD = 20000 };
 
 static long barriers;
@@ -13,6 +13,8 @@ static uint64_t signals;
 static uint64_t sent;
 static uint64_t handled;
 static uint64_t replies;
+
+static uint64_t quiescences;
 
 static int next_rank(void) { return (program.rank + 1) % program.size; }
 static int previous_rank(void) { return (program.rank + program.size - 1) % program.size; }
@@ -142,7 +144,26 @@ static void on_reply(const weft_am *message, void *context) {
     check_payload(message);
 }
 
+static int any_rank(void) { return (int)sim_random((uint64_t)program.size); }
+
+/* Splits the hops that are left between a forwarded request and a reply, or another request. */
+static void on_relay(const weft_am *message, void *context) {
+    (void)context;
+    REQUIRE(message->arguments[1] == quiescences);
+    sim_world()->hops_left--;
+    uint64_t left = message->arguments[0] - 1, some = sim_random(left + 1);
+    uint64_t first[] = {some, quiescences}, second[] = {left - some, quiescences};
+    if (first[0] > 0)
+        OK(weft_am_forward(message, any_rank(), RELAY_HANDLER, first, 2, message->payload,
+                           message->payload_size));
+    if (second[0] > 0 && message->is_reply)
+        OK(weft_am_forward(message, any_rank(), RELAY_HANDLER, second, 2, NULL, 0));
+    if (second[0] > 0 && !message->is_reply)
+        OK(weft_am_reply(message, RELAY_HANDLER, second, 2, NULL, 0));
+}
+
 void register_handlers(void) {
+    OK(weft_am_register(RELAY_HANDLER, on_relay, NULL, 0));
     OK(weft_am_register(REQUEST_HANDLER, on_request, NULL, 0));
     OK(weft_am_register(HELPER_HANDLER, on_request, NULL, WEFT_AM_ANY_THREAD));
     OK(weft_am_register(REPLY_HANDLER, on_reply, NULL, 0));
@@ -172,6 +193,22 @@ static void message_phase(void) {
     REQUIRE(memcmp(seen, text, bytes) == 0);
 }
 
+/* The handler checks that no message runs in another round than its own. */
+static void relay_phase(void) {
+    static const char payload[LONGEST_PAYLOAD];
+    for (int round = 0; round < 2; round++, quiescences++) {
+        uint64_t arguments[] = {sim_random(20), quiescences};
+        sim_world()->hops_left += (long)arguments[0];
+        compute(sim_random(20000));
+        if (arguments[0] > 0)
+            OK(weft_am_send(any_rank(), RELAY_HANDLER, arguments, 2, payload,
+                            sim_random(4) == 0 ? sizeof payload : 0));
+        OK(weft_am_quiesce());
+    }
+    REQUIRE(sim_world()->hops_left == 0);
+    REQUIRE(sim_world()->messages_handled == sim_world()->messages_sent);
+}
+
 static void run_phase(uint64_t choice) {
     int window = (int)(choice / 8 % SIM_WINDOWS);
     switch (choice % 8) {
@@ -188,6 +225,7 @@ static void run_phase(uint64_t choice) {
         break;
     case 3:
         message_phase();
+        relay_phase();
         break;
     default:
         for (uint64_t left = 1 + sim_random(4); left > 0; left--) passive_step(window == 0);

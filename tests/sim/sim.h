@@ -34,7 +34,8 @@ struct sim_world {
     bool orders_transfers;
     unsigned refusal_odds; /* one send or direct transfer in so many is refused; 0 for none */
     struct sim_part *parts[SIM_WINDOWS];
-    long arrivals; /* at barriers */
+    long arrivals;  /* at barriers */
+    long hops_left; /* of relays */
     long messages_sent;
     long messages_handled;
 };
