@@ -26,6 +26,7 @@ struct weft_fragment_pool {
     /* The latest freed come first. Few capacities are in use at a time, so the search is short. */
     struct weft_list spares;
     size_t spare_count;
+    char *pulled_piece; /* see access/pull.c; null until the first */
 };
 
 struct weft_rma {

@@ -28,6 +28,14 @@ weft_rank_test(rma.fences.no_helper PROGRAM rma IN fabric mixed ARGS ${fences}
 rma_program(rma_traffic traffic.c)
 weft_rank_test(rma.traffic PROGRAM rma_traffic IN fabric ENV WEFT_HELPER_DELAY=1h)
 
+# Ranks that share a core make no trials of the ways to move a large block.
+include(ProcessorCount)
+ProcessorCount(cores)
+if(cores GREATER 1)
+  rma_program(rma_neighbours neighbours.c)
+  weft_rank_test(rma.neighbours PROGRAM rma_neighbours RANKS 2 IN node ENV WEFT_SPIN_TIME=1h)
+endif()
+
 rma_program(rma_lock_queue lock_queue.c)
 weft_rank_test(rma.lock_queue PROGRAM rma_lock_queue IN queues fabric mixed
   ENV WEFT_LOCK_QUEUE_ENTRIES=1 WEFT_LOCK_QUEUE_MEMORY=512)

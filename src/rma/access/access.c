@@ -1,6 +1,7 @@
 /* Choosing an access method, and starting and stopping access. */
 #include "base/settings.h"
 #include "rma/access/methods.h"
+#include "rma/access/pull.h"
 
 #include <stdlib.h>
 
@@ -35,6 +36,7 @@ void weft_access_start(struct weft_worker *worker) {
     weft_record_register(
         worker, WEFT_KIND_REFUSAL,
         (struct weft_record_kind){WEFT_LANE_WINDOW_REPLY, true, weft_refusal_received});
+    weft_pulls_start(worker);
 }
 
 void weft_access_lose(weft_window *window, const struct weft_endpoint *endpoint) {

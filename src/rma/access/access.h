@@ -56,8 +56,8 @@ struct weft_method {
     weft_status (*drain)(struct weft_channel *channel);
     bool (*may_send)(struct weft_channel *channel, const struct weft_fragment *fragment);
 
-    /* Null, or told of each fragment that leaves without asking for an answer. */
-    void (*note_unanswered)(struct weft_channel *channel, const struct weft_fragment *fragment);
+    /* Its channels begin with a weft_ordered_channel, which hears of unanswered fragments. */
+    bool is_ordered;
 };
 
 /* access.c */

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "data/kernels.h"
 #include "rma/access/access.h"
+#include "rma/access/order.h"
 
 #include <stdlib.h>
 
@@ -24,12 +25,11 @@ static bool may_send(struct weft_channel *channel) {
             channel->method->may_send(channel, weft_fragment_of(channel->waiting.first)));
 }
 
-static struct weft_fragment_header header_for(const struct weft_channel *channel,
-                                              const struct weft_fragment *fragment) {
+static struct weft_fragment_header header_for(const struct weft_channel *channel, uint32_t flags) {
     struct weft_fragment_header header = {
         .window = channel->target->window,
         .origin_window = channel->window->number,
-        .flags = fragment->flags | channel->window->fences.parity,
+        .flags = flags | channel->window->fences.parity,
         .origin = (uint32_t)channel->window->rank,
     };
     if (weft_remote_lock_is_unasked(&channel->lock)) {
@@ -44,7 +44,7 @@ static bool send_first(struct weft_channel *channel) {
     assert(fragment->sequence > channel->answered);
     assert(!(fragment->flags & (WEFT_FLAG_UNLOCK | WEFT_FLAG_COMPLETE | WEFT_FLAG_FENCE)) ||
            channel->transfers == 0 || channel->endpoint->loss);
-    struct weft_fragment_header header = header_for(channel, fragment);
+    struct weft_fragment_header header = header_for(channel, fragment->flags);
     size_t size = weft_fragment_size(fragment);
     char *record = weft_record_reserve(channel->endpoint, WEFT_KIND_FRAGMENT, sizeof header + size);
     if (!record) return false;
@@ -59,9 +59,35 @@ static bool send_first(struct weft_channel *channel) {
         weft_list_append(&channel->in_flight, &fragment->link);
         channel->in_flight_count++;
     } else {
-        if (channel->method->note_unanswered) channel->method->note_unanswered(channel, fragment);
+        if (channel->method->is_ordered) weft_order_note_unanswered(channel, fragment);
         weft_fragment_free(weft_channel_pool(channel), fragment);
     }
+    return true;
+}
+
+bool weft_channel_send_block(struct weft_channel *channel, struct weft_op_header kind,
+                             uint64_t offset, const void *source) {
+    assert(kind.block % 8 == 0 && kind.count == 1 && !kind.strided && !channel->open);
+    if (channel->waiting.first || channel->transfers > 0 || channel->common_flags ||
+        !weft_channel_is_open(channel))
+        return false;
+    struct {
+        struct weft_fragment_header header;
+        struct weft_op_header kind;
+        uint64_t offset;
+    } start = {header_for(channel, 0), kind, offset};
+    char *record =
+        weft_record_reserve(channel->endpoint, WEFT_KIND_FRAGMENT, sizeof start + kind.block);
+    if (!record) return false;
+    memcpy(record, &start, sizeof start);
+    memcpy(record + sizeof start, source, kind.block);
+    weft_record_commit(channel->endpoint);
+    weft_count(WEFT_COUNT_FRAGMENTS, 1);
+    weft_count(WEFT_COUNT_FRAGMENT_OPERATIONS, 1);
+    channel->opened++;
+    weft_channel_note_work(channel);
+    if (channel->method->is_ordered)
+        weft_order_note_written(channel, (struct weft_region){offset, offset + kind.block});
     return true;
 }
 

@@ -15,6 +15,15 @@ struct weft_refusals {
     struct weft_region first; /* the memory that was not attached */
 };
 
+/* See pull.h. */
+struct weft_pull {
+    size_t bytes; /* asked for, and then applied */
+    bool is_answered;
+};
+
+/* Of a start epoch; see epoch/handshake.h. */
+enum weft_handshake { WEFT_HANDSHAKE_NONE, WEFT_HANDSHAKE_UNDECIDED, WEFT_HANDSHAKE_TAKEN };
+
 /* A fragment is open while operations join it. Once closed it waits for its turn to be sent, and
  * then is in flight until its answer comes, or is freed at once if it wants none. */
 struct weft_channel {
@@ -44,9 +53,11 @@ struct weft_channel {
     struct weft_task closer; /* closes the open fragment when it has waited long enough */
 
     struct weft_remote_lock lock;
+    struct weft_pull *pull; /* that a thread waits for, or null */
 
     unsigned unused_posts;
     bool needs_post;
+    enum weft_handshake handshake;
 
     /* Requests that finish with an answer, and those that finish when their fragment has left. */
     struct weft_list answer_requests;
@@ -89,6 +100,11 @@ void weft_channel_close(struct weft_channel *channel);
 
 /* The same with flags added, making an empty fragment if none is open. Never waits. */
 void weft_channel_close_with(struct weft_channel *channel, uint32_t flags);
+
+/* With no fragment open: sends a put or an accumulate of one block as a fragment, straight from its
+ * source. False if that cannot leave at once. */
+bool weft_channel_send_block(struct weft_channel *channel, struct weft_op_header kind,
+                             uint64_t offset, const void *source);
 
 /* Sends the closed fragments that may leave now. */
 void weft_channel_send_waiting(struct weft_channel *channel);

@@ -54,6 +54,8 @@ void weft_fragments_stop(struct weft_fragment_pool *pool) {
     for (struct weft_link *link; (link = weft_list_pop(&pool->spares));)
         free(weft_fragment_of(link));
     pool->spare_count = 0;
+    free(pool->pulled_piece);
+    pool->pulled_piece = NULL;
 }
 
 struct weft_fragment *weft_fragment_grow(struct weft_fragment_pool *pool, struct weft_fragment *old,

@@ -5,6 +5,7 @@
 #include "rma/access/atomics.h"
 #include "rma/access/methods.h"
 #include "rma/epoch/epoch.h"
+#include "rma/epoch/handshake.h"
 
 enum {
     STAGING_BYTES = 8192,
@@ -113,7 +114,11 @@ static bool is_settled(const struct weft_channel *channel) {
 /* Whether nothing stands in the way of loads and stores any more. If the target is lost, the
  * fragments that are used instead report it. */
 static bool settle(struct weft_channel *channel, size_t bytes) {
-    if (channel->needs_post) weft_poll_incoming(channel->window->worker);
+    if (channel->handshake == WEFT_HANDSHAKE_UNDECIDED) {
+        weft_handshake_decide(channel, bytes);
+    } else if (channel->needs_post) {
+        weft_poll_incoming(channel->window->worker);
+    }
     if (is_settled(channel) || bytes <= LARGEST_EARLY_OPERATION) return is_settled(channel);
     weft_status status = weft_channel_await_open(channel);
     while (status == WEFT_OK && channel->answered != channel->opened)

@@ -280,5 +280,5 @@ const struct weft_method weft_rdma_method = {
     .start_drain = start_drain,
     .drain = drain,
     .may_send = may_send,
-    .note_unanswered = weft_order_note_unanswered,
+    .is_ordered = true,
 };

@@ -4,10 +4,25 @@
 #include "base/settings.h"
 #include "rma/access/methods.h"
 #include "rma/access/order.h"
+#include "rma/access/pull.h"
+
+/* From this size on, the faster way to a polling target is found by timing both. Which that is
+ * depends on the kernel, and on whether the two cores share a cache, which can change. */
+enum { SMALLEST_TIMED_BLOCK = 256 << 10 };
+
+/* Every so many blocks, each way gets two. The first only brings the data into its caches. */
+enum { BLOCKS_PER_TRIAL = 4, BLOCKS_BETWEEN_TRIALS = 192 };
+
+struct choice {
+    bool prefers_kernel;
+    unsigned blocks; /* since the last trial began */
+    double other_ns_per_byte;
+};
 
 struct copy_channel {
     struct weft_ordered_channel ordered;
-    uint64_t last_copy; /* when it ended */
+    uint64_t last_copy;                              /* when it ended */
+    struct choice choices[WEFT_CODE_ACCUMULATE + 1]; /* by the operation's code */
 };
 
 struct copy {
@@ -20,7 +35,7 @@ static struct copy_channel *copy_channel_of(struct weft_channel *channel) {
 }
 
 /* A polling target answers sooner than the kernel copies, and with a core at each end of the queue,
- * faster too. One that has gone to sleep is woken if more copies seem to be coming. */
+ * often faster too. One that has gone to sleep is woken if more copies seem to be coming. */
 static bool target_is_polling(struct weft_channel *channel) {
     const struct weft_worker *worker = channel->window->worker;
     int peer = channel->target->peer;
@@ -35,16 +50,53 @@ static void note_status(struct weft_direct *direct, weft_status status) {
     WEFT_CONTAINER(direct, struct copy, direct)->status = status;
 }
 
+bool weft_copy_directly(struct weft_endpoint *endpoint, struct weft_direct direct) {
+    struct copy copy = {direct, WEFT_ERR_PENDING};
+    copy.direct.done = note_status;
+    if (!weft_endpoint_transfer(endpoint, &copy.direct)) return false;
+    assert(copy.status != WEFT_ERR_PENDING);
+    return copy.status == WEFT_OK;
+}
+
 /* If this fails because the target is lost, the fragments that are tried next report it. */
 static bool try_copy(struct weft_channel *channel, const struct weft_block *block) {
-    struct copy copy = {weft_direct_for(channel, block), WEFT_ERR_PENDING};
-    copy.direct.done = note_status;
-    if (!weft_endpoint_transfer(channel->endpoint, &copy.direct)) return false;
-    assert(copy.status != WEFT_ERR_PENDING);
+    if (!weft_copy_directly(channel->endpoint, weft_direct_for(channel, block))) return false;
     copy_channel_of(channel)->last_copy = weft_clock_ns();
-    if (copy.status != WEFT_OK) return false;
     if (block->is_put) weft_wake_watchers(channel->window, channel->rank);
     return true;
+}
+
+static weft_status move_block(const struct weft_operation *operation,
+                              const struct weft_block *block, bool by_kernel) {
+    struct weft_channel *channel = weft_channel_of(operation);
+    if (!by_kernel) return weft_fragments_issue(operation);
+    if (operation->code == WEFT_CODE_ACCUMULATE) return weft_pull(operation);
+    weft_status status =
+        weft_order_await_fragments(channel, weft_block_range(block), block->is_put);
+    if (status != WEFT_OK) return status;
+    if (!try_copy(channel, block)) return weft_fragments_issue(operation);
+    if (operation->request) weft_finish_operation(operation->request, WEFT_OK);
+    return WEFT_OK;
+}
+
+/* A trial waits for each block to be complete, so that its time is its own. */
+static weft_status move_by_choice(const struct weft_operation *operation,
+                                  const struct weft_block *block) {
+    struct weft_channel *channel = weft_channel_of(operation);
+    struct choice *choice = &copy_channel_of(channel)->choices[operation->code];
+    unsigned turn = choice->blocks;
+    choice->blocks = (turn + 1) % BLOCKS_BETWEEN_TRIALS;
+    if (turn >= BLOCKS_PER_TRIAL) return move_block(operation, block, choice->prefers_kernel);
+    bool is_other = turn < BLOCKS_PER_TRIAL / 2;
+    uint64_t began = weft_clock_ns();
+    weft_status status = move_block(operation, block, choice->prefers_kernel != is_other);
+    /* The operation is under way, so a loss is left to its request or the next flush. */
+    if (status != WEFT_OK || weft_fragments_flush(channel, false) != WEFT_OK) return status;
+    double ns_per_byte = (double)(weft_clock_ns() - began) / (double)block->bytes;
+    if (is_other) choice->other_ns_per_byte = ns_per_byte;
+    if (turn == BLOCKS_PER_TRIAL - 1 && choice->other_ns_per_byte < ns_per_byte)
+        choice->prefers_kernel = !choice->prefers_kernel;
+    return WEFT_OK;
 }
 
 static weft_status put_or_get(const struct weft_operation *operation) {
@@ -53,13 +105,23 @@ static weft_status put_or_get(const struct weft_operation *operation) {
     if (!weft_is_large_block(channel, operation, &block)) return weft_fragments_issue(operation);
     weft_status status = weft_channel_await_open(channel);
     if (status != WEFT_OK) return status;
-    if (!channel->window->worker->oversubscribed && target_is_polling(channel))
+    if (channel->window->worker->oversubscribed || !target_is_polling(channel))
+        return move_block(operation, &block, true);
+    /* Without progress threads, a trial could wait for a target that has gone to compute. */
+    if (block.bytes < SMALLEST_TIMED_BLOCK || !weft_settings.helper)
         return weft_fragments_issue(operation);
-    status = weft_order_await_fragments(channel, weft_block_range(&block), block.is_put);
-    if (status != WEFT_OK) return status;
-    if (!try_copy(channel, &block)) return weft_fragments_issue(operation);
-    if (operation->request) weft_finish_operation(operation->request, WEFT_OK);
-    return WEFT_OK;
+    return move_by_choice(operation, &block);
+}
+
+static weft_status accumulate(const struct weft_operation *operation) {
+    struct weft_channel *channel = weft_channel_of(operation);
+    struct weft_block block;
+    if (operation->code != WEFT_CODE_ACCUMULATE || operation->bytes < SMALLEST_TIMED_BLOCK ||
+        !weft_is_large_block(channel, operation, &block) || !weft_channel_is_open(channel) ||
+        !weft_settings.helper || channel->window->worker->oversubscribed ||
+        !target_is_polling(channel))
+        return weft_fragments_issue(operation);
+    return move_by_choice(operation, &block);
 }
 
 static weft_status put_signal(const struct weft_operation *put,
@@ -118,9 +180,9 @@ const struct weft_method weft_single_copy_method = {
     .packs_small_operations = true,
     .put = put_or_get,
     .get = put_or_get,
-    .accumulate = weft_fragments_issue,
+    .accumulate = accumulate,
     .put_signal = put_signal,
     .start_flush = start_flush,
     .flush = flush,
-    .note_unanswered = weft_order_note_unanswered,
+    .is_ordered = true,
 };

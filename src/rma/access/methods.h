@@ -35,11 +35,12 @@ static inline struct weft_region weft_block_range(const struct weft_block *block
     return (struct weft_region){block->offset, block->offset + block->bytes};
 }
 
-/* Whether a put or get is one block that is worth a direct transfer. If so, describes it. */
+/* Whether a put, a get or a plain accumulate is one block that is worth a direct transfer. If so,
+ * describes it. */
 static inline bool weft_is_large_block(const struct weft_channel *channel,
                                        const struct weft_operation *operation,
                                        struct weft_block *block) {
-    bool is_put = operation->code == WEFT_CODE_PUT;
+    bool is_put = operation->code != WEFT_CODE_GET;
     const struct weft_side *side = is_put ? &operation->at_source : &operation->at_result;
     if (operation->bytes < weft_endpoint_can(channel->endpoint)->direct_threshold ||
         !side->contiguous || !operation->at_target.contiguous)
@@ -69,6 +70,10 @@ weft_status weft_stream(struct weft_channel *channel, const struct weft_operatio
 
 /* Straight after the group's last weft_stream. */
 void weft_stream_end_group(struct weft_channel *channel, const struct weft_group *group);
+
+/* method_single_copy.c: makes a transfer, which needs no `done`, with a peer whose transport copies
+ * directly. Returns whether it succeeded. */
+bool weft_copy_directly(struct weft_endpoint *endpoint, struct weft_direct direct);
 
 /* method_dynamic.c */
 enum weft_verdict weft_refusal_received(struct weft_endpoint *source, const void *data,

@@ -65,19 +65,29 @@ void weft_footprint_add(struct weft_footprint *footprint, const struct weft_frag
                       range_at(&op, i));
 }
 
-void weft_order_note_unanswered(struct weft_channel *channel,
-                                const struct weft_fragment *fragment) {
+/* The footprint of the unanswered fragments, of which this one is now the latest. */
+static struct weft_footprint *unanswered_through(struct weft_channel *channel, uint64_t sequence) {
     struct weft_ordered_channel *ordered = ordered_of(channel);
     struct weft_footprint *footprint = &ordered->unanswered;
-    if (channel->window->is_unordered) return;
     if (ordered->unanswered_through <= channel->answered)
         footprint->read.count = footprint->written.count = 0;
-    ordered->unanswered_through = fragment->sequence;
-    if (ordered->has_had_transfers || fragment->operations <= FEW_OPERATIONS) {
+    ordered->unanswered_through = sequence;
+    return footprint;
+}
+
+void weft_order_note_unanswered(struct weft_channel *channel,
+                                const struct weft_fragment *fragment) {
+    if (channel->window->is_unordered) return;
+    struct weft_footprint *footprint = unanswered_through(channel, fragment->sequence);
+    if (ordered_of(channel)->has_had_transfers || fragment->operations <= FEW_OPERATIONS) {
         weft_footprint_add(footprint, fragment);
     } else {
         add_range(&footprint->written, (struct weft_region){0, UINT64_MAX});
     }
+}
+
+void weft_order_note_written(struct weft_channel *channel, struct weft_region range) {
+    add_range(&unanswered_through(channel, channel->opened)->written, range);
 }
 
 static bool fragment_conflicts(const struct weft_fragment *fragment, struct weft_region range,

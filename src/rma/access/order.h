@@ -39,8 +39,10 @@ struct weft_ordered_channel {
     bool has_had_transfers;
 };
 
-/* For `note_unanswered` in a method's table. */
+/* For a fragment that leaves without asking for an answer. The second is for the latest one, if it
+ * had no buffer and only writes this range. */
 void weft_order_note_unanswered(struct weft_channel *channel, const struct weft_fragment *fragment);
+void weft_order_note_written(struct weft_channel *channel, struct weft_region range);
 
 /* Waits until the epoch has begun at the target, and the fragments that conflict with a transfer
  * have been applied. That holds until the caller next waits. */

@@ -53,10 +53,35 @@ void weft_stream_end_group(struct weft_channel *channel, const struct weft_group
     add_bracket(channel->open, WEFT_CODE_END, group->number);
 }
 
+/* A piece that would fill a fragment need not be copied into one first. The last piece is, since
+ * a flag may yet join it. */
+static bool send_unbuffered(struct stream *stream) {
+    const struct weft_operation *operation = stream->operation;
+    struct weft_channel *channel = stream->channel;
+    size_t bytes = weft_min(channel->largest_fragment, UINT16_MAX) - WEFT_OPERATION_OVERHEAD;
+    if (operation->bytes - stream->done <= bytes || stream->group || !gives(stream) ||
+        weft_code_fetches(stream->kind.code) || !operation->at_source.contiguous ||
+        !operation->at_target.contiguous)
+        return false;
+    struct weft_op_header kind = stream->kind;
+    kind.block = (uint16_t)(bytes - bytes % (8 * operation->width));
+    kind.count = 1;
+    if (kind.block == 0) return false;
+    weft_channel_close(channel);
+    int64_t done = (int64_t)stream->done;
+    if (!weft_channel_send_block(channel, kind,
+                                 operation->offset + (uint64_t)(operation->at_target.start + done),
+                                 weft_at(operation->source, operation->at_source.start + done)))
+        return false;
+    stream->done += kind.block;
+    return true;
+}
+
 /* Returns false if the target is lost. */
 static bool add_piece(struct stream *stream) {
     const struct weft_operation *operation = stream->operation;
     size_t left = operation->bytes - stream->done;
+    if (left > WEFT_SMALL_FRAGMENT && send_unbuffered(stream)) return true;
     struct weft_fragment *fragment = weft_channel_fragment(
         stream->channel, gives(stream) ? left + (stream->group ? BRACKETS : 0) : 0);
     if (!fragment) return false;
@@ -70,8 +95,10 @@ static bool add_piece(struct stream *stream) {
         add_bracket(fragment, WEFT_CODE_BEGIN, stream->group->number);
         stream->group->begun_in = fragment->sequence;
     }
-    struct weft_run run;
-    weft_cursor_take(&stream->at_target, weft_min(left, room), &run);
+    struct weft_run run = {.offset = operation->at_target.start + (int64_t)stream->done,
+                           .block = weft_min(left, room),
+                           .count = 1};
+    if (!operation->at_target.contiguous) weft_cursor_take(&stream->at_target, run.block, &run);
     size_t bytes = run.block * run.count;
     char *payload = weft_fragment_add_run(fragment, stream->kind,
                                           operation->offset + (uint64_t)run.offset, &run);
@@ -111,7 +138,8 @@ weft_status weft_stream(struct weft_channel *channel, const struct weft_operatio
     stream.done = 0;
     bool scatters = weft_code_fetches(code) && !operation->at_result.contiguous;
     stream.scatter = scatters ? new_scatter(operation) : NULL;
-    weft_side_start(&stream.at_target, operation, &operation->at_target);
+    if (!operation->at_target.contiguous)
+        weft_side_start(&stream.at_target, operation, &operation->at_target);
     if (gives(&stream) && !operation->at_source.contiguous)
         weft_side_start(&stream.at_source, operation, &operation->at_source);
     channel->streams++;

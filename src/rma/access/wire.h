@@ -6,7 +6,14 @@
 #include "dispatch/dispatch.h"
 #include "weft/layout.h"
 
-enum { WEFT_KIND_FRAGMENT = WEFT_KINDS_RMA, WEFT_KIND_ANSWER, WEFT_KIND_POST, WEFT_KIND_REFUSAL };
+enum {
+    WEFT_KIND_FRAGMENT = WEFT_KINDS_RMA,
+    WEFT_KIND_ANSWER,
+    WEFT_KIND_POST,
+    WEFT_KIND_REFUSAL,
+    WEFT_KIND_PULL,
+    WEFT_KIND_PULLED
+};
 
 /* A fragment's flags. A lock is taken before its operations are applied; the rest happens after. */
 enum {

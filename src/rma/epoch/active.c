@@ -4,6 +4,7 @@
 #include "dispatch/dispatch.h"
 #include "rma/access/access.h"
 #include "rma/epoch/epoch.h"
+#include "rma/epoch/handshake.h"
 #include "rma/report.h"
 #include "weft/epoch.h"
 #include "weft/job.h"
@@ -44,6 +45,16 @@ void weft_exposure_lose(weft_window *window, const struct weft_endpoint *endpoin
             lose_origin(window, rank, endpoint);
 }
 
+/* False if the post must go as a record. */
+static bool post_to_neighbour(weft_window *window, int rank) {
+    if (!weft_handshake_post(window, &window->targets[rank])) return false;
+    if (!window->posted_neighbours)
+        window->posted_neighbours = weft_allocate_or_die(
+            (size_t)window->neighbour_count * sizeof(int), "a window's origins");
+    window->posted_neighbours[window->posted_count++] = rank;
+    return true;
+}
+
 static void post_to(weft_window *window, int rank, unsigned flags) {
     struct weft_target *origin = &window->targets[rank];
     struct weft_endpoint *endpoint = weft_endpoint_to(window->worker, origin->peer);
@@ -51,7 +62,7 @@ static void post_to(weft_window *window, int rank, unsigned flags) {
     struct weft_notice notice = {origin->window, (uint32_t)window->rank};
     if (endpoint->loss) {
         lose_origin(window, rank, endpoint);
-    } else if (!(flags & WEFT_NO_CHECK)) {
+    } else if (!(flags & WEFT_NO_CHECK) && !(origin->guard && post_to_neighbour(window, rank))) {
         weft_record_send(endpoint, WEFT_KIND_POST, &notice, sizeof notice);
     }
 }
@@ -105,11 +116,26 @@ weft_status weft_start(weft_window *window, const int *targets, size_t count, un
         if (flags & WEFT_NO_CHECK || channel->endpoint->loss) continue;
         channel->needs_post = channel->unused_posts == 0;
         if (!channel->needs_post) channel->unused_posts--;
+        if (channel->needs_post && channel->target->guard) weft_handshake_start(channel);
     }
     return weft_call_end(WEFT_OK);
 }
 
+/* Takes the targets that it could tell out of the epoch. */
+static void complete_by_handshakes(weft_window *window) {
+    for (int i = window->touched_count - 1; i >= 0; i--) {
+        struct weft_channel *channel = window->targets[window->touched[i]].channel;
+        if (channel->handshake == WEFT_HANDSHAKE_UNDECIDED) weft_handshake_decide(channel, 0);
+        if (channel->handshake == WEFT_HANDSHAKE_TAKEN && !channel->endpoint->loss) {
+            weft_handshake_complete(channel);
+            weft_epoch_remove(window, channel->target);
+        }
+        channel->handshake = WEFT_HANDSHAKE_NONE;
+    }
+}
+
 static weft_status complete(const char *call, weft_window *window) {
+    complete_by_handshakes(window);
     weft_epoch_begin_change(window);
     weft_epoch_start_drains(window);
     for (int i = 0; i < window->touched_count; i++)
@@ -128,8 +154,12 @@ weft_status weft_complete(weft_window *window) {
     const char *call = "weft_complete";
     weft_status status = weft_window_begin(call, window);
     if (status != WEFT_OK) return status;
-    if (weft_access_of(window) == WEFT_ACCESS_START) return weft_call_end(complete(call, window));
-    return weft_call_end(weft_window_fail(WEFT_ERR_EPOCH, call, window, "no start epoch is open"));
+    if (weft_access_of(window) != WEFT_ACCESS_START)
+        return weft_call_end(
+            weft_window_fail(WEFT_ERR_EPOCH, call, window, "no start epoch is open"));
+    status = weft_call_end(complete(call, window));
+    if (status == WEFT_OK) weft_poll_now_and_then();
+    return status;
 }
 
 static void note_answered(weft_window *window, int origin) {
@@ -147,10 +177,21 @@ void weft_exposure_served(weft_window *window, int origin, uint32_t flags) {
     if (flags & WEFT_FLAG_COMPLETE) stop_awaiting(window, origin);
 }
 
+static void collect_handshakes(weft_window *window) {
+    for (int i = window->posted_count - 1; i >= 0; i--) {
+        int rank = window->posted_neighbours[i];
+        const struct weft_target *origin = &window->targets[rank];
+        if (origin->is_awaited && !weft_handshake_has_completed(window, origin)) continue;
+        if (origin->is_awaited) stop_awaiting(window, rank);
+        window->posted_neighbours[i] = window->posted_neighbours[--window->posted_count];
+    }
+}
+
 /* An origin's weft_complete waits for its answers. Without progress threads, those that have not
  * left when the exposure ends would stay here while the program computes. */
 static bool all_completed(void *context) {
     weft_window *window = context;
+    collect_handshakes(window);
     if (window->origins_awaited > 0) return false;
     for (; window->answered_count > 0; window->answered_count--) {
         int origin = window->answered_origins[window->answered_count - 1];

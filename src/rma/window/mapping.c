@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "dispatch/dispatch.h"
 #include "rma/access/access.h"
+#include "rma/epoch/handshake.h"
 #include "rma/lock/lock.h"
 #include "rma/window/memory.h"
 
@@ -28,8 +29,12 @@ void weft_window_find_neighbours(weft_window *window) {
 
 static size_t page_size(void) { return (size_t)sysconf(_SC_PAGESIZE); }
 
-static size_t watchers_offset(const weft_window *window) {
+static size_t handshakes_offset(const weft_window *window) {
     return weft_round_up(weft_window_locks_size(window), WEFT_CACHE_LINE);
+}
+
+static size_t watchers_offset(const weft_window *window) {
+    return handshakes_offset(window) + weft_handshakes_size(window);
 }
 
 /* The bytes of the segment that come before the parts. */
@@ -42,6 +47,7 @@ static size_t head_size(const weft_window *window) {
  * targets into it. */
 static size_t lay_out(weft_window *window, const struct weft_part_info *parts, char *base) {
     size_t page = page_size(), end = head_size(window);
+    if (base) window->handshakes = (atomic_uchar *)(base + handshakes_offset(window));
     if (base) window->watchers = (struct weft_watchers *)(base + watchers_offset(window));
     bool adjacent = window->kind == WEFT_WINDOW_SHARED;
     for (int slot = 0; slot < window->neighbour_count; slot++)

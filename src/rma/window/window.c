@@ -63,6 +63,7 @@ weft_status weft_window_new(struct weft_worker *worker, int size, weft_window **
 void weft_window_destroy(weft_window *window) {
     weft_access_close(window);
     free(window->fences.flags_for);
+    free(window->posted_neighbours);
     weft_window_locks_close(window);
     weft_window_unmap(window);
     if (window->team) weft_team_release(window->team);

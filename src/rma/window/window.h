@@ -109,6 +109,8 @@ struct weft_window {
     const struct weft_endpoint *lost_origin; /* one that will never complete, or null */
     int *answered_origins; /* without progress threads: those whose answers may not have left */
     int answered_count;
+    int *posted_neighbours; /* those that may yet complete by a handshake */
+    int posted_count;
 
     /* The ranks that share this rank's guards, itself included */
     int *neighbours;
@@ -117,6 +119,7 @@ struct weft_window {
     struct weft_segment *segment;
     bool has_used_segment;               /* an earlier window's, so it did not come zeroed */
     struct weft_watchers *watchers;      /* in it */
+    atomic_uchar *handshakes;            /* in it too */
     struct weft_segment **part_segments; /* by slot, for parts in a neighbour's heap; or null */
 
     /* For direct transfers: this rank's part, and by rank the others', or null if none has any. */
