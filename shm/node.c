@@ -31,6 +31,12 @@ static size_t queue_bytes(void) {
                          weft_page_size());
 }
 
+/* A depth from the user or the program counts every frame. */
+static bool is_depth_chosen(void) {
+    return weft_setting_given(&weft_settings.network_depth) ||
+           weft_settings.network_depth != WEFT_DEFAULT_NETWORK_DEPTH;
+}
+
 static struct weft_transport describe_transport(void) {
     return (struct weft_transport){
         .ops = &weft_shm_ops,
@@ -40,6 +46,7 @@ static struct weft_transport describe_transport(void) {
                 .copies_directly = weft_settings.single_copy,
                 .puts_complete_remotely = true,
                 .orders_transfers = true,
+                .shares_credits = !is_depth_chosen(),
                 .rails = 1,
                 .max_frame = weft_ring_max_frame(ring_capacity()),
                 .direct_threshold = weft_settings.single_copy_threshold},

@@ -69,6 +69,8 @@ struct weft_settings {
     int vector_instructions;
 };
 
+enum { WEFT_DEFAULT_NETWORK_DEPTH = 32 };
+
 enum weft_debug_at { WEFT_DEBUG_AT_START, WEFT_DEBUG_AT_ERROR };
 enum weft_vectors {
     WEFT_VECTORS_AUTO,

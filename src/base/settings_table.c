@@ -79,7 +79,8 @@ const struct weft_setting weft_setting_table[] = {
 
     {"WEFT_NETWORK_DEPTH", &weft_settings.network_depth, WEFT_SETTING_COUNT, .preset = "32",
      .min = "1", .max = "255", .must_agree = true, .group = "Dispatch",
-     .help = "Frames of each kind that may be on their way to one peer."},
+     .help = "Frames of each kind that may be on their way to one peer. Unless it is set, "
+             "several small messages on a node count as one."},
     {"WEFT_SPIN_TIME", &weft_settings.spin_time, WEFT_SETTING_TIME, .preset = "200us", .min = "0",
      .max = "1000h", .help = "How long a wait polls before it sleeps."},
     {"WEFT_HELPER", &weft_settings.helper, WEFT_SETTING_BOOL, .preset = "yes",

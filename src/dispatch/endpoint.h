@@ -32,6 +32,7 @@ struct weft_endpoint {
     uint8_t resuming_lanes;      /* one bit each, while its first sender runs */
     bool batches;                /* small records may share frames; see batch.c */
     bool holds_sends;            /* see weft_endpoint_has_unsent */
+    unsigned unpaid_room;        /* in bytes; see unpaid.h */
     struct weft_reservation reserved;
     struct weft_list senders[WEFT_LANES];
     struct weft_list departing; /* see weft_sender_await_departure */

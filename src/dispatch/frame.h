@@ -8,7 +8,8 @@
 struct weft_frame_header {
     uint8_t lane;
     uint8_t credits[WEFT_CREDITED_LANES]; /* handed back to the frame's receiver */
-    uint8_t unused[2];
+    uint8_t is_unpaid;                    /* it has spent no credit; see unpaid.h */
+    uint8_t unused;
 };
 
 struct weft_record_header {

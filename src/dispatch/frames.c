@@ -3,6 +3,7 @@
 #include "base/counters.h"
 #include "base/settings.h"
 #include "dispatch/internal.h"
+#include "dispatch/unpaid.h"
 
 enum { UNPARK_INTERVAL_NS = 50000 };
 
@@ -53,6 +54,8 @@ void weft_frame_commit(struct weft_endpoint *endpoint, enum weft_lane lane, size
         urgent |= left < return_threshold();
         if (left == 0) weft_count(WEFT_COUNT_CREDIT_STALLS, 1);
     }
+    if (lane == WEFT_LANE_MESSAGE && transport->can.shares_credits)
+        endpoint->unpaid_room = WEFT_UNPAID_BYTES;
     transport->ops->commit(transport, endpoint->peer, sizeof(struct weft_frame_header) + size,
                            urgent);
     if (transport != worker->network) return;

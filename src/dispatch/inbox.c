@@ -12,16 +12,18 @@ struct held_frame {
     struct weft_link link;
     size_t size;
     size_t done;
+    bool is_unpaid;
     uint64_t records[];
 };
 
-static void drop(const struct weft_endpoint *endpoint) {
+__attribute__((cold)) static void drop(const struct weft_endpoint *endpoint) {
     weft_count(WEFT_COUNT_FRAMES_DROPPED, 1);
     weft_log(WEFT_LOG_WARNING, "dropped a malformed frame from rank %d", endpoint->peer);
 }
 
-static enum weft_verdict run_record(struct weft_endpoint *endpoint, unsigned lane,
-                                    const struct weft_record_header *header, const void *data) {
+static inline enum weft_verdict run_record(struct weft_endpoint *endpoint, unsigned lane,
+                                           const struct weft_record_header *header,
+                                           const void *data) {
     if (header->kind == WEFT_KIND_MARKER) return weft_marker_reached(endpoint);
     if (header->kind >= WEFT_KINDS) return WEFT_MALFORMED;
     const struct weft_record_kind *kind = &endpoint->worker->kinds[header->kind];
@@ -30,8 +32,8 @@ static enum weft_verdict run_record(struct weft_endpoint *endpoint, unsigned lan
 }
 
 /* Returns how many bytes are dealt with: fewer than `size` if a record was put off. */
-static size_t run_records(struct weft_endpoint *endpoint, unsigned lane, const char *records,
-                          size_t size) {
+__attribute__((always_inline)) static inline size_t
+run_records(struct weft_endpoint *endpoint, unsigned lane, const char *records, size_t size) {
     size_t done = 0;
     while (done < size) {
         struct weft_record_header header;
@@ -58,11 +60,14 @@ static void finish_frame(struct weft_endpoint *endpoint, unsigned lane) {
     if (!weft_credits_return(endpoint)) weft_outbox_stall(endpoint);
 }
 
-static void hold(struct weft_endpoint *endpoint, unsigned lane, const char *records, size_t size) {
+__attribute__((noinline)) static void hold(struct weft_endpoint *endpoint,
+                                           const struct weft_frame_header *header,
+                                           const char *records, size_t size) {
     struct held_frame *frame = weft_allocate_or_die(sizeof *frame + size, "a waiting message");
     frame->size = size;
+    frame->is_unpaid = header->is_unpaid;
     memcpy(frame->records, records, size);
-    weft_list_append(&endpoint->held[lane], &frame->link);
+    weft_list_append(&endpoint->held[header->lane], &frame->link);
     struct weft_inbox *inbox = &endpoint->worker->inbox;
     if (!weft_list_holds(&inbox->holding, &endpoint->holding_link))
         weft_list_append(&inbox->holding, &endpoint->holding_link);
@@ -97,8 +102,8 @@ void weft_inbox_deliver(void *owner, int source, const void *frame, size_t size)
     size -= sizeof *header;
     size_t done = endpoint->held[lane].first ? 0 : run_records(endpoint, lane, records, size);
     if (done < size) {
-        hold(endpoint, lane, records + done, size - done);
-    } else {
+        hold(endpoint, header, records + done, size - done);
+    } else if (!header->is_unpaid) {
         finish_frame(endpoint, lane);
     }
 }
@@ -115,8 +120,8 @@ static bool retry_lane(struct weft_endpoint *endpoint, unsigned lane) {
         frame->done += done;
         if (frame->done < frame->size) break;
         weft_list_remove(&endpoint->held[lane], &frame->link);
+        if (!frame->is_unpaid) finish_frame(endpoint, lane);
         free(frame);
-        finish_frame(endpoint, lane);
     }
     return ran;
 }

@@ -2,8 +2,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "dispatch/dispatch.h"
-#include "message/operation.h"
-#include "message/unexpected.h"
+#include "message/pending.h"
 
 static inline weft_status check_target(const char *call, const weft_team *team, int target,
                                        int tag) {
@@ -31,16 +30,34 @@ static inline weft_status check_block(const char *call, const void *data, size_t
     return WEFT_OK;
 }
 
+static weft_status fail_no_memory(const char *call) {
+    return weft_fail(WEFT_ERR_NO_MEMORY, "%s: no memory for the operation", call);
+}
+
+/* Checks what a call with a request is given, and reserves that request. */
+__attribute__((always_inline)) static inline weft_status
+prepare(const char *call, weft_team *team, struct weft_buffer *buffer, weft_request **request) {
+    if (!request)
+        return weft_fail(WEFT_ERR_ARGUMENT, "%s: the place for the request is null", call);
+    weft_status status = weft_buffer_measure(call, buffer);
+    if (status != WEFT_OK) return status;
+    return weft_request_reserve(team->worker) ? WEFT_OK : fail_no_memory(call);
+}
+
+static inline bool send_at_once(weft_team *team, int target, int tag, const void *data,
+                                size_t bytes) {
+    struct weft_endpoint *endpoint =
+        weft_endpoint_to(team->worker, team->rank_map->job_ranks[target]);
+    return weft_send_at_once(endpoint, team->id + WEFT_SPACE_PROGRAM, tag, data, bytes);
+}
+
 weft_status weft_send(weft_team *team, int target, int tag, const void *data, size_t bytes) {
     weft_status status = weft_call_begin(__func__);
     if (status != WEFT_OK) return status;
     status = check_target(__func__, team, target, tag);
     if (status == WEFT_OK) status = check_block(__func__, data, bytes);
     if (status != WEFT_OK) return weft_call_end(status);
-    struct weft_endpoint *endpoint =
-        weft_endpoint_to(team->worker, team->rank_map->job_ranks[target]);
-    if (weft_send_at_once(endpoint, team->id + WEFT_SPACE_PROGRAM, tag, data, bytes))
-        return weft_call_end(WEFT_OK);
+    if (send_at_once(team, target, tag, data, bytes)) return weft_call_end(WEFT_OK);
     struct weft_message_op send;
     weft_message_op_address(&send, team, target, tag, true);
     return weft_call_end(weft_message_op_run(&send, data, bytes, NULL));
@@ -65,10 +82,16 @@ weft_status weft_send_start(weft_team *team, int target, int tag, const void *da
     status = check_target(__func__, team, target, tag);
     if (status == WEFT_OK && (flags & ~(unsigned)WEFT_SEND_SYNCHRONOUS))
         status = weft_fail(WEFT_ERR_ARGUMENT, "%s: unknown flags %#x", __func__, flags);
-    struct weft_message_op *send;
-    struct weft_buffer buffer = {data, count, layout};
-    if (status == WEFT_OK) status = weft_message_op_new(__func__, team, &buffer, &send, request);
+    struct weft_buffer buffer = {(char *)data, count, layout, 0};
+    if (status == WEFT_OK) status = prepare(__func__, team, &buffer, request);
     if (status != WEFT_OK) return weft_call_end(status);
+    if (!flags && !buffer.layout && send_at_once(team, target, tag, buffer.data, buffer.bytes)) {
+        *request = weft_request_take(team->worker, NULL, NULL);
+        weft_request_succeed(*request, team->rank_map->rank, tag, buffer.bytes);
+        return weft_call_end(WEFT_OK);
+    }
+    struct weft_message_op *send = weft_pending_op_new(team, &buffer, request);
+    if (!send) return weft_call_end(fail_no_memory(__func__));
     weft_message_op_address(send, team, target, tag, true);
     send->transfer.synchronous = flags & WEFT_SEND_SYNCHRONOUS;
     weft_send_begin(&send->transfer);
@@ -80,10 +103,11 @@ weft_status weft_receive_start(weft_team *team, int source, int tag, void *data,
     weft_status status = weft_call_begin(__func__);
     if (status != WEFT_OK) return status;
     status = check_source(__func__, team, source);
-    struct weft_message_op *receive;
-    struct weft_buffer buffer = {data, count, layout};
-    if (status == WEFT_OK) status = weft_message_op_new(__func__, team, &buffer, &receive, request);
+    struct weft_buffer buffer = {data, count, layout, 0};
+    if (status == WEFT_OK) status = prepare(__func__, team, &buffer, request);
     if (status != WEFT_OK) return weft_call_end(status);
+    struct weft_message_op *receive = weft_pending_op_new(team, &buffer, request);
+    if (!receive) return weft_call_end(fail_no_memory(__func__));
     weft_message_op_address(receive, team, source, tag, false);
     weft_receive_begin(&receive->transfer);
     return weft_call_end(WEFT_OK);
@@ -157,10 +181,11 @@ weft_status weft_message_receive_start(weft_message **message, void *data, size_
         return weft_call_end(weft_fail(WEFT_ERR_ARGUMENT, "%s: the message is null", __func__));
     weft_message *taken = *message;
     weft_team *team = taken->team;
-    struct weft_message_op *receive;
-    struct weft_buffer buffer = {data, count, layout};
-    status = weft_message_op_new(__func__, team, &buffer, &receive, request);
+    struct weft_buffer buffer = {data, count, layout, 0};
+    status = prepare(__func__, team, &buffer, request);
     if (status != WEFT_OK) return weft_call_end(status);
+    struct weft_message_op *receive = weft_pending_op_new(team, &buffer, request);
+    if (!receive) return weft_call_end(fail_no_memory(__func__));
     *message = NULL;
     weft_message_op_address(receive, team, WEFT_ANY_SOURCE, WEFT_ANY_TAG, false);
     receive->transfer.stage = WEFT_RECEIVE_POSTED;

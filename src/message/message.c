@@ -50,7 +50,7 @@ void weft_messages_stop(struct weft_worker *worker) {
     }
     free(messages->handles.slots);
     weft_queues_clear(&messages->posted.queues);
-    weft_message_ops_stop(messages);
+    weft_pending_op_stop(&messages->pending);
     weft_unexpected_stop(worker);
     free(messages);
     worker->messages = NULL;

@@ -1,8 +1,8 @@
-/* The program's sends and receives: their outcomes, and those that outlast their call. With
- * the worker's lock held. */
+/* The program's sends and receives, and their outcomes. With the worker's lock held. */
 #ifndef WEFT_MESSAGE_OPERATION_H
 #define WEFT_MESSAGE_OPERATION_H
 
+#include "base/error.h"
 #include "group/team.h"
 #include "message/transfer.h"
 #include "weft/request.h"
@@ -11,13 +11,6 @@ struct weft_message_op {
     struct weft_transfer transfer;
     int rank; /* of the peer in the team, or WEFT_ANY_SOURCE */
     bool is_send;
-};
-
-/* What a message is made of: `count` items of `layout`, or bytes if that is null. */
-struct weft_buffer {
-    const void *data;
-    size_t count;
-    const weft_layout *layout;
 };
 
 /* Fills in all but the buffer. */
@@ -38,10 +31,28 @@ static inline void weft_message_op_address(struct weft_message_op *operation, we
 weft_status weft_message_op_run(struct weft_message_op *operation, const void *data, size_t bytes,
                                 weft_request_info *info);
 
-/* Makes an operation with a request, which the caller then addresses and begins. It frees itself
- * when it ends. */
-weft_status weft_message_op_new(const char *call, weft_team *team, const struct weft_buffer *buffer,
-                                struct weft_message_op **operation, weft_request **request);
+static inline weft_request_info weft_message_op_outcome(const struct weft_message_op *operation) {
+    const struct weft_transfer *transfer = &operation->transfer;
+    const struct weft_key *key = &transfer->entry.key;
+    if (transfer->stage == WEFT_TRANSFER_CANCELLED)
+        return (weft_request_info){.source = -1, .tag = -1, .cancelled = true};
+    weft_request_info info = {.source = operation->rank, .tag = (int)key->tag};
+    if (transfer->stage == WEFT_TRANSFER_FAILED) {
+        info.status = WEFT_ERR_NETWORK;
+    } else if (operation->is_send) {
+        info.source = operation->transfer.team->rank_map->rank;
+        info.bytes = transfer->message_bytes;
+        if (transfer->stage == WEFT_TRANSFER_REFUSED) info.status = WEFT_ERR_STATE;
+    } else {
+        if (info.source < 0) info.source = weft_team_rank_of(operation->transfer.team, key->peer);
+        info.bytes = transfer->moved;
+        if (info.bytes < transfer->message_bytes) info.status = WEFT_ERR_TRUNCATED;
+    }
+    return info;
+}
+
+/* Says why the operation failed. */
+void weft_message_op_explain(const struct weft_message_op *operation, char text[WEFT_DETAIL_SIZE]);
 
 /* "a message from rank 2 with tag 7", and so on. */
 void weft_message_op_describe(void *context, char *text, size_t size);

@@ -1,5 +1,6 @@
 /* The sender's side of a message. */
 #include "base/settings.h"
+#include "dispatch/unpaid.h"
 #include "message/state.h"
 
 /* Fits a record to any peer. */
@@ -21,8 +22,9 @@ static bool may_send_data(const struct weft_endpoint *target, size_t bytes) {
            (bytes <= ALWAYS_FITS || bytes <= weft_record_limit(target) - sizeof(struct weft_rts));
 }
 
-bool weft_send_at_once(struct weft_endpoint *target, uint64_t context, int64_t tag,
-                       const void *data, size_t bytes) {
+__attribute__((noinline)) static bool send_with_credit(struct weft_endpoint *target,
+                                                       uint64_t context, int64_t tag,
+                                                       const void *data, size_t bytes) {
     if (!may_send_data(target, bytes) || target->holds_sends) return false;
     struct weft_envelope *record =
         weft_record_reserve(target, WEFT_KIND_EAGER, sizeof *record + bytes);
@@ -30,6 +32,18 @@ bool weft_send_at_once(struct weft_endpoint *target, uint64_t context, int64_t t
     *record = (struct weft_envelope){context, tag, 0, WEFT_MESSAGE_INLINE};
     weft_copy(record + 1, data, bytes);
     weft_record_commit(target);
+    return true;
+}
+
+bool weft_send_at_once(struct weft_endpoint *target, uint64_t context, int64_t tag,
+                       const void *data, size_t bytes) {
+    if (bytes > weft_settings.eager_threshold || target->flow.is_throttled) return false;
+    struct weft_envelope *record =
+        weft_unpaid_reserve(target, WEFT_KIND_EAGER, sizeof *record + bytes);
+    if (!record) return send_with_credit(target, context, tag, data, bytes);
+    *record = (struct weft_envelope){context, tag, 0, WEFT_MESSAGE_INLINE};
+    weft_copy(record + 1, data, bytes);
+    weft_unpaid_commit(target, sizeof *record + bytes);
     return true;
 }
 

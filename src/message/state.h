@@ -8,18 +8,24 @@
 
 /* See matching.c. */
 struct weft_posted {
-    struct weft_transfer *only;
+    struct weft_list recent; /* all posted after those in the queues */
     struct weft_queues queues;
     size_t with_pattern[WEFT_PATTERNS];
     uint64_t count; /* ever enqueued, which gives each its order */
+};
+
+/* The memory of the program's operations that have a request. It is kept until finalize. */
+struct weft_pending_op_pool {
+    struct weft_pending_op_slab *slabs;
+    struct weft_pending_op *unused;
 };
 
 struct weft_messages {
     struct weft_posted posted;
     struct weft_unexpected unexpected;
     struct weft_handles handles;
-    size_t receives_moving;      /* that have matched and still lack data */
-    struct weft_list operations; /* those of the program that have a request */
+    size_t receives_moving; /* that have matched and still lack data */
+    struct weft_pending_op_pool pending;
 };
 
 /* send.c */
@@ -42,8 +48,8 @@ void weft_receive_end_streaming(struct weft_transfer *receive, enum weft_stage e
 /* Ends a rendezvous. Does nothing for an eager message, whose `send` is 0. */
 void weft_send_fin(struct weft_endpoint *sender, uint64_t send, enum weft_fin_outcome outcome);
 
-/* operation.c */
+/* pending.c */
 
-void weft_message_ops_stop(struct weft_messages *messages);
+void weft_pending_op_stop(struct weft_pending_op_pool *pool);
 
 #endif

@@ -56,7 +56,8 @@ struct weft_transfer {
             bool cancelling;
         } send;
         struct {
-            uint64_t order;
+            struct weft_link link; /* among the recent; see matching.c */
+            uint64_t order;        /* 0 while it is there */
             struct weft_direct direct;
         } receive;
     };
@@ -87,6 +88,13 @@ static inline struct weft_key weft_key_as(struct weft_key key, unsigned pattern)
 /* Negative tags are hidden from the wildcard. */
 static inline bool weft_pattern_applies(int64_t tag, unsigned pattern) {
     return tag >= 0 || !(pattern & WEFT_ANY_TAG_BIT);
+}
+
+static inline bool weft_receive_matches(const struct weft_transfer *receive,
+                                        const struct weft_key *key) {
+    struct weft_key wanted = weft_key_as(*key, receive->pattern);
+    return weft_same_key(&wanted, &receive->entry.key) &&
+           weft_pattern_applies(key->tag, receive->pattern);
 }
 
 static inline struct weft_key weft_key_of(const struct weft_incoming *incoming) {

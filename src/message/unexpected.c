@@ -1,6 +1,7 @@
 /* Each team keeps its own unexpected messages in a list, so nothing that is done to one team walks
- * those of another. A list enters an index only once a receive has searched that way, and leaves
- * all of them when it runs empty; so wildcards cost nothing to a program that has none. */
+ * those of another. A list enters an index only once a receive has searched that way past its
+ * oldest message, and leaves all of them when it runs empty; so wildcards cost nothing to a program
+ * that has none. */
 #include "base/counters.h"
 #include "base/error.h"
 #include "base/settings.h"
@@ -113,7 +114,11 @@ static weft_message *search(struct weft_unexpected_list *list, const struct weft
 
 weft_message *weft_unexpected_find(const struct weft_transfer *receive) {
     struct weft_unexpected_list *list = &receive->team->unexpected;
-    return list->messages.first ? search(list, &receive->entry.key, receive->pattern) : NULL;
+    if (!list->messages.first) return NULL;
+    weft_message *oldest = message_of(list->messages.first);
+    struct weft_key key = weft_key_of(&oldest->incoming);
+    if (weft_receive_matches(receive, &key)) return oldest;
+    return search(list, &receive->entry.key, receive->pattern);
 }
 
 enum prospect { RECEIVABLE, EARLY, TOO_LATE, FROM_NON_MEMBER };

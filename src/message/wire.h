@@ -74,10 +74,15 @@ static inline size_t weft_rts_body_size(const struct weft_rts *rts) {
     return rts->envelope.flags == WEFT_MESSAGE_REGISTERED ? sizeof(struct weft_remote_memory) : 0;
 }
 
+static inline bool weft_is_eager(const void *record, size_t size) {
+    const struct weft_envelope *envelope = record;
+    return size >= sizeof *envelope && envelope->flags == WEFT_MESSAGE_INLINE;
+}
+
 static inline bool weft_decode_eager(struct weft_endpoint *source, const void *record, size_t size,
                                      struct weft_incoming *incoming) {
     const struct weft_envelope *envelope = record;
-    if (size < sizeof *envelope || envelope->flags != WEFT_MESSAGE_INLINE) return false;
+    if (!weft_is_eager(record, size)) return false;
     *incoming =
         (struct weft_incoming){source, {*envelope, size - sizeof *envelope, 0}, envelope + 1};
     return true;

@@ -195,17 +195,38 @@ static inline int new_request(const struct weft_mpi_transfer *transfer, const MP
                                 transfer->comm, request);
 }
 
-__attribute__((always_inline)) static inline int
-start(const char *function, const struct arguments *given, MPI_Request *handle) {
+__attribute__((noinline)) static int start(const char *function, enum weft_mpi_mode mode,
+                                           const void *buffer, int count, MPI_Datatype datatype,
+                                           int rank, int tag, MPI_Comm comm, MPI_Request *handle) {
+    struct arguments given = {mode, buffer, count, datatype, rank, tag, comm};
     struct weft_mpi_transfer transfer;
     struct weft_mpi_request *request = NULL;
-    int code = check(given, &transfer);
+    int code = check(&given, &transfer);
     if (!code) code = new_request(&transfer, handle, &request);
     if (!request) return weft_mpi_raise(transfer.comm, function, code);
     code = start_transfer(&transfer, &request->inner);
     *handle = code ? MPI_REQUEST_NULL : request->handle;
     if (code) weft_mpi_request_recycle(request);
     return weft_mpi_raise(transfer.comm, function, code);
+}
+
+/* The communicator, if the arguments are of the usual sort: all right, with a basic type, a buffer,
+ * and no special rank or tag. Such a call can skip the other checks. */
+static inline const struct weft_mpi_comm *comm_if_usual(const void *buffer, int count,
+                                                        const struct weft_mpi_type *basic_type,
+                                                        int rank, int tag, MPI_Comm handle) {
+    const struct weft_mpi_comm *comm = weft_mpi_comm_of(handle);
+    bool is_usual = comm && basic_type && (count | tag) >= 0 && buffer && buffer != MPI_IN_PLACE &&
+                    (unsigned)rank < (unsigned)comm->peer_count;
+    return is_usual ? comm : NULL;
+}
+
+__attribute__((cold)) static int fail_start(const char *function, struct weft_mpi_request *request,
+                                            weft_status status, MPI_Request *handle) {
+    const struct weft_mpi_comm *comm = request->comm;
+    *handle = MPI_REQUEST_NULL;
+    weft_mpi_request_recycle(request);
+    return weft_mpi_raise(comm, function, weft_mpi_code(status));
 }
 
 static int prepare(const char *function, const struct arguments *given, MPI_Request *handle) {
@@ -225,32 +246,47 @@ static int prepare(const char *function, const struct arguments *given, MPI_Requ
 
 int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
               MPI_Request *request) {
-    struct arguments given = {WEFT_MPI_STANDARD, buf, count, datatype, dest, tag, comm};
-    return start(__func__, &given, request);
+    const struct weft_mpi_type *type = weft_mpi_basic_type_of(datatype);
+    const struct weft_mpi_comm *known = comm_if_usual(buf, count, type, dest, tag, comm);
+    if (!known || !request)
+        return start(__func__, WEFT_MPI_STANDARD, buf, count, datatype, dest, tag, comm, request);
+    struct weft_mpi_request *made;
+    int code = weft_mpi_request_new(WEFT_MPI_SEND_REQUEST, known, &made);
+    if (code) return weft_mpi_raise(known, __func__, code);
+    *request = made->handle;
+    weft_status status = weft_send_start(known->team, known->peer_offset + dest, tag, buf,
+                                         (size_t)count * type->size, NULL, 0, &made->inner);
+    return status == WEFT_OK ? MPI_SUCCESS : fail_start(__func__, made, status, request);
 }
 
 int MPI_Issend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                MPI_Request *request) {
-    struct arguments given = {WEFT_MPI_SYNCHRONOUS, buf, count, datatype, dest, tag, comm};
-    return start(__func__, &given, request);
+    return start(__func__, WEFT_MPI_SYNCHRONOUS, buf, count, datatype, dest, tag, comm, request);
 }
 
 int MPI_Irsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                MPI_Request *request) {
-    struct arguments given = {WEFT_MPI_STANDARD, buf, count, datatype, dest, tag, comm};
-    return start(__func__, &given, request);
+    return start(__func__, WEFT_MPI_STANDARD, buf, count, datatype, dest, tag, comm, request);
 }
 
 int MPI_Ibsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                MPI_Request *request) {
-    struct arguments given = {WEFT_MPI_BUFFERED, buf, count, datatype, dest, tag, comm};
-    return start(__func__, &given, request);
+    return start(__func__, WEFT_MPI_BUFFERED, buf, count, datatype, dest, tag, comm, request);
 }
 
 int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
               MPI_Request *request) {
-    struct arguments given = {WEFT_MPI_RECEIVE, buf, count, datatype, source, tag, comm};
-    return start(__func__, &given, request);
+    const struct weft_mpi_type *type = weft_mpi_basic_type_of(datatype);
+    const struct weft_mpi_comm *known = comm_if_usual(buf, count, type, source, tag, comm);
+    if (!known || !request)
+        return start(__func__, WEFT_MPI_RECEIVE, buf, count, datatype, source, tag, comm, request);
+    struct weft_mpi_request *made;
+    int code = weft_mpi_request_new(WEFT_MPI_RECEIVE_REQUEST, known, &made);
+    if (code) return weft_mpi_raise(known, __func__, code);
+    *request = made->handle;
+    weft_status status = weft_receive_start(known->team, known->peer_offset + source, tag, buf,
+                                            (size_t)count * type->size, NULL, &made->inner);
+    return status == WEFT_OK ? MPI_SUCCESS : fail_start(__func__, made, status, request);
 }
 
 int MPI_Send_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag,

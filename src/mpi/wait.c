@@ -30,6 +30,14 @@ struct failure {
     const struct weft_mpi_object *owner;
 };
 
+static inline void end(struct weft_mpi_request *request, MPI_Request *handle) {
+    request->inner = NULL;
+    request->is_active = false;
+    if (request->is_persistent) return;
+    weft_mpi_request_recycle(request);
+    *handle = MPI_REQUEST_NULL;
+}
+
 /* Reports a finished request and ends it. Returns its code. */
 static inline int retire(struct weft_mpi_request *request, MPI_Request *handle,
                          const weft_request_info *info, MPI_Status *status,
@@ -37,11 +45,7 @@ static inline int retire(struct weft_mpi_request *request, MPI_Request *handle,
     int code = info ? weft_mpi_outcome(info) : MPI_SUCCESS;
     if (code && !failure->code) *failure = (struct failure){code, weft_mpi_request_owner(request)};
     fill(request, info, status);
-    request->inner = NULL;
-    request->is_active = false;
-    if (request->is_persistent) return code;
-    weft_mpi_request_recycle(request);
-    *handle = MPI_REQUEST_NULL;
+    end(request, handle);
     return code;
 }
 
@@ -111,7 +115,7 @@ int MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status) {
     return weft_mpi_raise_on(weft_mpi_request_owner(found), __func__, code);
 }
 
-enum { FEW = 32 };
+enum { FEW = 64 };
 
 /* The requests of a call on several, as Weft takes them. */
 struct batch {
@@ -140,6 +144,26 @@ static int make_room(struct batch *batch) {
     return MPI_SUCCESS;
 }
 
+static int find_inners(struct batch *batch) {
+    const MPI_Request *handles = batch->handles;
+    weft_request **inners = batch->inners;
+    size_t count = batch->count, inactive = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct weft_mpi_request *request = weft_mpi_request_of(handles[i]);
+        inners[i] = request ? request->inner : NULL;
+        if (request && request->inner) continue;
+        if (!request && handles[i] != MPI_REQUEST_NULL)
+            return weft_mpi_bad_handle(WEFT_MPI_REQUEST, handles[i]);
+        if (!request || !request->is_active) {
+            inactive++;
+        } else if (batch->first_ready == WEFT_NO_INDEX) {
+            batch->first_ready = i;
+        }
+    }
+    batch->active = count - inactive;
+    return MPI_SUCCESS;
+}
+
 /* Must be followed by close_batch, even if it fails. */
 static int open_batch(struct batch *batch, const char *function, int count, MPI_Request *handles,
                       const MPI_Status *statuses) {
@@ -156,15 +180,7 @@ static int open_batch(struct batch *batch, const char *function, int count, MPI_
     if (count > 0 && (!handles || !statuses))
         return weft_mpi_null_argument(handles ? "status" : "requests");
     int code = make_room(batch);
-    for (size_t i = 0; i < batch->count && !code; i++) {
-        struct weft_mpi_request *request;
-        code = find_active(handles[i], &request);
-        batch->inners[i] = request ? request->inner : NULL;
-        batch->active += request != NULL;
-        if (request && !request->inner && batch->first_ready == WEFT_NO_INDEX)
-            batch->first_ready = i;
-    }
-    return code;
+    return code ? code : find_inners(batch);
 }
 
 /* With several statuses, the handler gets the first request's own code, as the standard asks. */
@@ -196,6 +212,14 @@ static inline void retire_into(struct batch *batch, size_t index, const weft_req
     statuses[place].MPI_ERROR = code;
 }
 
+/* Ends requests that have all succeeded, and whose statuses nobody wants. */
+static void retire_unread(MPI_Request *handles, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        struct weft_mpi_request *request = weft_mpi_request_of(handles[i]);
+        if (request) end(request, &handles[i]);
+    }
+}
+
 static int complete_all(const char *function, int count, MPI_Request *handles, int *flag,
                         MPI_Status *statuses) {
     struct batch batch;
@@ -207,7 +231,12 @@ static int complete_all(const char *function, int count, MPI_Request *handles, i
     for (size_t i = 0; i < batch.count && outcome != WEFT_OK; i++) done &= !batch.inners[i];
     if (flag) *flag = done;
     if (!done) return close_batch(&batch, weft_mpi_code(outcome), true);
-    for (size_t i = 0; i < batch.count; i++) retire_into(&batch, i, &batch.infos[i], statuses, i);
+    if (outcome == WEFT_OK && statuses == MPI_STATUSES_IGNORE) {
+        retire_unread(handles, batch.count);
+    } else {
+        for (size_t i = 0; i < batch.count; i++)
+            retire_into(&batch, i, &batch.infos[i], statuses, i);
+    }
     return close_batch(&batch, MPI_SUCCESS, true);
 }
 

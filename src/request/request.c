@@ -17,16 +17,6 @@ static bool serve(struct weft_task *task) {
     return worked;
 }
 
-/* Makes the request one that a wait reports, and drops the maker's hold. */
-static void settle(weft_request *request) {
-    request->stage = WEFT_REQUEST_DONE;
-    if (request->claim) {
-        request->claim->done++;
-        if (request->claim->thread != weft_thread_id()) weft_notify(request->owner->worker);
-    }
-    weft_request_release(request);
-}
-
 static void make_due(weft_request *request) {
     struct weft_requests *requests = request->owner;
     request->stage = WEFT_REQUEST_DUE;
@@ -43,7 +33,7 @@ void weft_request_finish(weft_request *request, const weft_request_info *info, c
     if (request->has_callback || (request->is_generalized && !request->has_handle))
         make_due(request);
     else
-        settle(request);
+        weft_request_settle(request);
 }
 
 bool weft_request_is_heard(const weft_request *request) {
@@ -88,7 +78,7 @@ static void call_back(weft_request *request) {
     if (request->is_generalized && !request->has_handle) weft_generalized_free(request, &info);
     /* Another thread may be asleep in weft_progress_until, for what the callback has done. */
     weft_notify_sleepers(request->owner->worker);
-    settle(request);
+    weft_request_settle(request);
 }
 
 bool weft_request_run_callbacks(struct weft_requests *requests) {

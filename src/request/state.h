@@ -70,8 +70,31 @@ struct weft_requests {
 };
 
 /* pool.c */
-void weft_request_release(weft_request *request);
+bool weft_request_pool_grow(struct weft_requests *requests);
+void weft_request_recycle(weft_request *request);
 void weft_request_pool_stop(struct weft_requests *requests);
+
+/* For a request that nothing holds, and that has no detail. */
+static inline void weft_request_put_back(weft_request *request) {
+    request->link.next = request->owner->unused;
+    request->owner->unused = &request->link;
+}
+
+static inline void weft_request_release(weft_request *request) {
+    assert(request->holds > 0);
+    if (--request->holds == 0) weft_request_recycle(request);
+}
+
+/* Makes the request one that a wait reports, and drops the maker's hold. */
+static inline void weft_request_settle(weft_request *request) {
+    struct weft_request_claim *claim = request->claim;
+    request->stage = WEFT_REQUEST_DONE;
+    if (claim) {
+        claim->done++;
+        if (claim->thread != weft_thread_id()) weft_notify(request->owner->worker);
+    }
+    weft_request_release(request);
+}
 
 /* request.c */
 weft_status weft_request_check(const char *call, const weft_request *request);

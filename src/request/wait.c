@@ -26,27 +26,33 @@ static bool is_done(const weft_request *request) {
            (request->stage == WEFT_REQUEST_CALLING && request->caller == weft_thread_id());
 }
 
-static void unclaim(struct call *call, size_t count) {
-    for (size_t i = 0; i < count; i++)
+static void unclaim(struct call *call, size_t first, size_t end) {
+    for (size_t i = first; i < end; i++)
         if (call->requests[i]) call->requests[i]->claim = NULL;
 }
 
+__attribute__((cold)) static weft_status refuse_claim(struct call *call, size_t index) {
+    const weft_request *request = call->requests[index];
+    const char *why = !request->has_handle             ? "has been freed"
+                      : request->claim == &call->claim ? "is listed twice"
+                                                       : "is waited for by another call";
+    unclaim(call, 0, index);
+    return weft_fail(WEFT_ERR_ARGUMENT, "%s: request %zu %s", call->name, index, why);
+}
+
 static weft_status claim(struct call *call) {
-    call->claim.thread = weft_thread_id();
-    for (size_t i = 0; i < call->count; i++) {
-        weft_request *request = call->requests[i];
+    weft_request *const *requests = call->requests;
+    size_t count = call->count, active = 0, done = 0;
+    for (size_t i = 0; i < count; i++) {
+        weft_request *request = requests[i];
         if (!request) continue;
-        if (!request->has_handle || request->claim) {
-            const char *why = !request->has_handle             ? "has been freed"
-                              : request->claim == &call->claim ? "is listed twice"
-                                                               : "is waited for by another call";
-            unclaim(call, i);
-            return weft_fail(WEFT_ERR_ARGUMENT, "%s: request %zu %s", call->name, i, why);
-        }
+        if (!request->has_handle || request->claim) return refuse_claim(call, i);
         request->claim = &call->claim;
-        call->active++;
-        call->claim.done += is_done(request);
+        active++;
+        done += request->stage != WEFT_REQUEST_PENDING && is_done(request);
     }
+    call->active = active;
+    call->claim = (struct weft_request_claim){done, weft_thread_id()};
     return WEFT_OK;
 }
 
@@ -121,13 +127,34 @@ static void retire(weft_request **handle, weft_request_info *info, struct first_
     if (info) *info = outcome;
 }
 
-/* With the goal ALL, `infos` runs parallel to the requests, and else to `indices`. */
+/* With all requests done: retires them up to the first that is more than a plain success, and
+ * returns how many that was. */
+static size_t retire_plain(weft_request **handles, size_t count, weft_request_info *infos) {
+    for (size_t i = 0; i < count; i++) {
+        weft_request *request = handles[i];
+        if (!request) {
+            if (infos) infos[i] = WEFT_EMPTY_INFO;
+            continue;
+        }
+        if (request->is_generalized || request->info.status != WEFT_OK || request->holds > 1)
+            return i;
+        if (infos) infos[i] = request->info;
+        handles[i] = NULL;
+        request->holds = 0;
+        request->has_handle = false;
+        weft_request_put_back(request);
+    }
+    return count;
+}
+
+/* Goes on after those `reported` so far. With the goal ALL, `infos` runs parallel to the requests,
+ * and else to `indices`. */
 static weft_status report(const struct call *call, size_t *reported, size_t *indices,
                           weft_request_info *infos) {
     struct first_failure failure;
     failure.status = WEFT_OK;
     size_t wanted = call->goal == ANY ? 1 : call->count;
-    for (size_t i = 0; i < call->count && *reported < wanted; i++) {
+    for (size_t i = *reported; i < call->count && *reported < wanted; i++) {
         if (call->goal != ALL && !(call->requests[i] && is_done(call->requests[i]))) continue;
         if (indices) indices[*reported] = i;
         retire(&call->requests[i], infos ? &infos[*reported] : NULL, &failure);
@@ -150,8 +177,11 @@ static weft_status run(struct call *call, size_t *reported, size_t *indices,
     status = claim(call);
     if (status != WEFT_OK) return weft_call_end(status);
     make_progress(call);
-    unclaim(call, call->count);
-    if (is_satisfied(call)) status = report(call, reported, indices, infos);
+    if (call->goal == ALL && is_satisfied(call))
+        *reported = retire_plain(call->requests, call->count, infos);
+    unclaim(call, *reported, call->count);
+    if (*reported < call->count && is_satisfied(call))
+        status = report(call, reported, indices, infos);
     return weft_call_end(status);
 }
 

@@ -33,6 +33,8 @@ struct weft_capabilities {
     bool orders_transfers;
     /* A frame costs a system call or a packet, so it pays to put several records in one. */
     bool prefers_batches;
+    /* Small frames take little of its queue, so several may share a credit. */
+    bool shares_credits;
     unsigned rails;
     size_t max_frame;        /* a multiple of 8, from 8 KiB to 64 KiB, the same on all ranks */
     size_t direct_threshold; /* from this size up, a direct transfer beats frames */
