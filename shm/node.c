@@ -47,6 +47,8 @@ static struct weft_transport describe_transport(void) {
                 .puts_complete_remotely = true,
                 .orders_transfers = true,
                 .shares_credits = !is_depth_chosen(),
+                .frames_are_shared = true,
+                .direct_is_contested = !weft_setting_given(&weft_settings.single_copy_threshold),
                 .rails = 1,
                 .max_frame = weft_ring_max_frame(ring_capacity()),
                 .direct_threshold = weft_settings.single_copy_threshold},

@@ -7,14 +7,23 @@ void weft_ring_start(struct weft_ring *ring, uint64_t position) {
     ring->known_freed = position;
 }
 
-/* Reading lines that the handler has just read is cheap; writing them all would take each one
- * from its writer's cache. Relaxed: the release in weft_ring_consume publishes the stores. */
-void weft_ring_scrub(struct weft_ring *ring, uint64_t position, size_t span) {
-    const struct weft_ring shape = {.lines = ring->lines, .capacity = ring->capacity};
-    for (size_t offset = WEFT_CACHE_LINE; offset < span; offset += WEFT_CACHE_LINE) {
-        _Atomic uint64_t *word = weft_ring_mark_at(&shape, position + offset);
-        uint64_t next_lap = weft_ring_lap(&shape, position + offset + shape.capacity);
-        if (atomic_load_explicit(word, memory_order_relaxed) >> WEFT_RING_LAP_SHIFT == next_lap)
+/* For lines that lie in one lap. Relaxed: the release in weft_ring_consume publishes the stores. */
+static void scrub_lines(const struct weft_ring *ring, uint64_t position, size_t bytes) {
+    uint64_t next_lap = weft_ring_lap(ring, position + ring->capacity);
+    _Atomic uint64_t *word = weft_ring_mark_at(ring, position);
+#pragma GCC unroll 8
+    for (size_t lines = bytes / WEFT_CACHE_LINE; lines > 0; lines--) {
+        uint64_t lap = atomic_load_explicit(word, memory_order_relaxed) >> WEFT_RING_LAP_SHIFT;
+        if (__builtin_expect(lap == next_lap, 0))
             atomic_store_explicit(word, 0, memory_order_relaxed);
+        word += WEFT_CACHE_LINE / sizeof *word;
     }
+}
+
+/* Reading lines that the handler has just read is cheap; writing them all would take each one
+ * from its writer's cache. */
+void weft_ring_scrub(struct weft_ring *ring, uint64_t position, size_t span) {
+    size_t in_this_lap = weft_min(span, ring->capacity - (position & (ring->capacity - 1)));
+    scrub_lines(ring, position + WEFT_CACHE_LINE, in_this_lap - WEFT_CACHE_LINE);
+    if (span > in_this_lap) scrub_lines(ring, position + in_this_lap, span - in_this_lap);
 }

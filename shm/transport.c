@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-enum { FRAMES_PER_POLL = 32 };
+enum { FRAMES_PER_POLL = 32, PREFETCHED_BYTES = 4096 };
 
 static void *reserve_frame(struct weft_transport *transport, int rank, size_t size) {
     struct weft_shm *shm = weft_shm_of(transport);
@@ -41,6 +41,13 @@ __attribute__((cold, noinline)) static void report_corruption(struct weft_shm *s
                         "stray pointer");
 }
 
+/* The lines then travel while the frame's headers are checked and its receive is found. */
+static void prefetch(const struct weft_ring_frame *frame) {
+    size_t end = weft_min(frame->span, PREFETCHED_BYTES);
+    for (size_t at = WEFT_CACHE_LINE; at < end; at += WEFT_CACHE_LINE)
+        __builtin_prefetch((const char *)frame->bytes + at);
+}
+
 /* Out of line, so that an empty poll saves no registers. */
 __attribute__((noinline)) static unsigned deliver_frames(struct weft_shm *shm) {
     unsigned count = 0;
@@ -50,6 +57,7 @@ __attribute__((noinline)) static unsigned deliver_frames(struct weft_shm *shm) {
             report_corruption(shm);
             break;
         }
+        prefetch(&frame);
         weft_count(WEFT_COUNT_SHM_FRAMES_RECEIVED, 1);
         weft_count(WEFT_COUNT_SHM_BYTES_RECEIVED, frame.size);
         shm->transport.deliver(shm->transport.owner, shm->peers[frame.writer].rank, frame.bytes,

@@ -19,5 +19,5 @@ void weft_contest_note(struct weft_contest *contest, unsigned way, uint32_t cost
     if (other == 0 || other + other / 8 >= costs[contest->winner]) return;
     contest->winner = !contest->winner;
     contest->turn = 0;
-    contest->doublings = 2;
+    contest->growths = 1;
 }

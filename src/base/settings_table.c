@@ -99,8 +99,10 @@ const struct weft_setting weft_setting_table[] = {
      .help = "Use cross-memory attach where the system allows it."},
     {"WEFT_SINGLE_COPY_THRESHOLD", &weft_settings.single_copy_threshold, WEFT_SETTING_SIZE,
      .preset = "32K", .min = "0", .max = "1T",
-     .help = "Transfers on a node of this size or more use cross-memory attach; for windows, "
-             "only while the target is not polling."},
+     .help =
+         "Transfers on a node of this size or more use cross-memory attach; for windows, "
+         "only while the target is not polling. Unless it is set, messages take the queue instead "
+         "where that measures faster."},
 
     {"WEFT_PROVIDER", &weft_settings.provider, WEFT_SETTING_TEXT, .preset = "", .group = "Fabric",
      .help = "The libfabric provider, such as tcp or verbs. Unset, the best that all ranks have."},

@@ -3,6 +3,7 @@
 #ifndef WEFT_DISPATCH_ENDPOINT_H
 #define WEFT_DISPATCH_ENDPOINT_H
 
+#include "base/contest.h"
 #include "dispatch/worker.h"
 
 /* The record between weft_record_reserve and weft_record_commit. */
@@ -38,6 +39,7 @@ struct weft_endpoint {
     struct weft_list departing; /* see weft_sender_await_departure */
     struct weft_link stalled_link;
     uint64_t last_unpark;
+    struct weft_contest fills[2]; /* small and large; see fill.h */
 
     struct weft_batch *batch;
     uint64_t last_send;
@@ -52,6 +54,7 @@ struct weft_endpoint {
 
     /* What the layers above keep for a peer is here, so that none needs a table of all peers. */
     struct weft_message_flow flow;
+    struct weft_contest routes[3]; /* of large messages, by size; see src/message/route.c */
     struct weft_am_assembly *assemblies[2]; /* a long request and a long reply, as they arrive */
 };
 
@@ -119,6 +122,10 @@ weft_status weft_endpoints_connect_early(struct weft_worker *worker);
 /* Starts a direct transfer, as described for `struct weft_direct`, and sets its peer. Returns false
  * if the caller must use records instead. To a lost peer, it completes at once with an error. */
 bool weft_endpoint_transfer(struct weft_endpoint *endpoint, struct weft_direct *direct);
+
+/* For work that waits on the peer: if it is on this node and computes, unparks its progress thread.
+ * It may be called often. */
+void weft_endpoint_rouse(struct weft_endpoint *endpoint);
 
 /* The rest is for peers whose transport maps memory, and needs no lock. */
 

@@ -9,10 +9,8 @@ enum { UNPARK_INTERVAL_NS = 50000 };
 
 static unsigned return_threshold(void) { return (unsigned)(weft_settings.network_depth + 1) / 2; }
 
-/* A peer's queue can fill with frames that woke nobody, while its program computes. */
-__attribute__((noinline)) static void note_no_room(struct weft_endpoint *endpoint) {
+void weft_endpoint_rouse(struct weft_endpoint *endpoint) {
     struct weft_transport *transport = endpoint->transport;
-    endpoint->worker->outbox.was_refused = true;
     if (!transport->can.maps_memory ||
         weft_activity_of(endpoint->worker, endpoint->peer) != WEFT_COMPUTING)
         return;
@@ -20,6 +18,12 @@ __attribute__((noinline)) static void note_no_room(struct weft_endpoint *endpoin
     if (now - endpoint->last_unpark < UNPARK_INTERVAL_NS) return;
     endpoint->last_unpark = now;
     transport->node_ops->unpark(transport, endpoint->peer);
+}
+
+/* A peer's queue can fill with frames that woke nobody, while its program computes. */
+__attribute__((noinline)) static void note_no_room(struct weft_endpoint *endpoint) {
+    endpoint->worker->outbox.was_refused = true;
+    weft_endpoint_rouse(endpoint);
 }
 
 void *weft_frame_reserve(struct weft_endpoint *endpoint, enum weft_lane lane, size_t size) {

@@ -31,7 +31,8 @@ void *weft_record_reserve_in(struct weft_endpoint *endpoint, enum weft_lane lane
     }
     if (!record) return NULL;
     endpoint->used_lanes |= (uint8_t)(1U << lane);
-    memset(record + space - 8, 0, 8); /* padding must not carry old bytes to the peer */
+    /* Padding must not carry old bytes to the peer. */
+    if (size % 8 != 0) memset(record + space - 8, 0, 8);
     memcpy(record, &(struct weft_record_header){kind, (uint32_t)size},
            sizeof(struct weft_record_header));
     return record + sizeof(struct weft_record_header);
@@ -47,6 +48,11 @@ void weft_record_commit(struct weft_endpoint *endpoint) {
     if (reserved->space == 0) return;
     weft_frame_commit(endpoint, reserved->lane, reserved->space, reserved->urgent);
     if (endpoint->batches && reserved->lane <= WEFT_LANE_MESSAGE) weft_batch_note_send(endpoint);
+}
+
+void weft_record_commit_quietly(struct weft_endpoint *endpoint) {
+    endpoint->reserved.urgent = false;
+    weft_record_commit(endpoint);
 }
 
 static bool send_now(struct weft_endpoint *endpoint, unsigned kind, const void *data, size_t size) {

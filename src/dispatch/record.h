@@ -59,6 +59,9 @@ size_t weft_record_limit(const struct weft_endpoint *endpoint);
 void *weft_record_reserve(struct weft_endpoint *endpoint, unsigned kind, size_t size);
 void weft_record_commit(struct weft_endpoint *endpoint);
 
+/* The same, but not as urgent, whatever its kind. An urgent record must follow. */
+void weft_record_commit_quietly(struct weft_endpoint *endpoint);
+
 /* Sends a record that the caller has filled. If there is no room it keeps a copy, so it never
  * waits; the caller's protocol must bound how many there can be. */
 void weft_record_send(struct weft_endpoint *endpoint, unsigned kind, const void *data, size_t size);

@@ -26,7 +26,8 @@ static inline void *weft_unpaid_reserve(struct weft_endpoint *endpoint, unsigned
     static const struct weft_frame_header unpaid = {.lane = WEFT_LANE_MESSAGE, .is_unpaid = true};
     *header = unpaid;
     struct weft_record_header *record = (struct weft_record_header *)(void *)(header + 1);
-    memset((char *)record + space - 8, 0, 8); /* padding must not carry old bytes to the peer */
+    /* Padding must not carry old bytes to the peer. */
+    if (size % 8 != 0) memset((char *)record + space - 8, 0, 8);
     *record = (struct weft_record_header){kind, (uint32_t)size};
     return record + 1;
 }

@@ -46,6 +46,12 @@ __attribute__((cold)) static void fail_call(const struct weft_message_op *operat
     weft_fail(status, "%s", text);
 }
 
+/* Only the peer's program can end a wait for a message that has not been sent. */
+int weft_message_op_needed_peer(void *context) {
+    const struct weft_transfer *transfer = &((struct weft_message_op *)context)->transfer;
+    return transfer->stage == WEFT_RECEIVE_POSTED ? -1 : transfer->entry.key.peer;
+}
+
 struct blocked {
     struct weft_message_op *operation;
     int needed_peer;
@@ -53,10 +59,8 @@ struct blocked {
 
 static bool is_over(void *context) {
     struct blocked *blocked = context;
-    const struct weft_transfer *transfer = &blocked->operation->transfer;
-    /* Only the peer's program can end a wait for a message that has not been sent. */
-    if (transfer->stage != WEFT_RECEIVE_POSTED) blocked->needed_peer = transfer->entry.key.peer;
-    return weft_transfer_is_over(transfer);
+    blocked->needed_peer = weft_message_op_needed_peer(blocked->operation);
+    return weft_transfer_is_over(&blocked->operation->transfer);
 }
 
 static void describe_blocked(void *context, char *text, size_t size) {

@@ -54,6 +54,9 @@ static inline weft_request_info weft_message_op_outcome(const struct weft_messag
 /* Says why the operation failed. */
 void weft_message_op_explain(const struct weft_message_op *operation, char text[WEFT_DETAIL_SIZE]);
 
+/* As for struct weft_request_ops. */
+int weft_message_op_needed_peer(void *context);
+
 /* "a message from rank 2 with tag 7", and so on. */
 void weft_message_op_describe(void *context, char *text, size_t size);
 

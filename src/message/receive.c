@@ -1,4 +1,6 @@
 /* Getting a matched message's data into its receive. */
+#include "base/clock.h"
+#include "message/route.h"
 #include "message/state.h"
 
 static struct weft_messages *messages_of(const struct weft_endpoint *endpoint) {
@@ -36,7 +38,6 @@ static void got_directly(struct weft_direct *direct, weft_status status) {
 }
 
 static bool get_directly(struct weft_transfer *receive, const struct weft_incoming *incoming) {
-    if (receive->cursor || incoming->rts.envelope.flags != WEFT_MESSAGE_REGISTERED) return false;
     receive->stage = WEFT_RECEIVE_COPYING;
     receive->receive.direct =
         (struct weft_direct){.kind = WEFT_DIRECT_GET,
@@ -44,6 +45,23 @@ static bool get_directly(struct weft_transfer *receive, const struct weft_incomi
                              .remote = *(const struct weft_remote_memory *)incoming->body,
                              .done = got_directly};
     return weft_endpoint_transfer(receive->endpoint, &receive->receive.direct);
+}
+
+/* Returns whether a direct transfer has taken over the receive, which may then have been freed. */
+static bool try_directly(struct weft_transfer *receive, const struct weft_incoming *incoming) {
+    receive->receive.contest = NULL;
+    if (receive->cursor || incoming->rts.envelope.flags != WEFT_MESSAGE_REGISTERED) return false;
+    size_t bytes = wanted_bytes(receive);
+    struct weft_contest *contest = weft_route_contest(incoming->source, bytes);
+    if (!contest) return get_directly(receive, incoming);
+    if (weft_contest_next(contest) == WEFT_ROUTE_CHUNKS) {
+        receive->receive.contest = contest;
+        return false;
+    }
+    uint64_t start = weft_clock_ns();
+    if (!get_directly(receive, incoming)) return false;
+    weft_route_note_direct(contest, weft_clock_ns() - start, bytes);
+    return true;
 }
 
 static void fetch(struct weft_transfer *receive, const struct weft_incoming *incoming) {
@@ -54,7 +72,7 @@ static void fetch(struct weft_transfer *receive, const struct weft_incoming *inc
     }
     messages_of(source)->receives_moving++;
     receive->peer_handle = incoming->rts.send;
-    if (get_directly(receive, incoming)) return;
+    if (try_directly(receive, incoming)) return;
     receive->stage = WEFT_RECEIVE_STREAMING;
     weft_handle_open(&messages_of(source)->handles, receive);
     struct weft_cts record = {incoming->rts.send, receive->handle, wanted_bytes(receive)};
@@ -86,16 +104,30 @@ void weft_receive_end_streaming(struct weft_transfer *receive, enum weft_stage e
     weft_transfer_end(receive, end);
 }
 
+/* The first chunk stands for all. */
+static void unpack_and_time(struct weft_transfer *receive, const struct weft_chunk *chunk,
+                            size_t bytes) {
+    uint64_t start = weft_clock_ns();
+    unpack(receive, chunk + 1, bytes);
+    weft_route_note_chunk(receive->receive.contest, weft_clock_ns() - start, bytes,
+                          chunk->fill_cost);
+    receive->receive.contest = NULL;
+}
+
 static enum weft_verdict handle_chunk(struct weft_endpoint *source, const void *data, size_t size) {
     const struct weft_chunk *chunk = data;
     if (size <= sizeof *chunk) return WEFT_MALFORMED;
     size_t bytes = size - sizeof *chunk;
     struct weft_transfer *receive = weft_handle_find(&messages_of(source)->handles, chunk->receive,
                                                      source->peer, WEFT_RECEIVE_STREAMING);
-    if (!receive || chunk->offset != receive->moved ||
+    if (!receive || chunk->offset != (uint32_t)receive->moved ||
         bytes > wanted_bytes(receive) - receive->moved)
         return WEFT_MALFORMED;
-    unpack(receive, chunk + 1, bytes);
+    if (receive->receive.contest) {
+        unpack_and_time(receive, chunk, bytes);
+    } else {
+        unpack(receive, chunk + 1, bytes);
+    }
     if (receive->moved == wanted_bytes(receive))
         weft_receive_end_streaming(receive, WEFT_TRANSFER_DONE);
     return WEFT_HANDLED;

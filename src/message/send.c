@@ -1,5 +1,6 @@
 /* The sender's side of a message. */
 #include "base/settings.h"
+#include "dispatch/fill.h"
 #include "dispatch/unpaid.h"
 #include "message/state.h"
 
@@ -8,6 +9,10 @@ enum { ALWAYS_FITS = 7900 };
 
 /* Data up to this size add so little to an RTS that they go with it in any case. */
 enum { ALWAYS_INLINE = 64 };
+
+/* Where the receiver copies one chunk while the sender fills the next, chunks are small enough to
+ * stay in the first-level cache. With the headers around it, one takes 16 KiB of a queue. */
+enum { PIPELINED_CHUNK = 16384 - 40, STAGE = 8192 };
 
 static struct weft_transfer *send_of(struct weft_sender *sender) {
     return WEFT_CONTAINER(sender, struct weft_transfer, send.sender);
@@ -30,7 +35,7 @@ __attribute__((noinline)) static bool send_with_credit(struct weft_endpoint *tar
         weft_record_reserve(target, WEFT_KIND_EAGER, sizeof *record + bytes);
     if (!record) return false;
     *record = (struct weft_envelope){context, tag, 0, WEFT_MESSAGE_INLINE};
-    weft_copy(record + 1, data, bytes);
+    weft_fill(target, record + 1, data, bytes);
     weft_record_commit(target);
     return true;
 }
@@ -42,7 +47,7 @@ bool weft_send_at_once(struct weft_endpoint *target, uint64_t context, int64_t t
         weft_unpaid_reserve(target, WEFT_KIND_EAGER, sizeof *record + bytes);
     if (!record) return send_with_credit(target, context, tag, data, bytes);
     *record = (struct weft_envelope){context, tag, 0, WEFT_MESSAGE_INLINE};
-    weft_copy(record + 1, data, bytes);
+    weft_fill(target, record + 1, data, bytes);
     weft_unpaid_commit(target, sizeof *record + bytes);
     return true;
 }
@@ -52,11 +57,24 @@ static struct weft_envelope envelope_of(const struct weft_transfer *send, uint32
     return (struct weft_envelope){key->context, key->tag, send->signature, flags};
 }
 
+__attribute__((noinline)) static void pack_in_stages(struct weft_transfer *send, char *packed,
+                                                     size_t bytes) {
+    _Alignas(WEFT_CACHE_LINE) char stage[STAGE];
+    for (size_t done = 0, piece; done < bytes; done += piece) {
+        piece = weft_min(bytes - done, sizeof stage);
+        bool is_staged = !weft_fill_leave_to_caller(send->endpoint, piece);
+        weft_cursor_pack(send->cursor, send->data, is_staged ? stage : packed + done, piece);
+        if (is_staged) weft_fill(send->endpoint, packed + done, stage, piece);
+    }
+}
+
 static void pack(struct weft_transfer *send, void *packed, size_t bytes) {
-    if (send->cursor) {
-        weft_cursor_pack(send->cursor, send->data, packed, bytes);
+    if (!send->cursor) {
+        weft_fill(send->endpoint, packed, weft_at(send->data, (int64_t)send->moved), bytes);
+    } else if (weft_fill_is_contested(send->endpoint, bytes)) {
+        pack_in_stages(send, packed, bytes);
     } else {
-        weft_copy(packed, weft_at(send->data, (int64_t)send->moved), bytes);
+        weft_cursor_pack(send->cursor, send->data, packed, bytes);
     }
     send->moved += bytes;
 }
@@ -166,17 +184,35 @@ void weft_send_end_announced(struct weft_transfer *send, enum weft_stage stage) 
     end(send, stage);
 }
 
+static size_t largest_chunk(const struct weft_endpoint *target) {
+    size_t most = weft_record_limit(target) - sizeof(struct weft_chunk);
+    return weft_endpoint_can(target)->frames_are_shared ? weft_min(most, PIPELINED_CHUNK) : most;
+}
+
+static bool send_chunk(struct weft_transfer *send, size_t bytes) {
+    struct weft_endpoint *target = send->endpoint;
+    struct weft_chunk *record =
+        weft_record_reserve(target, WEFT_KIND_CHUNK, sizeof *record + bytes);
+    if (!record) return false;
+    *record = (struct weft_chunk){send->peer_handle, (uint32_t)send->moved, 0};
+    pack(send, record + 1, bytes);
+    record->fill_cost = weft_fill_cost(target);
+    /* A progress thread that woke for each chunk would cost more than the chunk. */
+    if (send->moved < send->bytes) {
+        weft_record_commit_quietly(target);
+    } else {
+        weft_record_commit(target);
+    }
+    return true;
+}
+
 static bool stream(struct weft_sender *sender) {
     struct weft_transfer *send = send_of(sender);
-    size_t most = weft_record_limit(send->endpoint) - sizeof(struct weft_chunk);
+    size_t most = largest_chunk(send->endpoint);
     while (send->moved < send->bytes) {
-        size_t bytes = weft_min(send->bytes - send->moved, most);
-        struct weft_chunk *record =
-            weft_record_reserve(send->endpoint, WEFT_KIND_CHUNK, sizeof *record + bytes);
-        if (!record) return false;
-        *record = (struct weft_chunk){send->peer_handle, send->moved};
-        pack(send, record + 1, bytes);
-        weft_record_commit(send->endpoint);
+        if (send_chunk(send, weft_min(send->bytes - send->moved, most))) continue;
+        weft_endpoint_rouse(send->endpoint);
+        return false;
     }
     end_once_departed(send);
     return true;

@@ -59,6 +59,7 @@ struct weft_transfer {
             struct weft_link link; /* among the recent; see matching.c */
             uint64_t order;        /* 0 while it is there */
             struct weft_direct direct;
+            struct weft_contest *contest; /* that is to learn what its chunks cost, or null */
         } receive;
     };
 };

@@ -55,7 +55,8 @@ struct weft_cts {
 /* The data follow. */
 struct weft_chunk {
     uint64_t receive;
-    uint64_t offset;
+    uint32_t offset;    /* its low bits, as a check */
+    uint32_t fill_cost; /* the sender's weft_fill_cost, as a hint */
 };
 
 struct weft_throttle {

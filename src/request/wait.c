@@ -7,6 +7,9 @@
 
 #include <stdio.h>
 
+/* A stalled wait looks after this many pending requests. The rest get their turn as these end. */
+enum { MOST_UNPARKS = 64 };
+
 enum goal { ALL, ANY, SOME };
 
 struct call {
@@ -85,6 +88,21 @@ static void describe(void *context, char *text, size_t size) {
         snprintf(text, size, "%s", what);
 }
 
+static bool unpark_peers(void *context) {
+    const struct call *call = context;
+    bool any = false;
+    for (size_t i = 0, asked = 0; i < call->count && asked < MOST_UNPARKS; i++) {
+        const weft_request *request = call->requests[i];
+        if (!request || request->stage != WEFT_REQUEST_PENDING || request->is_generalized ||
+            !request->ops || !request->ops->needed_peer)
+            continue;
+        asked++;
+        int peer = request->ops->needed_peer(request->operation);
+        any |= weft_unpark_if_computing(call->owner->worker, peer);
+    }
+    return any;
+}
+
 static bool poll_once(struct weft_requests *requests) {
     bool worked = weft_poll(requests->worker);
     worked |= weft_generalized_collect(requests);
@@ -102,7 +120,8 @@ static void make_progress(struct call *call) {
         if (!poll_once(requests) && !is_satisfied(call)) give_way(requests->worker);
         return;
     }
-    struct weft_waiter waiter = {can_go_on, describe, call, .fails_by_itself = true};
+    struct weft_waiter waiter = {can_go_on, describe, call, .fails_by_itself = true,
+                                 .unpark_peers = unpark_peers};
     do {
         weft_await(requests->worker, &waiter);
         weft_request_run_callbacks(requests);

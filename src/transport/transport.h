@@ -35,6 +35,10 @@ struct weft_capabilities {
     bool prefers_batches;
     /* Small frames take little of its queue, so several may share a credit. */
     bool shares_credits;
+    /* `reserve` gives the very memory that the peer will read, so small frames make a pipeline. */
+    bool frames_are_shared;
+    /* `direct_threshold` is only where a direct transfer may begin to win; timing decides. */
+    bool direct_is_contested;
     unsigned rails;
     size_t max_frame;        /* a multiple of 8, from 8 KiB to 64 KiB, the same on all ranks */
     size_t direct_threshold; /* from this size up, a direct transfer beats frames */

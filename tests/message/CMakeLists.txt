@@ -1,4 +1,5 @@
 weft_unit_test(message_records records.c)
+weft_unit_test(message_contest contest.c)
 
 weft_rank_program(messages messages.c)
 weft_rank_test(message PROGRAM messages RANKS 3)
@@ -15,3 +16,16 @@ weft_rank_test(message.throttle PROGRAM message_floods RANKS 3 IN node mixed
 
 weft_rank_program(message_growth growth.c)
 weft_rank_test(message.growth PROGRAM message_growth RANKS 1 IN node)
+
+weft_rank_program(message_routes routes.c)
+weft_rank_test(message.routes PROGRAM message_routes RANKS 2 IN node
+               ARGS both_routes_are_tried ENV WEFT_SPIN_TIME=1min)
+weft_rank_test(message.given_threshold PROGRAM message_routes RANKS 2 IN node
+               ARGS a_given_threshold_decides_alone
+               ENV WEFT_SPIN_TIME=1min WEFT_SINGLE_COPY_THRESHOLD=32K)
+weft_rank_test(message.computing PROGRAM message_routes RANKS 2 IN node
+               ARGS a_request_completes_while_its_peer_computes ENV WEFT_HELPER_DELAY=1h)
+weft_rank_test(message.burst PROGRAM message_routes RANKS 2 IN node
+               ARGS small_messages_share_credits ENV WEFT_HELPER=no)
+weft_rank_test(message.given_depth PROGRAM message_routes RANKS 2 IN node
+               ARGS a_given_depth_counts_every_frame ENV WEFT_HELPER=no WEFT_NETWORK_DEPTH=32)

@@ -94,6 +94,23 @@ static int receive_int(int source, int tag) {
     return value;
 }
 
+/* The first message passes two receives, which must still come before the later ones. */
+static void a_receive_that_was_passed_keeps_its_turn(void) {
+    enum { COUNT = 6 };
+    static const int tags[COUNT] = {1, 2, 3, 2, WEFT_ANY_TAG, 1}, order[COUNT] = {2, 1, 3, 0, 4, 5};
+    int got[COUNT];
+    weft_request *requests[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        requests[i] =
+            start_receive(i ? previous() : WEFT_ANY_SOURCE, tags[i], &got[i], sizeof(int));
+    OK(weft_barrier(weft_world()));
+    for (int i = 0; i < COUNT; i++)
+        OK(weft_send(weft_world(), next(), order[i] == 4 ? 1 : tags[order[i]], &order[i],
+                     sizeof i));
+    OK(weft_wait_all(COUNT, requests, NULL));
+    for (int i = 0; i < COUNT; i++) CHECK_EQUAL(got[i], i);
+}
+
 static void the_oldest_message_wins(void) {
     static const int tags[] = {-7, 1, 2, 1, 2, 3, 9};
     for (int i = 0; i < 7; i++) OK(weft_send(weft_world(), next(), tags[i], &i, sizeof i));
@@ -253,6 +270,7 @@ int main(int argc, char **argv) {
         {"a_large_message_is_not_buffered", a_large_message_is_not_buffered},
         {"to_itself", to_itself},
         {"the_first_posted_receive_wins", the_first_posted_receive_wins},
+        {"a_receive_that_was_passed_keeps_its_turn", a_receive_that_was_passed_keeps_its_turn},
         {"the_oldest_message_wins", the_oldest_message_wins},
         {"a_synchronous_send_waits_for_its_receive", a_synchronous_send_waits_for_its_receive},
         {"a_taken_message_leaves_matching", a_taken_message_leaves_matching},
