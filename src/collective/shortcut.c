@@ -5,8 +5,8 @@
 #include "collective/execution.h"
 #include "collective/table.h"
 
-/* A few microseconds, for which nothing else is served. */
-enum { SPINS = 128 };
+/* How long a short cut waits for a member. The spins take a few microseconds. */
+enum { SPINS = 128, YIELDS = 4 };
 
 /* Null unless the team can take a short cut now, with posts of this size. */
 static struct weft_area *area_for(const weft_team *team, size_t bytes) {
@@ -29,11 +29,19 @@ static char *claim(const weft_team *team, uint32_t signature, size_t bytes) {
     return weft_area_laggard(area, 0) < 0 ? post_of(area, area->hierarchy.me, bytes) : NULL;
 }
 
-static bool has_come(const struct weft_area *area, int member) {
-    for (int spins = area->worker->oversubscribed ? 0 : SPINS; !weft_area_has_post(area, member, 0);
-         spins--) {
-        if (spins == 0) return false;
-        weft_pause();
+/* Where ranks share cores, the member may need this one. Returns false if there is other work. */
+static bool give_way(struct weft_area *area, int member) {
+    struct weft_worker *worker = area->worker;
+    weft_yield();
+    if (weft_area_has_post(area, member, 0)) return true;
+    return !weft_poll_incoming(worker) && !weft_worker_is_wanted(worker);
+}
+
+static bool has_come(struct weft_area *area, int member) {
+    bool yields = area->worker->oversubscribed;
+    for (int turns = yields ? YIELDS : SPINS; !weft_area_has_post(area, member, 0); turns--) {
+        if (turns == 0 || (yields && !give_way(area, member))) return false;
+        if (!yields) weft_pause();
     }
     return weft_area_post_agrees(area, member, 0);
 }
