@@ -74,6 +74,9 @@ struct weft_kept_call {
 
 /* Points `arguments` at the copy. False without memory. */
 bool weft_arguments_keep(struct weft_arguments *arguments, struct weft_kept_call *kept);
+/* Whether `call` is the same as the one that `arguments` has kept. */
+bool weft_arguments_are_of(const struct weft_arguments *arguments, const weft_collective *call);
+
 void weft_arguments_release(const struct weft_arguments *arguments, struct weft_kept_call *kept);
 
 #endif

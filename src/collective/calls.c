@@ -92,9 +92,9 @@ weft_status weft_alltoall(weft_team *team, const void *source, void *result, siz
 
 weft_status weft_reduce(weft_team *team, int root, const void *source, void *result, size_t count,
                         weft_type type, weft_op op) {
-    weft_collective call = {.kind = WEFT_REDUCE, .root = root, .input = source, .output = result};
-    weft_status status = weft_describe_reduction(__func__, &call, count, type, op);
-    return status == WEFT_OK ? run(__func__, team, &call) : status;
+    weft_status status = begin(__func__, team);
+    if (status != WEFT_OK) return status;
+    return weft_call_end(weft_team_reduce(team, root, source, result, count, type, op));
 }
 
 weft_status weft_allreduce(weft_team *team, const void *source, void *result, size_t count,

@@ -25,7 +25,7 @@ void weft_collectives_stop(struct weft_worker *worker) {
     while (collectives->pending.first)
         weft_pending_free(WEFT_CONTAINER(collectives->pending.first, struct weft_pending, link));
     for (struct weft_link *link = worker->teams->used.first; link; link = link->next)
-        weft_team_unshare_memory(WEFT_CONTAINER(link, weft_team, link));
+        weft_area_leave(&collectives->pool, WEFT_CONTAINER(link, weft_team, link)->area);
     weft_task_remove(worker, &collectives->program_task);
     weft_inquiries_stop(worker);
     weft_area_pool_stop(&collectives->pool);
@@ -60,10 +60,12 @@ weft_status weft_team_share_memory(weft_team *team) {
     area->takes_shortcuts =
         map->group_count == 1 && members <= WEFT_CLUSTER && !collectives->forced;
     team->area = area;
+    weft_forget_calls_of(team); /* their plans do without the area */
     return WEFT_OK;
 }
 
-void weft_team_unshare_memory(weft_team *team) {
+void weft_team_end_collectives(weft_team *team) {
+    weft_forget_calls_of(team);
     weft_area_leave(&team->worker->collectives->pool, team->area);
     team->area = NULL;
 }

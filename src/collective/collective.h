@@ -17,9 +17,11 @@ void weft_collectives_stop(struct weft_worker *worker);
 void weft_collectives_locate(struct weft_worker *worker, struct weft_locality locality);
 
 /* Collective, for a team that has just got its id. Gives it an area on each node where all its
- * members can have one. The second needs no other rank. */
+ * members can have one. */
 weft_status weft_team_share_memory(weft_team *team);
-void weft_team_unshare_memory(weft_team *team);
+
+/* For a team whose last reference has gone. It needs no other rank. */
+void weft_team_end_collectives(weft_team *team);
 
 /* run.c. `name` is that of the public function, for errors. */
 
@@ -32,6 +34,8 @@ weft_status weft_team_barrier(weft_team *team);
 weft_status weft_team_broadcast(weft_team *team, int root, void *data, size_t bytes);
 weft_status weft_team_allgather(weft_team *team, const void *mine, void *all, size_t bytes);
 weft_status weft_team_alltoall(weft_team *team, const void *source, void *result, size_t bytes);
+weft_status weft_team_reduce(weft_team *team, int root, const void *source, void *result,
+                             size_t count, weft_type type, weft_op op);
 weft_status weft_team_allreduce(weft_team *team, const void *source, void *result, size_t count,
                                 weft_type type, weft_op op);
 

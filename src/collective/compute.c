@@ -1,5 +1,7 @@
 #include "collective/compute.h"
 
+#include "collective/node/traffic.h"
+
 enum {
     BATCH = 16384, /* of items with gaps, for the program's function */
     SLACK = 64     /* keeps items aligned, and covers padding that the function may write */
@@ -63,7 +65,7 @@ void weft_combine(const struct weft_plan *plan, char *to, const char *left, cons
         combine_in_batches(plan, to, left, right, bytes);
     } else {
         int64_t shift = layout ? -layout->info.data_offset : 0;
-        if (to != right) weft_copy(to, right, bytes);
+        if (to != right) weft_copy_from_post(to, right, bytes);
         call->combine(weft_at(left, shift), weft_at(to, shift), bytes / arguments->unit,
                       call->context);
     }

@@ -55,13 +55,24 @@ struct weft_execution {
     bool is_over;
 };
 
-/* An execution with a request, which outlasts its call. */
+/* How long a weft_pending lasts. */
+enum weft_life { WEFT_ONE_RUN, WEFT_PERSISTENT, WEFT_RECENT };
+
+/* An execution that outlasts its call. */
 struct weft_pending {
     struct weft_execution execution;
     struct weft_link link;         /* among all of the worker's */
     struct weft_link program_link; /* while it waits for a thread of the program */
-    bool is_persistent;
+    enum weft_life life;
+    bool is_blocking; /* a recent one, for which a thread waits */
     struct weft_kept_call kept;
+};
+
+enum { WEFT_RECENT_CALLS = 16 };
+
+struct weft_recent {
+    struct weft_pending *pending;
+    uint64_t last_missed;
 };
 
 struct weft_collectives {
@@ -72,6 +83,7 @@ struct weft_collectives {
     struct weft_list for_program; /* those that have come to a call of the program's combiner */
     struct weft_task program_task;
     struct weft_schedule *spare_schedule;
+    struct weft_recent recent[WEFT_RECENT_CALLS];
     struct weft_list inquiries; /* that cannot be answered yet */
 };
 
@@ -80,6 +92,7 @@ struct weft_collectives {
 /* Who takes the steps. */
 struct weft_turn {
     bool may_call_program; /* a thread of the program, outside progress */
+    bool spins;            /* it has nothing else to do, and has not waited yet */
     bool watches;          /* it has waited for a while, and may go to sleep */
 };
 
@@ -102,9 +115,10 @@ weft_status weft_failure_from_peer(uint32_t status);
 
 weft_status weft_execute(weft_team *team, const struct weft_arguments *arguments, bool has_posted);
 
-/* Null without memory. Unless it is persistent, it is freed when it has run or fails to start. */
+/* Null without memory. With WEFT_ONE_RUN, it is freed when it has run or fails to start. */
 struct weft_pending *weft_pending_new(weft_team *team, const struct weft_arguments *arguments);
 weft_status weft_pending_start(struct weft_pending *pending, weft_request **request);
+weft_status weft_pending_run(struct weft_pending *pending, bool has_posted);
 void weft_pending_free(struct weft_pending *pending);
 
 /* Null if the team has none. */
@@ -115,6 +129,14 @@ static inline struct weft_execution *weft_first_execution(const weft_team *team)
 
 /* The task of struct weft_collectives. */
 bool weft_advance_for_program(struct weft_task *task);
+
+/* recent.c */
+
+/* The first finds a call that is kept and not in use. The second may keep one that was not. */
+struct weft_pending *weft_recall(const weft_team *team, const weft_collective *call);
+struct weft_pending *weft_remember(weft_team *team, const struct weft_arguments *arguments);
+bool weft_is_worth_remembering(const struct weft_plan *plan);
+void weft_forget_calls_of(const weft_team *team);
 
 /* inquiry.c */
 

@@ -75,3 +75,35 @@ void weft_arguments_release(const struct weft_arguments *arguments, struct weft_
     visit_layouts(arguments, weft_layout_release);
     free(kept->arrays);
 }
+
+static bool are_equal(const void *kept, const void *given, size_t bytes) {
+    return bytes == 0 || (kept && given ? memcmp(kept, given, bytes) == 0 : kept == given);
+}
+
+static bool are_same_blocks(const weft_blocks *kept, const weft_blocks *given,
+                            struct weft_usage usage) {
+    size_t count = (size_t)usage.blocks;
+    return kept->count == given->count && kept->layout == given->layout &&
+           (!usage.several ||
+            (are_equal(kept->counts, given->counts, count * sizeof(size_t)) &&
+             are_equal(kept->offsets, given->offsets, count * sizeof(int64_t)) &&
+             are_equal(kept->layouts, given->layouts, count * sizeof(weft_layout *))));
+}
+
+static bool have_same_neighbours(const weft_collective *kept, const weft_collective *call) {
+    return kept->source_count == call->source_count && kept->target_count == call->target_count &&
+           are_equal(kept->sources, call->sources, kept->source_count * sizeof(int)) &&
+           are_equal(kept->targets, call->targets, kept->target_count * sizeof(int));
+}
+
+/* The kept call holds its layouts, so no other layout can have their addresses. */
+bool weft_arguments_are_of(const struct weft_arguments *arguments, const weft_collective *call) {
+    const weft_collective *kept = arguments->call;
+    return kept->kind == call->kind && kept->flags == call->flags && kept->root == call->root &&
+           kept->second_group == call->second_group && kept->input == call->input &&
+           kept->output == call->output && kept->op == call->op && kept->combine == call->combine &&
+           kept->context == call->context &&
+           (call->kind != WEFT_EXCHANGE || have_same_neighbours(kept, call)) &&
+           are_same_blocks(&kept->input_blocks, &call->input_blocks, arguments->input) &&
+           are_same_blocks(&kept->output_blocks, &call->output_blocks, arguments->output);
+}

@@ -10,14 +10,14 @@ struct weft_members {
     int me; /* -1 if this rank is not one of them */
     int root;
     int root_rank;
-    const int *firsts; /* each one's position; if null, they are consecutive from `first` */
+    const int *firsts; /* each one's position, less `first`; if null, they are consecutive */
     int first;
     const int *row; /* the rank at each position; if null, the position itself */
 };
 
 static inline int weft_member_rank(const struct weft_members *members, int index) {
     if (index == members->root) return members->root_rank;
-    int position = members->firsts ? members->firsts[index] : members->first + index;
+    int position = members->first + (members->firsts ? members->firsts[index] : index);
     return members->row ? members->row[position] : position;
 }
 

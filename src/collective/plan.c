@@ -39,6 +39,7 @@ void *weft_plan_scratch(struct weft_plan *plan, size_t bytes) {
     }
     scratch->next = plan->scratch;
     plan->scratch = scratch;
+    plan->scratch_bytes += bytes;
     return scratch->data;
 }
 
@@ -85,8 +86,9 @@ static bool must_ignore_nodes(const struct weft_plan *plan) {
     if (plan->site.rank_map->group_count == 1 && !plan->site.hierarchy) return true;
     if (!weft_is_reduction(call->kind) || weft_arguments_are_idle(plan->arguments)) return false;
     if (weft_settings.reproducible_sums && order_may_matter(call)) return true;
+    if (call->kind < WEFT_SCAN) return !weft_commutes(call);
     /* A scan keeps the order of the ranks in any case. */
-    return call->kind < WEFT_SCAN && !weft_commutes(call);
+    return plan->site.rank_map->group_count > 1 && !plan->site.rank_map->in_rank_order;
 }
 
 /* The end of the collective waits for its messages, and passes all rounds. */
@@ -116,9 +118,8 @@ void weft_plan_write(struct weft_plan *plan, const struct weft_arguments *argume
 }
 
 void weft_plan_decide(struct weft_plan *plan) {
-    void (*decide)(struct weft_plan * plan) = plan->decide;
-    plan->decide = NULL;
-    if (decide) decide(plan);
+    if (!plan->has_decided) plan->decide(plan);
+    plan->has_decided = true;
 }
 
 void weft_plan_clear(struct weft_plan *plan) {

@@ -50,6 +50,7 @@ struct weft_plan {
     /* What a first part of the plan finds out, and the function that then writes the rest. */
     uint64_t survey[2];
     void (*decide)(struct weft_plan *plan);
+    bool has_decided;
 
     char *combiner_room; /* see compute.c */
     struct weft_work_buffer {
@@ -57,6 +58,7 @@ struct weft_plan {
         size_t bytes;
     } work[WEFT_WORK_BUFFERS];
     struct weft_scratch *scratch;
+    size_t scratch_bytes;
     size_t own_scratch_used;
 
     /* So that a small collective needs no allocation. */

@@ -68,6 +68,14 @@ void weft_pending_free(struct weft_pending *pending) {
     free(pending);
 }
 
+/* For one that is to run again. */
+static void keep_or_drop_schedule(struct weft_pending *pending) {
+    struct weft_execution *execution = &pending->execution;
+    if (execution->has_failed ||
+        (pending->life == WEFT_RECENT && !weft_is_worth_remembering(&execution->schedule->plan)))
+        drop_schedule(execution);
+}
+
 static void finish_request(struct weft_execution *execution) {
     struct weft_pending *pending = pending_of(execution);
     weft_team *team = execution->team;
@@ -77,11 +85,11 @@ static void finish_request(struct weft_execution *execution) {
     weft_request_finish(execution->request, &info, info.status == WEFT_OK ? NULL : detail);
     execution->request = NULL;
     leave_program_list(pending);
-    if (!pending->is_persistent) {
+    if (pending->life == WEFT_ONE_RUN) {
         weft_pending_free(pending);
     } else {
         weft_task_remove(team->worker, &execution->task);
-        if (execution->has_failed) drop_schedule(execution);
+        keep_or_drop_schedule(pending);
     }
     weft_team_drop(team);
 }
@@ -163,7 +171,7 @@ static bool advance_pending(struct weft_execution *execution, bool may_call_prog
         execution->has_begun && ++execution->schedule->idle_looks > LOOKS_BEFORE_WATCHING;
     bool watches = has_waited || worker->lock.in_background || worker->oversubscribed;
     weft_team_retain(team);
-    bool worked = advance(team, (struct weft_turn){may_call_program, watches});
+    bool worked = advance(team, (struct weft_turn){may_call_program, .watches = watches});
     weft_team_drop(team);
     return worked;
 }
@@ -193,7 +201,8 @@ static bool has_got_on(void *context) {
     struct blocked_call *blocked = context;
     weft_team *team = blocked->execution->team;
     bool watches = ++blocked->looks > LOOKS_BEFORE_WATCHING || team->worker->oversubscribed;
-    return team->advances != blocked->advances || advance(team, (struct weft_turn){true, watches});
+    return team->advances != blocked->advances ||
+           advance(team, (struct weft_turn){true, .watches = watches});
 }
 
 static void describe_blocked(void *context, char *text, size_t size) {
@@ -203,7 +212,7 @@ static void describe_blocked(void *context, char *text, size_t size) {
 /* Each stall is a wait of its own, so that a long collective that keeps moving never sleeps. */
 static void wait_for(struct weft_execution *execution) {
     weft_team *team = execution->team;
-    advance(team, (struct weft_turn){.may_call_program = true});
+    advance(team, (struct weft_turn){true, .spins = !team->worker->oversubscribed});
     while (!execution->is_over) {
         struct blocked_call blocked = {execution, team->advances, 0};
         weft_await(team->worker, &(struct weft_waiter){has_got_on, describe_blocked, &blocked,
@@ -231,12 +240,26 @@ weft_status weft_execute(weft_team *team, const struct weft_arguments *arguments
     return status;
 }
 
+weft_status weft_pending_run(struct weft_pending *pending, bool has_posted) {
+    struct weft_execution *execution = &pending->execution;
+    execution->has_posted = has_posted;
+    pending->is_blocking = true;
+    enqueue(execution);
+    wait_for(execution);
+    weft_status status = execution->status == WEFT_OK ? WEFT_OK : fail_call(execution);
+    pending->is_blocking = false;
+    keep_or_drop_schedule(pending);
+    weft_team_drop(execution->team);
+    return status;
+}
+
 struct weft_pending *weft_pending_new(weft_team *team, const struct weft_arguments *arguments) {
     struct weft_pending *pending = malloc(sizeof *pending);
     if (!pending) return NULL;
     pending->execution = (struct weft_execution){team, *arguments, .task.run = resume};
     pending->link = pending->program_link = (struct weft_link){0};
-    pending->is_persistent = false;
+    pending->life = WEFT_ONE_RUN;
+    pending->is_blocking = false;
     if (!weft_arguments_keep(&pending->execution.arguments, &pending->kept)) {
         free(pending);
         return NULL;
@@ -250,10 +273,11 @@ weft_status weft_pending_start(struct weft_pending *pending, weft_request **requ
     struct weft_execution *execution = &pending->execution;
     weft_status status = weft_request_new(execution->team->worker, &ops, execution, request);
     if (status != WEFT_OK) {
-        if (!pending->is_persistent) weft_pending_free(pending);
+        if (pending->life == WEFT_ONE_RUN) weft_pending_free(pending);
         return status;
     }
     execution->request = *request;
+    execution->has_posted = false;
     enqueue(execution);
     advance_pending(execution, true);
     return WEFT_OK;

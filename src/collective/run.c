@@ -7,10 +7,14 @@
 /* Finishes what a short cut has left. */
 static weft_status run_after(enum weft_shortcut shortcut, const char *name, weft_team *team,
                              const weft_collective *call) {
+    bool has_posted = shortcut == WEFT_SHORTCUT_POSTED;
+    struct weft_pending *kept = weft_recall(team, call);
+    if (kept) return weft_pending_run(kept, has_posted);
     struct weft_arguments arguments;
     weft_status status = weft_arguments_check(&arguments, name, call, team->rank_map);
     if (status != WEFT_OK) return status;
-    return weft_execute(team, &arguments, shortcut == WEFT_SHORTCUT_POSTED);
+    kept = weft_remember(team, &arguments);
+    return kept ? weft_pending_run(kept, has_posted) : weft_execute(team, &arguments, has_posted);
 }
 
 weft_status weft_team_run(const char *name, weft_team *team, const weft_collective *call) {
@@ -19,15 +23,17 @@ weft_status weft_team_run(const char *name, weft_team *team, const weft_collecti
 
 weft_status weft_team_start(const char *name, weft_team *team, const weft_collective *call,
                             weft_request **request) {
+    if (!request)
+        return weft_fail(WEFT_ERR_ARGUMENT, "%s: the place for the request is null", name);
+    struct weft_pending *pending = weft_recall(team, call);
+    if (pending) return weft_pending_start(pending, request);
     struct weft_arguments arguments;
     weft_status status = weft_arguments_check(&arguments, name, call, team->rank_map);
     if (status != WEFT_OK) return status;
-    if (!request)
-        return weft_fail(WEFT_ERR_ARGUMENT, "%s: the place for the request is null", name);
-    struct weft_pending *pending = weft_pending_new(team, &arguments);
-    if (!pending)
-        return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for %s", weft_collective_name(call->kind));
-    return weft_pending_start(pending, request);
+    pending = weft_remember(team, &arguments);
+    if (!pending) pending = weft_pending_new(team, &arguments);
+    if (pending) return weft_pending_start(pending, request);
+    return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for %s", weft_collective_name(call->kind));
 }
 
 weft_status weft_adopt_call(const char *name, const weft_collective **call, weft_collective *copy) {
@@ -83,6 +89,16 @@ weft_status weft_team_allreduce(weft_team *team, const void *source, void *resul
     weft_collective call = {.kind = WEFT_ALLREDUCE, .input = source, .output = result};
     weft_status status = weft_describe_reduction(name, &call, count, type, op);
     return status == WEFT_OK ? run_after(shortcut, name, team, &call) : status;
+}
+
+weft_status weft_team_reduce(weft_team *team, int root, const void *source, void *result,
+                             size_t count, weft_type type, weft_op op) {
+    if (weft_shortcut_reduce(team, root, source, result, count, type, op) == WEFT_SHORTCUT_DONE)
+        return WEFT_OK;
+    const char *name = "weft_reduce";
+    weft_collective call = {.kind = WEFT_REDUCE, .root = root, .input = source, .output = result};
+    weft_status status = weft_describe_reduction(name, &call, count, type, op);
+    return status == WEFT_OK ? weft_team_run(name, team, &call) : status;
 }
 
 weft_status weft_team_sum(weft_team *team, uint64_t *values, size_t count) {

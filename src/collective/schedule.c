@@ -1,4 +1,5 @@
 /* Taking the steps of a plan. */
+#include "base/clock.h"
 #include "collective/compute.h"
 #include "collective/execution.h"
 #include "message/message.h"
@@ -96,6 +97,14 @@ static bool begin_transfer(struct weft_execution *execution, const struct weft_s
     schedule->unfinished++;
     (scheduled->receives ? weft_receive_begin : weft_send_begin)(transfer);
     return true;
+}
+
+/* A post that is on its way comes sooner than a wait could be set up. */
+static void spin_for(const struct weft_area *area, const struct weft_step *step) {
+    enum { SPINS = 32 };
+    for (int spins = 0; spins < SPINS && !weft_area_has_post(area, step->peer, step->round);
+         spins++)
+        weft_pause();
 }
 
 static int awaited_member(struct weft_area *area, const struct weft_step *step) {
@@ -244,6 +253,7 @@ static enum weft_halt take_step(struct weft_execution *execution, const struct w
         return schedule->unfinished == 0 ? WEFT_ENDED : WEFT_AWAITS_MESSAGE;
     case WEFT_STEP_CLAIM:
     case WEFT_STEP_AWAIT:
+        if (turn.spins && step->kind == WEFT_STEP_AWAIT) spin_for(area, step);
         return await_member(execution, step, turn.watches) ? WEFT_ENDED : WEFT_AWAITS_MEMBER;
     case WEFT_STEP_POST:
         weft_area_post(area, step->round, step->peer);

@@ -48,12 +48,16 @@ static bool has_come(struct weft_area *area, int member) {
 
 /* The poll keeps a loop of collectives from starving other traffic. It costs nothing while the
  * posts are on their way. */
-static bool post_and_await_all(struct weft_area *area) {
-    weft_area_post(area, 0, WEFT_EVERY_MEMBER);
+static bool have_all_come(struct weft_area *area) {
     weft_poll_incoming(area->worker);
     for (int member = 0; member < area->hierarchy.count; member++)
         if (member != area->hierarchy.me && !has_come(area, member)) return false;
     return true;
+}
+
+static bool post_and_await_all(struct weft_area *area) {
+    weft_area_post(area, 0, WEFT_EVERY_MEMBER);
+    return have_all_come(area);
 }
 
 static enum weft_shortcut end(weft_team *team, bool heard_from_all) {
@@ -62,6 +66,17 @@ static enum weft_shortcut end(weft_team *team, bool heard_from_all) {
     weft_area_end(team->area, WEFT_OK, heard_from_all);
     if (team->worker->collectives->inquiries.first) weft_inquiries_review(team->worker);
     return WEFT_SHORTCUT_DONE;
+}
+
+/* The whole part of a member that only posts. */
+static enum weft_shortcut give(weft_team *team, uint32_t signature, const void *data, size_t bytes,
+                               int reader) {
+    char *post = claim(team, signature, bytes);
+    if (!post) return WEFT_SHORTCUT_DECLINED;
+    weft_copy(post, data, bytes);
+    weft_area_post(team->area, 0, reader);
+    weft_poll_incoming(team->worker);
+    return end(team, false);
 }
 
 enum weft_shortcut weft_shortcut_barrier(weft_team *team) {
@@ -75,14 +90,7 @@ enum weft_shortcut weft_shortcut_broadcast(weft_team *team, int root, void *data
     struct weft_area *area = area_for(team, bytes);
     if (!area || !data || root < 0 || root >= map->size) return WEFT_SHORTCUT_DECLINED;
     uint32_t signature = weft_signature(WEFT_BROADCAST, bytes, (uint64_t)root);
-    if (root == map->rank) {
-        char *post = claim(team, signature, bytes);
-        if (!post) return WEFT_SHORTCUT_DECLINED;
-        weft_copy(post, data, bytes);
-        weft_area_post(area, 0, WEFT_EVERY_MEMBER);
-        weft_poll_incoming(team->worker);
-        return end(team, false);
-    }
+    if (root == map->rank) return give(team, signature, data, bytes, WEFT_EVERY_MEMBER);
     weft_area_begin(area, team->next_collective, signature);
     if (!weft_area_has_post(area, map->positions[root], 0)) weft_poll_incoming(team->worker);
     if (!has_come(area, map->positions[root])) return WEFT_SHORTCUT_DECLINED;
@@ -134,14 +142,37 @@ static bool are_same_or_apart(const void *source, const void *result, size_t byt
     return a && b && (a == b || (a < b ? b - a : a - b) >= bytes);
 }
 
+/* The bytes of a reduction, or too many if it is unusual. Pairs are, since most have holes. */
+static size_t bytes_of(size_t count, weft_type type, weft_op op) {
+    bool is_usual = weft_kernel_for(type, op) && type < WEFT_SHORT_INT && op < WEFT_REPLACE &&
+                    count > 0 && count <= WEFT_SHORTCUT_BYTES && !weft_settings.reproducible_sums;
+    return is_usual ? count * weft_types[type].width : SIZE_MAX;
+}
+
+enum weft_shortcut weft_shortcut_reduce(weft_team *team, int root, const void *source, void *result,
+                                        size_t count, weft_type type, weft_op op) {
+    const struct weft_rank_map *map = team->rank_map;
+    size_t bytes = bytes_of(count, type, op);
+    struct weft_area *area = area_for(team, bytes);
+    if (!area || !source || root < 0 || root >= map->size) return WEFT_SHORTCUT_DECLINED;
+    uint32_t signature =
+        weft_signature(WEFT_REDUCE, bytes, weft_reduction_terms(type, op) + (uint64_t)root);
+    if (root != map->rank) return give(team, signature, source, bytes, map->positions[root]);
+    if (!are_same_or_apart(source, result, bytes)) return WEFT_SHORTCUT_DECLINED;
+    weft_area_begin(area, team->next_collective, signature);
+    if (!have_all_come(area)) return WEFT_SHORTCUT_DECLINED;
+    for (int place = 0; place < map->size; place++) {
+        int member = area->hierarchy.ring[place];
+        if (member == area->hierarchy.me) continue;
+        weft_kernels[type][op](result, source, post_of(area, member, bytes), count);
+        source = result;
+    }
+    return end(team, true);
+}
+
 enum weft_shortcut weft_shortcut_allreduce(weft_team *team, const void *source, void *result,
                                            size_t count, weft_type type, weft_op op) {
-    weft_kernel kernel = weft_kernel_for(type, op);
-    /* Pairs are left out, since most have holes. */
-    if (!kernel || type >= WEFT_SHORT_INT || op >= WEFT_REPLACE || count == 0 ||
-        count > WEFT_SHORTCUT_BYTES || weft_settings.reproducible_sums)
-        return WEFT_SHORTCUT_DECLINED;
-    size_t bytes = count * weft_types[type].width;
+    size_t bytes = bytes_of(count, type, op);
     struct weft_area *area = area_for(team, bytes);
     if (!area || !are_same_or_apart(source, result, bytes)) return WEFT_SHORTCUT_DECLINED;
     char *post =
@@ -155,7 +186,7 @@ enum weft_shortcut weft_shortcut_allreduce(weft_team *team, const void *source, 
         int member = hierarchy->ring[place];
         const void *operand =
             member == hierarchy->me && source != result ? source : post_of(area, member, bytes);
-        if (sum) kernel(result, sum, operand, count);
+        if (sum) weft_kernels[type][op](result, sum, operand, count);
         sum = sum ? result : operand;
     }
     return end(team, true);

@@ -18,6 +18,8 @@ enum weft_shortcut weft_shortcut_allgather(weft_team *team, const void *mine, vo
                                            size_t bytes);
 enum weft_shortcut weft_shortcut_alltoall(weft_team *team, const void *source, void *result,
                                           size_t bytes);
+enum weft_shortcut weft_shortcut_reduce(weft_team *team, int root, const void *source, void *result,
+                                        size_t count, weft_type type, weft_op op);
 enum weft_shortcut weft_shortcut_allreduce(weft_team *team, const void *source, void *result,
                                            size_t count, weft_type type, weft_op op);
 

@@ -38,9 +38,10 @@ static bool is_long_from_root(const struct weft_plan *plan) {
     return leaders_of(plan) > 2 && bytes_of(plan) >= 64 << 10;
 }
 
-/* Between two members, sharing the work saves none. */
+/* Between two members, sharing the work saves none, unless it is the program's. */
 static bool is_little_for_each(const struct weft_plan *plan) {
-    return ranks_of(plan) == 2 || bytes_of(plan) <= WEFT_SHORTCUT_BYTES;
+    return bytes_of(plan) <= WEFT_SHORTCUT_BYTES ||
+           (ranks_of(plan) == 2 && (!plan->arguments->call->combine || bytes_of(plan) <= 8192));
 }
 
 static bool fills_a_ring(const struct weft_plan *plan) {
@@ -56,12 +57,12 @@ static bool is_tiny_among_odd_leaders(const struct weft_plan *plan) {
 static bool spans_nodes(const struct weft_plan *plan) { return leaders_of(plan) > 1; }
 
 static bool is_little_in_all(const struct weft_plan *plan) {
-    return bytes_of(plan) <= (32 << 10) / ranks_of(plan);
+    return weft_suits_flat_scan(bytes_of(plan), plan->site.rank_map->size);
 }
 
-/* A chain needs about as many pieces as it has ranks. */
+/* A chain needs about as many pieces as it has links. */
 static bool fills_a_chain(const struct weft_plan *plan) {
-    return bytes_of(plan) / ranks_of(plan) >= 64 << 10;
+    return bytes_of(plan) / leaders_of(plan) >= 64 << 10;
 }
 
 static bool is_small_gather(const struct weft_plan *plan) {
@@ -72,7 +73,9 @@ static bool is_small_gather(const struct weft_plan *plan) {
 static bool has_many_ranks(const struct weft_plan *plan) { return ranks_of(plan) > 32; }
 
 /* A scatter follows its survey down the same tree, so it loses only one message's time. */
-static bool has_several_ranks(const struct weft_plan *plan) { return ranks_of(plan) > 8; }
+static bool has_several_ranks(const struct weft_plan *plan) {
+    return ranks_of(plan) > 8 || (spans_nodes(plan) && ranks_of(plan) >= 3 * leaders_of(plan));
+}
 
 /* In place, only the direct way needs no copy of the whole buffer. */
 static bool may_copy_input(const struct weft_plan *plan) {

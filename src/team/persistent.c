@@ -38,7 +38,7 @@ static weft_status prepare(const char *name, weft_team *parent, const weft_colle
         return status;
     }
     pending->execution.team = team;
-    pending->is_persistent = true;
+    pending->life = WEFT_PERSISTENT;
     return WEFT_OK;
 }
 
@@ -73,7 +73,7 @@ weft_status weft_persistent_free(weft_persistent **persistent) {
     struct weft_pending *pending = pending_of(*persistent);
     weft_team *team = pending->execution.team;
     *persistent = NULL;
-    pending->is_persistent = false;
+    pending->life = WEFT_ONE_RUN;
     if (!pending->execution.request) weft_pending_free(pending);
     weft_team_release(team);
     return weft_call_end(WEFT_OK);

@@ -33,7 +33,7 @@ void weft_team_release(weft_team *team) {
 
 static void dismantle(weft_team *team) {
     weft_messages_refuse_late(team);
-    weft_team_unshare_memory(team);
+    weft_team_end_collectives(team);
 }
 
 weft_status weft_teams_start(struct weft_worker *worker) {

@@ -106,7 +106,8 @@ static uint64_t check_on(const char *title, const char *formulas, enum placement
                               : placement == THREE_EACH ? 3
                                                         : 128,
                               (double)trial.bytes * (has_blocks ? ranks : 1), (double)trial.bytes};
-    if (strstr(formulas, "p peers")) assert_int_equal(cost.network_ranks_per_node, 1);
+    if (!strstr(formulas, "P peers") && !strstr(formulas, "d peers") && strstr(formulas, "peers"))
+        assert_int_equal(cost.network_ranks_per_node, 1);
     for (char *formula = strtok_r(text, ",", &rest); formula; formula = strtok_r(NULL, ",", &rest))
         check_formula(title, formula, &symbols, &cost);
     return trial.job.forced;

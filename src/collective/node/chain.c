@@ -50,26 +50,31 @@ void weft_shared_chain_reduce(struct weft_plan *plan, int root, struct weft_oper
     run_chain(plan, link, operands);
 }
 
-void weft_shared_chain_scan(struct weft_plan *plan, struct weft_operands operands, bool exclusive) {
+/* The member whose rank is `distance` after this one's, or -1 if that is not on the node. */
+static int member_by_rank(const struct weft_plan *plan, int distance) {
     const struct weft_rank_map *map = plan->site.rank_map;
-    struct link link = {map->rank > 0 ? map->positions[map->rank - 1] : -1,
-                        map->rank + 1 < map->size ? map->positions[map->rank + 1] : -1,
+    int first = map->group_starts[map->group], index = map->rank + distance - first;
+    if (index < 0 || index >= plan->site.hierarchy->count) return -1;
+    return map->positions[first + index] - first;
+}
+
+void weft_shared_chain_scan(struct weft_plan *plan, struct weft_operands operands, bool exclusive) {
+    struct link link = {member_by_rank(plan, -1), member_by_rank(plan, 1),
                         exclusive ? KEEPS_EARLIER_SUM : KEEPS_SUM};
     run_chain(plan, link, operands);
 }
 
 static void scan_piece(struct weft_plan *plan, struct weft_operands piece, bool exclusive) {
-    const struct weft_rank_map *map = plan->site.rank_map;
     uint32_t round = plan->round++;
     struct weft_place sum = weft_private(piece.input), output = weft_private(piece.output);
-    if (map->rank + 1 < map->size)
+    if (member_by_rank(plan, 1) >= 0)
         weft_plan_publish(plan, round, sum, piece.bytes, WEFT_EVERY_MEMBER);
-    for (int rank = map->rank - 1; rank >= 0; rank--) {
-        struct weft_place earlier = weft_plan_await(plan, map->positions[rank], round, piece.bytes);
-        bool is_first = exclusive && rank == map->rank - 1;
+    for (int distance = -1, member; (member = member_by_rank(plan, distance)) >= 0; distance--) {
+        struct weft_place earlier = weft_plan_await(plan, member, round, piece.bytes);
+        bool is_first = exclusive && distance == -1;
         sum = is_first ? earlier : weft_plan_merge(plan, output, earlier, sum, piece.bytes);
     }
-    if (piece.output) weft_plan_move(plan, output, sum, piece.bytes);
+    if (!exclusive || sum.is_post) weft_plan_move(plan, output, sum, piece.bytes);
 }
 
 void weft_shared_flat_scan(struct weft_plan *plan, struct weft_operands operands, bool exclusive) {

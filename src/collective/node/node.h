@@ -29,6 +29,10 @@ void weft_node_gather(struct weft_plan *plan, const struct weft_members *node,
 void weft_node_scatter(struct weft_plan *plan, const struct weft_members *node,
                        struct weft_partition partition, const char *array, char *mine);
 
+/* For a node of consecutive ranks. */
+void weft_node_scan(struct weft_plan *plan, const struct weft_members *node,
+                    struct weft_operands operands, bool exclusive);
+
 /* forest.c */
 
 void weft_shared_broadcast(struct weft_plan *plan, int root, char *data, size_t bytes);
@@ -47,9 +51,14 @@ void weft_shared_ring_reduce(struct weft_plan *plan, int reader, struct weft_ope
 
 void weft_shared_chain_reduce(struct weft_plan *plan, int root, struct weft_operands operands);
 
-/* For a team on one node, in the order of its ranks. */
+/* In the order of the ranks, which on this node are consecutive. */
 void weft_shared_chain_scan(struct weft_plan *plan, struct weft_operands operands, bool exclusive);
 void weft_shared_flat_scan(struct weft_plan *plan, struct weft_operands operands, bool exclusive);
+
+/* Whether reading every earlier member's input is faster than a chain. */
+static inline bool weft_suits_flat_scan(size_t bytes, int members) {
+    return bytes <= (32 << 10) / (size_t)members;
+}
 
 /* blocks.c. None of them copies a member's own block. */
 

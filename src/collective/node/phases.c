@@ -31,6 +31,17 @@ const char *weft_node_reduce(struct weft_plan *plan, const struct weft_members *
     return operands.output;
 }
 
+void weft_node_scan(struct weft_plan *plan, const struct weft_members *node,
+                    struct weft_operands operands, bool exclusive) {
+    if (node->count == 1 || !plan->site.hierarchy) {
+        weft_doubling_scan(plan, node, operands, exclusive);
+    } else if (weft_suits_flat_scan(operands.bytes, node->count)) {
+        weft_shared_flat_scan(plan, operands, exclusive);
+    } else {
+        weft_shared_chain_scan(plan, operands, exclusive);
+    }
+}
+
 /* Memory for the parts that pass through a member of the node's tree of messages. */
 static char *relay_array(struct weft_plan *plan, const struct weft_members *node,
                          const struct weft_partition *partition) {

@@ -1,5 +1,5 @@
-/* Patterns of messages among a set of members, from which the algorithms are built. Each does
- * nothing on a rank that is not a member, and leaves no message under way.
+/* Patterns of messages among a set of members, from which the algorithms are built. Except for the
+ * scans, each does nothing on a rank that is not a member. Each leaves no message under way.
  *
  * Costs are for the busiest of p members and n bytes in all, with log p rounded up. */
 #ifndef WEFT_COLLECTIVE_PATTERNS_H
@@ -33,6 +33,11 @@ void weft_doubling_allreduce(struct weft_plan *plan, const struct weft_members *
                              struct weft_operands operands);
 void weft_doubling_scan(struct weft_plan *plan, const struct weft_members *members,
                         struct weft_operands operands, bool exclusive);
+
+/* chain.c */
+
+void weft_chain_scan(struct weft_plan *plan, const struct weft_members *members,
+                     struct weft_operands operands, bool exclusive);
 
 /* circulant.c */
 
