@@ -149,6 +149,32 @@ static void count_fragments_of_fences(struct fixture *f) {
 
 static void a_fence_needs_no_answers(void) { for_two_kinds(WORD, count_fragments_of_fences); }
 
+static void exchange_with_partner(struct fixture *f) {
+    int partner = f->rank ^ 1;
+    uint64_t single_frames = 0;
+    for (int64_t round = 1; round <= ROUNDS; round++) {
+        uint64_t before = frames_sent();
+        OK(weft_post(f->window, &partner, 1, 0));
+        OK(weft_start(f->window, &partner, 1, 0));
+        OK(weft_put(f->window, partner, word_at(f, partner, 0), &round, WORD));
+        OK(weft_complete(f->window));
+        OK(weft_post_wait(f->window));
+        single_frames += frames_sent() - before == 1;
+        CHECK_EQUAL(f->words[0], round);
+    }
+    CHECK(single_frames > ROUNDS / 2); /* some rounds return credits */
+    /* The post that was to ride on a fragment leaves without one. */
+    if (f->rank % 2) {
+        OK(weft_post(f->window, &partner, 1, 0));
+        OK(weft_post_wait(f->window));
+    } else {
+        OK(weft_start(f->window, &partner, 1, 0));
+        OK(weft_complete(f->window));
+    }
+}
+
+static void a_post_rides_on_an_early_fragment(void) { for_two_kinds(WORD, exchange_with_partner); }
+
 /* Gathering the parts, agreeing, and the barrier that frees it. */
 static void a_window_takes_three_collectives(void) {
     uint64_t start = frames_sent(), word = 0;
@@ -173,6 +199,7 @@ int main(int argc, char **argv) {
         CASE(large_transfers_stay_direct_among_small_operations),
         CASE(a_window_takes_three_collectives),
         CASE(a_fence_needs_no_answers),
+        CASE(a_post_rides_on_an_early_fragment),
         {NULL, NULL},
     };
     return run_rank_cases(argc, argv, cases, WEFT_THREAD_SINGLE);

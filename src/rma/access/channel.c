@@ -13,14 +13,16 @@ enum { MOST_IN_FLIGHT = 4 };
 
 enum { GROWTH = 4, LEAST_ROOM = 2 * WEFT_WIDEST_ELEMENT };
 
-/* Before the epoch has begun at the target, only the fragment that asks for the lock may leave. */
+/* Before the epoch has begun at the target, only the fragment that asks for the lock may leave,
+ * or one that is flagged as early. */
 static bool epoch_allows_sending(const struct weft_channel *channel) {
     return weft_channel_is_open(channel) || weft_remote_lock_is_unasked(&channel->lock);
 }
 
 static bool may_send(struct weft_channel *channel) {
     return channel->waiting.first && channel->in_flight_count < MOST_IN_FLIGHT &&
-           epoch_allows_sending(channel) &&
+           (epoch_allows_sending(channel) ||
+            weft_fragment_of(channel->waiting.first)->flags & WEFT_FLAG_EARLY) &&
            (channel->transfers == 0 ||
             channel->method->may_send(channel, weft_fragment_of(channel->waiting.first)));
 }
@@ -229,6 +231,9 @@ struct weft_channel *weft_channel_create(weft_window *window, int rank) {
 
 static void drop_fragments(struct weft_channel *channel) {
     weft_task_cancel(channel->window->worker, &channel->closer);
+    weft_task_cancel(channel->window->worker, &channel->poster);
+    free(channel->kept);
+    channel->kept = NULL;
     weft_remote_lock_discard(channel);
     if (channel->open) weft_list_append(&channel->waiting, &channel->open->link);
     for (struct weft_link *link; (link = weft_list_pop(&channel->in_flight)) ||

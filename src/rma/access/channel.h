@@ -59,6 +59,12 @@ struct weft_channel {
     bool needs_post;
     enum weft_handshake handshake;
 
+    /* For that rank as an origin; see epoch/early.h. */
+    struct weft_kept_fragment *kept;
+    struct weft_task poster;
+    bool defers_post;
+    bool owes_post;
+
     /* Requests that finish with an answer, and those that finish when their fragment has left. */
     struct weft_list answer_requests;
     struct weft_list departure_requests;
@@ -154,9 +160,10 @@ bool weft_channel_has_departed(const struct weft_channel *channel, uint64_t sequ
 /* Closes the open fragment. Without progress threads, also waits until it has departed. */
 weft_status weft_channel_send_now(struct weft_channel *channel);
 
-/* The first sends the last fragment of a start epoch. The second waits until it has left and the
- * epoch's buffers are free, and reports what was refused. */
-void weft_channel_start_complete(struct weft_channel *channel);
+/* The first sends the last fragment of a start epoch, with these flags added. The second waits
+ * until it has left, the post has come and the epoch's buffers are free, and reports what was
+ * refused. */
+void weft_channel_start_complete(struct weft_channel *channel, uint32_t flags);
 weft_status weft_channel_complete(const char *call, struct weft_channel *channel);
 
 /* Before that second step, in a fence. The first sends what gets and transfers need. The second

@@ -72,14 +72,15 @@ weft_status weft_channel_send_now(struct weft_channel *channel) {
     return await_fragment(channel, channel->opened, has_departed);
 }
 
-void weft_channel_start_complete(struct weft_channel *channel) {
+void weft_channel_start_complete(struct weft_channel *channel, uint32_t flags) {
     /* After a loss there is nobody to tell, and weft_channel_complete fails. */
-    if (weft_access_drain(channel) == WEFT_OK) weft_channel_close_with(channel, WEFT_FLAG_COMPLETE);
+    if (weft_access_drain(channel) == WEFT_OK)
+        weft_channel_close_with(channel, WEFT_FLAG_COMPLETE | flags);
 }
 
 static bool holds_no_fragment(void *context) {
     const struct weft_channel *channel = context;
-    return !channel->waiting.first && !channel->in_flight.first;
+    return !channel->waiting.first && !channel->in_flight.first && !channel->needs_post;
 }
 
 weft_status weft_channel_complete(const char *call, struct weft_channel *channel) {

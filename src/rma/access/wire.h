@@ -27,7 +27,9 @@ enum {
     WEFT_FLAG_COMPLETE = 128, /* the last of a start epoch */
     WEFT_FLAG_FENCE = 256,    /* the last before a fence */
     WEFT_FLAG_ODD = 512,      /* its origin has left an odd number of counted fences */
-    WEFT_ALL_FLAGS = 1023
+    WEFT_FLAG_EARLY = 1024,   /* with COMPLETE: its origin has not had the post */
+    WEFT_FLAG_POST = 2048,    /* with COMPLETE: its origin has posted too */
+    WEFT_ALL_FLAGS = 4095
 };
 
 /* Followed by operations. */

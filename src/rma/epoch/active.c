@@ -1,8 +1,10 @@
 /* Epochs of post, start, complete and wait. */
 #include "base/allocate.h"
+#include "base/clock.h"
 #include "base/settings.h"
 #include "dispatch/dispatch.h"
 #include "rma/access/access.h"
+#include "rma/epoch/early.h"
 #include "rma/epoch/epoch.h"
 #include "rma/epoch/handshake.h"
 #include "rma/report.h"
@@ -55,16 +57,31 @@ static bool post_to_neighbour(weft_window *window, int rank) {
     return true;
 }
 
+void weft_post_send(weft_window *window, int origin) {
+    const struct weft_target *target = &window->targets[origin];
+    struct weft_notice notice = {target->window, (uint32_t)window->rank};
+    weft_record_send(weft_endpoint_to(window->worker, target->peer), WEFT_KIND_POST, &notice,
+                     sizeof notice);
+}
+
+static void announce_post(weft_window *window, int rank) {
+    const struct weft_target *origin = &window->targets[rank];
+    if (origin->guard ? post_to_neighbour(window, rank)
+                      : origin->channel && weft_early_defer_post(origin->channel))
+        return;
+    weft_post_send(window, rank);
+}
+
 static void post_to(weft_window *window, int rank, unsigned flags) {
     struct weft_target *origin = &window->targets[rank];
     struct weft_endpoint *endpoint = weft_endpoint_to(window->worker, origin->peer);
     origin->is_awaited = true;
-    struct weft_notice notice = {origin->window, (uint32_t)window->rank};
     if (endpoint->loss) {
         lose_origin(window, rank, endpoint);
-    } else if (!(flags & WEFT_NO_CHECK) && !(origin->guard && post_to_neighbour(window, rank))) {
-        weft_record_send(endpoint, WEFT_KIND_POST, &notice, sizeof notice);
+        return;
     }
+    if (!(flags & WEFT_NO_CHECK)) announce_post(window, rank);
+    if (origin->channel) weft_early_apply(origin->channel);
 }
 
 weft_status weft_post(weft_window *window, const int *origins, size_t count, unsigned flags) {
@@ -81,9 +98,19 @@ weft_status weft_post(weft_window *window, const int *origins, size_t count, uns
     window->is_posted = true;
     window->origins_awaited = count;
     for (size_t i = 0; i < count; i++) post_to(window, origins[i], flags);
+    if (window->neighbour_count < window->size) window->posted_at = weft_clock_ns();
     for (size_t i = 0; i < count && !weft_settings.helper && !(flags & WEFT_NO_CHECK); i++)
         weft_epoch_await_notices(window, origins[i]);
     return weft_call_end(WEFT_OK);
+}
+
+void weft_post_arrived(struct weft_channel *channel) {
+    if (!channel->needs_post) {
+        channel->unused_posts++;
+        return;
+    }
+    channel->needs_post = false;
+    weft_channel_resume(channel);
 }
 
 enum weft_verdict weft_post_received(struct weft_endpoint *source, const void *data, size_t size) {
@@ -91,13 +118,7 @@ enum weft_verdict weft_post_received(struct weft_endpoint *source, const void *d
     weft_window *window =
         size == sizeof *notice ? weft_window_find(source->worker, notice->window) : NULL;
     if (!window || !weft_window_rank_is(window, notice->sender, source)) return WEFT_MALFORMED;
-    struct weft_channel *channel = weft_channel(window, (int)notice->sender);
-    if (!channel->needs_post) {
-        channel->unused_posts++;
-        return WEFT_HANDLED;
-    }
-    channel->needs_post = false;
-    weft_channel_resume(channel);
+    weft_post_arrived(weft_channel(window, (int)notice->sender));
     return WEFT_HANDLED;
 }
 
@@ -138,8 +159,10 @@ static weft_status complete(const char *call, weft_window *window) {
     complete_by_handshakes(window);
     weft_epoch_begin_change(window);
     weft_epoch_start_drains(window);
-    for (int i = 0; i < window->touched_count; i++)
-        weft_channel_start_complete(window->targets[window->touched[i]].channel);
+    for (int i = 0; i < window->touched_count; i++) {
+        struct weft_channel *channel = window->targets[window->touched[i]].channel;
+        weft_channel_start_complete(channel, weft_early_flags(channel));
+    }
     struct weft_outcome outcome;
     outcome.status = WEFT_OK;
     for (int i = 0; i < window->touched_count; i++)

@@ -114,6 +114,8 @@ void weft_fence_choose_way(weft_window *window);
 
 /* active.c */
 
+void weft_post_send(weft_window *window, int origin);
+void weft_post_arrived(struct weft_channel *channel);
 enum weft_verdict weft_post_received(struct weft_endpoint *source, const void *data, size_t size);
 
 /* For a posted window, after a fragment with these flags has been applied. */

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "dispatch/dispatch.h"
 #include "rma/access/serve.h"
+#include "rma/epoch/early.h"
 #include "rma/epoch/epoch.h"
 #include "rma/lock/lock.h"
 
@@ -207,6 +208,11 @@ enum weft_verdict weft_fragment_received(struct weft_endpoint *source, const voi
     if (window->fences.is_counting &&
         (arrival.header.flags & WEFT_FLAG_ODD) != window->fences.parity)
         return WEFT_NOT_NOW;
+    if (arrival.header.flags & (WEFT_FLAG_EARLY | WEFT_FLAG_POST)) {
+        enum weft_early_verdict verdict = weft_early_admit(window, &arrival);
+        if (verdict != WEFT_EARLY_APPLY)
+            return verdict == WEFT_EARLY_KEPT ? WEFT_HANDLED : WEFT_MALFORMED;
+    }
     if (arrival.header.flags & WEFT_FLAG_LOCK && !admit(window, &arrival)) return WEFT_HANDLED;
     if (run(window, &arrival)) weft_lock_wake_waiters(window, weft_own_part(window));
     return WEFT_HANDLED;

@@ -105,6 +105,7 @@ struct weft_window {
 
     /* The exposure epoch */
     bool is_posted;
+    uint64_t posted_at; /* if any origin is on another node */
     size_t origins_awaited;
     const struct weft_endpoint *lost_origin; /* one that will never complete, or null */
     int *answered_origins; /* without progress threads: those whose answers may not have left */
