@@ -14,3 +14,5 @@ weft_rank_test(am.forward.depth_one PROGRAM am_forward IN mixed ARGS order circl
 weft_rank_test(am.threads PROGRAM am_threads IN node mixed ARGS chatter twice LABELS threads)
 weft_rank_test(am.finalize PROGRAM am_finalize IN node fabric mixed)
 weft_test(am.reports COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/reports.sh LABELS ranks threads)
+
+weft_unit_test(am_records records.c ../fuzz/rank.c ../fuzz/wire.c)
