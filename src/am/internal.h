@@ -46,12 +46,6 @@ struct weft_am_entry {
     bool any_thread;
 };
 
-struct weft_am_counts {
-    uint64_t sent;
-    uint64_t run;
-    uint64_t run_in_job; /* as the latest sum had it */
-};
-
 /* See backlog.c. */
 struct weft_am_backlog {
     size_t bytes;
@@ -66,7 +60,9 @@ struct weft_am_state {
 
     /* See stage.c. */
     unsigned stage;
-    struct weft_am_counts counts[2];
+    uint64_t sent[WEFT_AM_STAGES];
+    uint64_t run[WEFT_AM_STAGES];
+    uint64_t run_in_job[2]; /* as the latest sum had it, for even and for odd calls */
     int blocked_source;
     unsigned blocked_handler;
 
@@ -78,11 +74,6 @@ struct weft_am_state {
 };
 
 /* stage.c */
-
-/* The counts of the call that waits for messages of this stage. */
-static inline struct weft_am_counts *weft_am_counts_of(struct weft_am_state *am, unsigned stage) {
-    return &am->counts[(stage + 1) / 2 % 2];
-}
 
 static inline bool weft_am_is_quiescing(const struct weft_am_state *am) { return am->stage % 2; }
 

@@ -38,7 +38,7 @@ static void run_handler(const struct weft_endpoint *source, bool is_reply,
     am->running_root = (struct weft_am_root){origin, header.stage};
     am->running_is_answered = false;
     /* A tally needs the lock, so it cannot tell that this comes before the handler. */
-    weft_am_counts_of(am, header.stage)->run++;
+    am->run[header.stage]++;
     if (sigsetjmp(am->after_handler, 0) == 0) entry->handler(&message, entry->context);
     am->running = NULL;
 }

@@ -66,8 +66,9 @@ static bool send_records(struct weft_sender *sender) {
     return true;
 }
 
-static weft_status prepare(const char *call, const struct weft_am_state *am, struct outgoing *out,
-                           unsigned id, size_t argument_count, unsigned stage, bool has_origin) {
+static inline weft_status prepare(const char *call, const struct weft_am_state *am,
+                                  struct outgoing *out, unsigned id, size_t argument_count,
+                                  unsigned stage, bool has_origin) {
     if (id >= WEFT_AM_HANDLERS || !am->entries[id].handler)
         return weft_fail(WEFT_ERR_HANDLER, "%s: handler %u is not registered", call, id);
     if (argument_count > WEFT_AM_MAX_ARGUMENTS)
@@ -134,7 +135,7 @@ weft_status weft_am_send(int target, unsigned id, const uint64_t *arguments, siz
                            .left = payload_size};
     status = prepare(__func__, am, &out, id, argument_count, am->stage, false);
     if (status != WEFT_OK) return weft_call_end(status);
-    weft_am_counts_of(am, am->stage)->sent++;
+    am->sent[am->stage]++;
     if (!send_records(&out.sender)) status = send_rest_and_wait(&out);
     if (out.target->holds_sends && status == WEFT_OK)
         status = weft_endpoint_await_departure(out.target);
@@ -212,7 +213,7 @@ weft_status weft_am_reply(const weft_am *request, unsigned id, const uint64_t *a
         prepare(__func__, am, &out, id, argument_count, root.stage, root.origin != request->source);
     if (status != WEFT_OK) return status;
     am->running_is_answered = true;
-    weft_am_counts_of(am, root.stage)->sent++;
+    am->sent[root.stage]++;
     return send_records(&out.sender) ? WEFT_OK : send_rest_later(&out, WEFT_LANE_REPLY);
 }
 
@@ -248,6 +249,6 @@ weft_status weft_am_forward(const weft_am *cause, int target, unsigned id,
     status = prepare(__func__, am, &out, id, argument_count, root.stage,
                      root.origin != worker->job.rank);
     if (status == WEFT_OK) status = forward(__func__, &out);
-    if (status == WEFT_OK) weft_am_counts_of(am, root.stage)->sent++;
+    if (status == WEFT_OK) am->sent[root.stage]++;
     return status;
 }
