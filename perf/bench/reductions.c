@@ -6,12 +6,13 @@ static size_t words_of(const struct stream *s) { return s->bytes / sizeof(uint64
 static void prepare_buffers(struct stream *s) { stream_allocate(s, s->bytes); }
 
 static weft_collective sum_of(const struct stream *s, weft_collective_kind kind) {
-    return (weft_collective){.struct_size = sizeof(weft_collective),
-                             .kind = kind,
-                             .input = s->source,
-                             .input_blocks = {words_of(s), weft_layout_of(WEFT_UINT64)},
-                             .output = s->result,
-                             .op = WEFT_SUM};
+    return (weft_collective){
+        .struct_size = sizeof(weft_collective),
+        .kind = kind,
+        .input = s->source,
+        .input_blocks = {.count = words_of(s), .layout = weft_layout_of(WEFT_UINT64)},
+        .output = s->result,
+        .op = WEFT_SUM};
 }
 
 static void expect_stamps_of(const struct stream *s, int ranks) {

@@ -54,8 +54,8 @@ static void every_form_and_root(void) {
 }
 
 static void small_sizes(void) {
-    static const int steps[] = {-8, -1, 0, 8};
-    for (int size = 8; size <= 32 << 10; size *= 2)
+    static const long steps[] = {-8, -1, 0, 8};
+    for (long size = 8; size <= 32 << 10; size *= 2)
         for (int i = 0; i < 4 * KINDS; i++)
             run_trial(weft_world(),
                       draw_recipe(weft_world(), i / 4, (size_t)(size + steps[i % 4])));

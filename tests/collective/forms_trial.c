@@ -177,9 +177,12 @@ void trial_start(struct trial *trial) {
 
 /* The padding in an element may be copied along with it. */
 static bool is_hole(const struct trial *trial, const struct buffer *buffer, size_t index) {
-    weft_layout_info info = info_of(weft_layout_of(WEFT_DOUBLE_INT));
+    struct pair {
+        double value;
+        int index;
+    };
     return is_reduction(trial->recipe.kind) && trial->recipe.operand == LOCATION &&
-           (index - buffer->origin) % (size_t)info.extent >= info.size;
+           (index - buffer->origin) % sizeof(struct pair) >= sizeof(double) + sizeof(int);
 }
 
 static void compare(const struct trial *trial, const struct buffer *buffer, const char *name,
