@@ -48,7 +48,8 @@ static void choose_inherited(struct weft_shm *shm) {
     }
     for (struct weft_link *at = shm->segments.mappings.last; at; at = at->previous) {
         struct weft_shm_mapping *mapping = weft_shm_mapping_at(at);
-        if (mapping->segment.name != WEFT_QUEUE_SEGMENT) widen(mapping, all_of(mapping), &budget);
+        if (mapping->segment.name != WEFT_QUEUE_SEGMENT && !mapping->segment.is_internal)
+            widen(mapping, all_of(mapping), &budget);
     }
 }
 

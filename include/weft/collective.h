@@ -64,15 +64,16 @@ typedef enum weft_collective_kind {
 
 enum {
     /* Blocks may differ in size. All ranks pass this flag or none does, and `counts`, `offsets` and
-     * `layouts` need it. An empty block is not sent. */
+     * `layouts` need it. An empty block is not sent, so it must be empty at both ends. */
     WEFT_VECTOR = 1,
     /* The "one block" of a gather's root, a scatter's root or an allgather is this rank's own among
      * the blocks, and stays there. An all-to-all, on all ranks, has its input in its output. */
     WEFT_IN_PLACE = 2,
     /* `combine` gives the same result with its operands swapped, which allows faster algorithms. */
     WEFT_COMMUTES = 4,
-    /* `combine` calls nothing in Weft that communicates, and may run on a progress thread. Without
-     * this, a pending reduction combines only while the program is in Weft. */
+    /* `combine` may run on a progress thread, which holds Weft's lock: it takes no lock and does
+     * not communicate. Without this, a pending reduction combines only while the program is in
+     * Weft. */
     WEFT_COMBINE_ANY_THREAD = 8
 };
 
@@ -81,8 +82,11 @@ enum { WEFT_NO_RANK = -1 };
 
 /* The blocks in a buffer. Each has `count` items of `layout`, or bytes if that is null, and they
  * follow each other. Where there are several, each array that is not null says otherwise for each
- * block. Offsets are in bytes. A block to receive into may be longer than what comes; if it is
- * shorter, the call fails with WEFT_ERR_TRUNCATED. */
+ * block. Offsets are in bytes.
+ *
+ * A block to receive into that is shorter than what comes fails the call with WEFT_ERR_TRUNCATED.
+ * It may be longer, except where it is what tells the size: in a broadcast, in place, and in an
+ * allgather with WEFT_VECTOR. */
 typedef struct weft_blocks {
     size_t count;
     const weft_layout *layout;

@@ -137,7 +137,7 @@ const struct weft_setting weft_setting_table[] = {
      .help = "Algorithms to use at every size, with commas between them. Unset, Weft "
              "chooses by size and shape."},
     {"WEFT_COLLECTIVE_BUFFER", &weft_settings.collective_buffer, WEFT_SETTING_SIZE, .preset = "1M",
-     .min = "4K", .max = "1G", .must_agree = true,
+     .min = "64K", .max = "1G", .must_agree = true,
      .help = "Each rank's shared memory for a team's collectives, rounded up to a power of two."},
     {"WEFT_REPRODUCIBLE_SUMS", &weft_settings.reproducible_sums, WEFT_SETTING_BOOL, .preset = "no",
      .must_agree = true,

@@ -44,6 +44,15 @@ static inline bool weft_arguments_are_idle(const struct weft_arguments *argument
     return arguments->input.blocks == 0 && arguments->output.blocks == 0;
 }
 
+/* Whether its data, as far as all ranks know them, are few enough for a light area. */
+static inline bool weft_arguments_are_small(const struct weft_arguments *arguments, int ranks) {
+    enum { SMALL = 32768 };
+    const weft_collective *call = arguments->call;
+    bool is_each =
+        call->kind >= WEFT_GATHER && call->kind <= WEFT_ALLTOALL && !(call->flags & WEFT_VECTOR);
+    return arguments->bytes <= SMALL / (size_t)(is_each ? ranks : 1);
+}
+
 /* Kernels work on whole elements, so their data are packed with the holes inside those. */
 static inline enum weft_grain weft_grain_of(const weft_collective *call) {
     return weft_is_reduction(call->kind) && !call->combine ? WEFT_BY_ELEMENT : WEFT_BY_BYTE;

@@ -41,12 +41,15 @@ void weft_collectives_locate(struct weft_worker *worker, struct weft_locality lo
 weft_status weft_team_share_memory(weft_team *team) {
     const struct weft_rank_map *map = team->rank_map;
     struct weft_collectives *collectives = team->worker->collectives;
+    weft_inquiries_adopt_early(team->worker);
     if (map->largest_group == 1) return WEFT_OK;
     int first = map->group_starts[map->group], members = weft_rank_map_group_size(map, map->group);
     struct weft_area_address address = {0};
     struct weft_area *area = NULL;
     if (map->position == first && members > 1)
-        area = weft_area_create(&collectives->pool, map, &address);
+        area = weft_area_create(&collectives->pool, map,
+                                team->has_only_small_collectives ? WEFT_AREA_LIGHT : WEFT_AREA_FULL,
+                                &address);
     weft_status status = weft_team_node_broadcast(team, &address, sizeof address);
     if (status == WEFT_OK && map->position != first)
         area = weft_area_join(&collectives->pool, map, &address);
@@ -65,6 +68,7 @@ weft_status weft_team_share_memory(weft_team *team) {
 }
 
 void weft_team_end_collectives(weft_team *team) {
+    weft_inquiries_dismiss(team);
     weft_forget_calls_of(team);
     weft_area_leave(&team->worker->collectives->pool, team->area);
     team->area = NULL;

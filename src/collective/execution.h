@@ -84,7 +84,7 @@ struct weft_collectives {
     struct weft_task program_task;
     struct weft_schedule *spare_schedule;
     struct weft_recent recent[WEFT_RECENT_CALLS];
-    struct weft_list inquiries; /* that cannot be answered yet */
+    struct weft_list early_inquiries; /* about teams that are still being made */
 };
 
 /* schedule.c */
@@ -147,7 +147,11 @@ void weft_inquiries_stop(struct weft_worker *worker);
 void weft_inquire_later(struct weft_execution *execution);
 
 /* After a collective has begun or closed: answers the inquiries that now can be. */
-void weft_inquiries_review(struct weft_worker *worker);
+void weft_inquiries_review(weft_team *team);
+
+/* When a team has got its id, and when it has ended. */
+void weft_inquiries_adopt_early(struct weft_worker *worker);
+void weft_inquiries_dismiss(weft_team *team);
 
 /* report.c */
 

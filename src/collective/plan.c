@@ -58,6 +58,7 @@ void weft_plan_message(struct weft_plan *plan, enum weft_step_kind kind, int ran
     step->to = weft_private(block.data);
     step->items.layout = block.layout;
     step->items.count = block.count;
+    if (kind == WEFT_STEP_SEND) plan->sends_end = plan->step_count;
     plan->has_messages_under_way = true;
     plan->sends_layouts |= block.layout != NULL;
 }

@@ -40,8 +40,9 @@ struct weft_plan {
     struct weft_step *steps;
     size_t step_count;
     size_t step_room;
-    uint32_t round;  /* the next that is unused, the same on all members of the node */
-    unsigned window; /* a message waits for the one that many before it */
+    uint32_t round;   /* the next that is unused, the same on all members of the node */
+    unsigned window;  /* a message waits for the one that many before it */
+    size_t sends_end; /* no step from this one on is a send */
     bool has_messages_under_way;
     bool sends_layouts;
     bool truncates; /* a block of this rank's own does not fit */

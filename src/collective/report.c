@@ -44,7 +44,7 @@ static void explain_mismatch(const struct weft_execution *execution, char *text,
     snprintf(
         text, size,
         "the ranks disagree on a collective: here it is %s%s%s, but rank %d of the job made or "
-        "heard of another call%s",
+        "heard of another call, or has failed%s",
         weft_collective_name(call->kind), amount, root, execution->culprit,
         skips_blocks ? ", or has an empty block where this rank has none" : "");
 }

@@ -7,7 +7,8 @@
 void weft_schedule_write(struct weft_execution *execution, struct weft_schedule *schedule) {
     const weft_team *team = execution->team;
     struct weft_site site = {team->rank_map, .forced = team->worker->collectives->forced};
-    if (team->area) {
+    if (team->area && (!team->area->is_light ||
+                       weft_arguments_are_small(&execution->arguments, team->rank_map->size))) {
         site.hierarchy = &team->area->hierarchy;
         site.slot_bytes = team->area->slot_bytes;
     }
@@ -193,7 +194,7 @@ static void begin(struct weft_execution *execution) {
     while (execution->has_posted && schedule->next_step < schedule->plan.step_count &&
            schedule->plan.steps[schedule->next_step++].kind != WEFT_STEP_POST)
         continue;
-    if (team->worker->collectives->inquiries.first) weft_inquiries_review(team->worker);
+    if (team->inquiries.first) weft_inquiries_review(team);
 }
 
 /* Whether its result depends on a word from every rank. */
@@ -219,7 +220,7 @@ static void close_execution(struct weft_execution *execution) {
         team->last_error = status;
         weft_messages_refuse_late(team->carrier);
     }
-    if (team->worker->collectives->inquiries.first) weft_inquiries_review(team->worker);
+    if (team->inquiries.first) weft_inquiries_review(team);
 }
 
 /* Gives up the receives, and sends word of the failure in place of the remaining messages. */

@@ -18,6 +18,17 @@ static struct weft_area *area_for(const weft_team *team, size_t bytes) {
     return bytes <= WEFT_SHORTCUT_BYTES && bytes <= area->slot_bytes ? area : NULL;
 }
 
+/* A team of one has nothing to wait for, and its collectives need no numbers. */
+static bool is_alone(const weft_team *team) {
+    return team->rank_map->size == 1 && !team->collectives.first;
+}
+
+static enum weft_shortcut copy_alone(void *to, const void *from, size_t bytes) {
+    if (!to || !from || bytes > INT64_MAX) return WEFT_SHORTCUT_DECLINED;
+    if (to != from) weft_copy(to, from, bytes);
+    return WEFT_SHORTCUT_DONE;
+}
+
 static char *post_of(const struct weft_area *area, int member, size_t bytes) {
     return weft_area_address(area, weft_post_of(member, 0, bytes));
 }
@@ -64,7 +75,7 @@ static enum weft_shortcut end(weft_team *team, bool heard_from_all) {
     team->next_collective++;
     team->finished_collectives++;
     weft_area_end(team->area, WEFT_OK, heard_from_all);
-    if (team->worker->collectives->inquiries.first) weft_inquiries_review(team->worker);
+    if (team->inquiries.first) weft_inquiries_review(team);
     return WEFT_SHORTCUT_DONE;
 }
 
@@ -80,12 +91,14 @@ static enum weft_shortcut give(weft_team *team, uint32_t signature, const void *
 }
 
 enum weft_shortcut weft_shortcut_barrier(weft_team *team) {
+    if (is_alone(team)) return WEFT_SHORTCUT_DONE;
     struct weft_area *area = area_for(team, 0);
     if (!area || !claim(team, weft_signature(WEFT_BARRIER, 0, 0), 0)) return WEFT_SHORTCUT_DECLINED;
     return post_and_await_all(area) ? end(team, true) : WEFT_SHORTCUT_POSTED;
 }
 
 enum weft_shortcut weft_shortcut_broadcast(weft_team *team, int root, void *data, size_t bytes) {
+    if (is_alone(team) && root == 0) return copy_alone(data, data, bytes);
     const struct weft_rank_map *map = team->rank_map;
     struct weft_area *area = area_for(team, bytes);
     if (!area || !data || root < 0 || root >= map->size) return WEFT_SHORTCUT_DECLINED;
@@ -100,6 +113,7 @@ enum weft_shortcut weft_shortcut_broadcast(weft_team *team, int root, void *data
 
 enum weft_shortcut weft_shortcut_allgather(weft_team *team, const void *mine, void *all,
                                            size_t bytes) {
+    if (is_alone(team)) return copy_alone(all, mine, bytes);
     const struct weft_rank_map *map = team->rank_map;
     struct weft_area *area = area_for(team, bytes);
     if (!area || !mine || !all || bytes == 0 || !map->in_rank_order) return WEFT_SHORTCUT_DECLINED;
@@ -117,6 +131,7 @@ enum weft_shortcut weft_shortcut_allgather(weft_team *team, const void *mine, vo
 /* A post has the blocks for the other ranks, from the next one round to the one before. */
 enum weft_shortcut weft_shortcut_alltoall(weft_team *team, const void *source, void *result,
                                           size_t bytes) {
+    if (is_alone(team)) return copy_alone(result, source, bytes);
     const struct weft_rank_map *map = team->rank_map;
     size_t me = (size_t)map->rank, size = (size_t)map->size, posted = (size - 1) * bytes;
     struct weft_area *area = area_for(team, weft_max(bytes, posted));
@@ -153,6 +168,8 @@ enum weft_shortcut weft_shortcut_reduce(weft_team *team, int root, const void *s
                                         size_t count, weft_type type, weft_op op) {
     const struct weft_rank_map *map = team->rank_map;
     size_t bytes = bytes_of(count, type, op);
+    if (is_alone(team) && root == 0 && are_same_or_apart(source, result, bytes))
+        return copy_alone(result, source, bytes);
     struct weft_area *area = area_for(team, bytes);
     if (!area || !source || root < 0 || root >= map->size) return WEFT_SHORTCUT_DECLINED;
     uint32_t signature =
@@ -173,6 +190,8 @@ enum weft_shortcut weft_shortcut_reduce(weft_team *team, int root, const void *s
 enum weft_shortcut weft_shortcut_allreduce(weft_team *team, const void *source, void *result,
                                            size_t count, weft_type type, weft_op op) {
     size_t bytes = bytes_of(count, type, op);
+    if (is_alone(team) && are_same_or_apart(source, result, bytes))
+        return copy_alone(result, source, bytes);
     struct weft_area *area = area_for(team, bytes);
     if (!area || !are_same_or_apart(source, result, bytes)) return WEFT_SHORTCUT_DECLINED;
     char *post =

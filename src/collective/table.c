@@ -77,10 +77,11 @@ static bool has_several_ranks(const struct weft_plan *plan) {
     return ranks_of(plan) > 8 || (spans_nodes(plan) && ranks_of(plan) >= 3 * leaders_of(plan));
 }
 
-/* In place, only the direct way needs no copy of the whole buffer. */
+/* In place, or with the ranks in another order, only the direct way needs no copy of a buffer. */
 static bool may_copy_input(const struct weft_plan *plan) {
-    return !(plan->arguments->call->flags & WEFT_IN_PLACE) ||
-           bytes_of(plan) <= (1 << 20) / ranks_of(plan);
+    bool copies =
+        plan->arguments->call->flags & WEFT_IN_PLACE || !plan->site.rank_map->in_rank_order;
+    return !copies || bytes_of(plan) <= (1 << 20) / ranks_of(plan);
 }
 
 static bool suits_leaders(const struct weft_plan *plan) {

@@ -39,9 +39,11 @@ struct weft_team {
     uint64_t collective_context;
     int64_t next_collective;
     int64_t finished_collectives;
-    uint64_t advances;      /* counts the times that its collectives have got on */
-    int64_t last_failed;    /* the number of the last that failed, */
-    weft_status last_error; /* and how */
+    uint64_t advances;          /* counts the times that its collectives have got on */
+    int64_t last_failed;        /* the number of the last that failed, */
+    weft_status last_error;     /* and how */
+    struct weft_list inquiries; /* that cannot be answered yet; see src/collective/inquiry.c */
+    bool has_only_small_collectives;
     struct weft_area *area; /* its shared memory on this node, or null */
 
     struct weft_entry entry; /* in `by_id` */

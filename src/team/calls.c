@@ -23,7 +23,7 @@ weft_status weft_team_duplicate(weft_team *parent, weft_team **team) {
     status = weft_team_check(__func__, parent);
     if (status != WEFT_OK) return weft_call_end(status);
     return weft_call_end(
-        team ? weft_team_clone(parent, team)
+        team ? weft_team_clone(parent, false, team)
              : weft_team_establish(parent, NULL, check_place(__func__, team), NULL));
 }
 

@@ -29,7 +29,9 @@ static weft_status prepare(const char *name, weft_team *parent, const weft_colle
     weft_status status =
         persistent ? keep(name, parent, call, &pending)
                    : weft_fail(WEFT_ERR_ARGUMENT, "%s: the place for the handle is null", name);
-    status = status == WEFT_OK ? weft_team_clone(parent, &team)
+    bool is_small =
+        pending && weft_arguments_are_small(&pending->execution.arguments, parent->rank_map->size);
+    status = status == WEFT_OK ? weft_team_clone(parent, is_small, &team)
                                : weft_team_establish(parent, NULL, status, &team);
     if (persistent) *persistent = status == WEFT_OK ? (weft_persistent *)pending : NULL;
     if (!pending) return status;

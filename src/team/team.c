@@ -18,9 +18,10 @@ weft_status weft_team_establish(weft_team *voters, weft_team *team, weft_status 
     return status;
 }
 
-weft_status weft_team_clone(weft_team *parent, weft_team **team) {
+weft_status weft_team_clone(weft_team *parent, bool has_only_small_collectives, weft_team **team) {
     weft_team *clone = weft_team_new(parent->worker, weft_rank_map_retain(parent->rank_map));
     weft_status status = clone ? WEFT_OK : weft_fail_team_memory(parent->rank_map->size);
+    if (clone) clone->has_only_small_collectives = has_only_small_collectives;
     return weft_team_establish(parent, clone, status, team);
 }
 

@@ -16,8 +16,8 @@ void weft_teams_stop(struct weft_worker *worker);
 weft_status weft_team_establish(weft_team *voters, weft_team *team, weft_status mine,
                                 weft_team **result);
 
-/* Collective: a private duplicate, cheap enough to make for each window. */
-weft_status weft_team_clone(weft_team *parent, weft_team **team);
+/* Collective: a duplicate. */
+weft_status weft_team_clone(weft_team *parent, bool has_only_small_collectives, weft_team **team);
 
 /* Frees the handle. Operations under way keep the team itself. */
 void weft_team_release(weft_team *team);

@@ -58,6 +58,8 @@ struct weft_segment {
     void *base; /* page-aligned, zeroed at first */
     size_t size;
     uint64_t name; /* by which peers attach */
+    bool
+        is_internal; /* set by its user: it has none of the program's data for a child to inherit */
 };
 
 /* A range of this process's memory. */

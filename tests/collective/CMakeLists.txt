@@ -42,3 +42,6 @@ weft_test(collective.pending COMMAND weftrun -n 2 $<TARGET_FILE:collective_pendi
 if(WEFT_SANITIZE)
   target_compile_definitions(unit_collective_costs PRIVATE FEWER_RANKS)
 endif()
+
+weft_rank_program(collective_areas areas.c)
+weft_rank_test(collective.areas PROGRAM collective_areas RANKS 2 IN node)

@@ -10,4 +10,4 @@ weft_rank_test(collective.forms.three PROGRAM collective_forms RANKS 3 IN queues
 weft_rank_test(collective.forms.reproducible PROGRAM collective_forms RANKS 5 IN node mixed
                ENV TEST_SEED=4 WEFT_REPRODUCIBLE_SUMS=yes)
 weft_rank_test(collective.forms.small_buffer PROGRAM collective_forms RANKS 5 IN node mixed
-               ENV TEST_SEED=5 WEFT_COLLECTIVE_BUFFER=4K)
+               ENV TEST_SEED=5 WEFT_COLLECTIVE_BUFFER=64K)

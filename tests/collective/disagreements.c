@@ -52,24 +52,39 @@ static void different_algorithms_while_pending(void) {
     free(data);
 }
 
-static void a_block_that_is_empty_on_one_side(void) {
+/* Each rank sends to the next. */
+static weft_status pass_on(size_t sent, size_t room) {
     int next = (weft_rank() + 1) % weft_size(),
         last = (weft_rank() + weft_size() - 1) % weft_size();
-    int64_t out = 1, in = 0;
+    char *data = zeroed(sent + room);
     weft_collective exchange = {.struct_size = sizeof exchange,
                                 .kind = WEFT_EXCHANGE,
-                                .input = &out,
-                                .input_blocks.count = is_odd_one() ? 0 : sizeof out,
-                                .output = &in,
-                                .output_blocks.count = sizeof in,
+                                .input = data,
+                                .input_blocks.count = sent,
+                                .output = data + sent,
+                                .output_blocks.count = room,
                                 .sources = &last,
                                 .source_count = 1,
                                 .targets = &next,
                                 .target_count = 1};
     weft_status status = weft_collective_run(weft_world(), &exchange);
-    FAILS(status, weft_rank() == 0 ? WEFT_ERR_MISMATCH : WEFT_OK,
-          weft_rank() == 0 ? "empty block" : "");
+    free(data);
+    return status;
+}
+
+static void nobody_sends_what_all_expect(void) {
+    weft_status status = pass_on(0, 8);
+    FAILS(status, WEFT_ERR_MISMATCH, "empty block");
     check_noticed(status);
+}
+
+/* The late rank has the message before it begins, and finishes without it. */
+static void a_large_block_is_not_wanted(void) {
+    for (int turn = 0; is_odd_one() && turn < 100; turn++) {
+        nanosleep(&(struct timespec){0, 1000000}, NULL);
+        OK(weft_progress());
+    }
+    check_noticed(pass_on(LARGE, is_odd_one() ? 0 : LARGE));
 }
 
 /* The others ask after a second, and the answer must not fail them. */
@@ -87,7 +102,8 @@ int main(int argc, char **argv) {
         {"nobody_is_the_root", nobody_is_the_root},
         {"different_kinds", different_kinds},
         {"different_algorithms_while_pending", different_algorithms_while_pending},
-        {"a_block_that_is_empty_on_one_side", a_block_that_is_empty_on_one_side},
+        {"nobody_sends_what_all_expect", nobody_sends_what_all_expect},
+        {"a_large_block_is_not_wanted", a_large_block_is_not_wanted},
         {"a_late_rank_is_no_disagreement", a_late_rank_is_no_disagreement},
         {NULL, NULL},
     };

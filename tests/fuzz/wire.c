@@ -109,7 +109,7 @@ static weft_status create(struct weft_transport *transport, size_t size,
     void *base = NULL;
     *made = malloc(sizeof **made);
     REQUIRE(*made && posix_memalign(&base, 64, size) == 0);
-    **made = (struct weft_segment){memset(base, 0, size), size, 1};
+    **made = (struct weft_segment){memset(base, 0, size), size, .name = 1};
     return WEFT_OK;
 }
 

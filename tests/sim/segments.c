@@ -27,8 +27,9 @@ weft_status segment_create(struct weft_transport *transport, size_t size,
     struct segment *segment = malloc(sizeof *segment);
     void *base = aligned_alloc(PAGE, size);
     if (!segment || !base) sim_fail("the simulator is out of memory");
-    *segment = (struct segment){
-        {memset(base, 0, size), size, ++segments_made}, .owner = scheduler_current(), .users = 1};
+    *segment = (struct segment){{memset(base, 0, size), size, .name = ++segments_made},
+                                .owner = scheduler_current(),
+                                .users = 1};
     weft_list_prepend(&segments, &segment->link);
     *made = &segment->shared;
     return WEFT_OK;

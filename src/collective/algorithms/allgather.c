@@ -16,7 +16,11 @@ static void allgather(struct weft_plan *plan, method complete) {
                        arguments->bytes, false);
     struct weft_span own = weft_part(&row.partition, weft_own_position(plan));
     char *mine = weft_start_of(row.data, own);
-    weft_plan_copy_block(plan, weft_bytes_at(mine, own.bytes), weft_input_side(plan).first);
+    struct weft_block input = weft_input_side(plan).first;
+    /* The whole room is sent, so beyond a short input it keeps what the program has there. */
+    if (input.bytes < own.bytes)
+        weft_plan_pack(plan, mine, weft_side_block(&row.side, plan->site.rank_map->rank), false);
+    weft_plan_copy_block(plan, weft_bytes_at(mine, own.bytes), input);
     complete(plan, &row, mine);
     weft_row_drain(plan, &row);
 }

@@ -57,6 +57,7 @@ struct weft_area {
     struct weft_worker *worker;
     struct weft_member_page *own;
     size_t slot_bytes;
+    bool is_light; /* see pool.h */
     bool takes_shortcuts;
 
     /* The present collective */
@@ -71,7 +72,10 @@ struct weft_area {
 
     struct weft_traffic traffic;
     struct weft_hierarchy hierarchy;
-    struct weft_lease *lease; /* see pool.c */
+
+    /* See pool.c. */
+    struct weft_lease *lease;
+    char *to_discard;
     _Atomic uint32_t *users;
     struct weft_area_member {
         struct weft_member_page *page;

@@ -113,6 +113,7 @@ static weft_status agree(weft_team *parent, weft_window *window, weft_status min
         team = weft_team_new(parent->worker, weft_rank_map_retain(parent->rank_map));
         if (!team) mine = weft_fail_team_memory(weft_team_size(parent));
     }
+    if (team) team->has_only_small_collectives = true;
     return weft_team_establish(parent, team, mine, window ? &window->team : NULL);
 }
 
