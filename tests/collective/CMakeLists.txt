@@ -45,3 +45,8 @@ endif()
 
 weft_rank_program(collective_areas areas.c)
 weft_rank_test(collective.areas PROGRAM collective_areas RANKS 2 IN node)
+
+weft_rank_program(collective_repeats repeats.c)
+weft_rank_test(collective.repeats PROGRAM collective_repeats IN node mixed)
+weft_rank_test(collective.repeats.survey PROGRAM collective_repeats IN mixed
+               ENV WEFT_COLLECTIVE_ALGORITHMS=alltoall_survey)

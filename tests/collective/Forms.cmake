@@ -11,3 +11,6 @@ weft_rank_test(collective.forms.reproducible PROGRAM collective_forms RANKS 5 IN
                ENV TEST_SEED=4 WEFT_REPRODUCIBLE_SUMS=yes)
 weft_rank_test(collective.forms.small_buffer PROGRAM collective_forms RANKS 5 IN node mixed
                ENV TEST_SEED=5 WEFT_COLLECTIVE_BUFFER=64K)
+weft_rank_test(collective.forms.surveys PROGRAM collective_forms RANKS 5 IN mixed
+               ENV TEST_SEED=6 WEFT_COLLECTIVE_ALGORITHMS=alltoall_survey,gather_survey,scatter_survey
+               ARGS every_form_and_root small_sizes short_blocks)
