@@ -22,10 +22,9 @@ static bool gives(const struct stream *stream) {
 
 /* How many of the operation's bytes the fragment can take. */
 static size_t room_in(const struct stream *stream, const struct weft_fragment *fragment) {
-    size_t room = UINT16_MAX;
-    if (gives(stream))
-        room =
-            weft_fragment_room(fragment) - WEFT_OPERATION_OVERHEAD - (stream->group ? BRACKETS : 0);
+    size_t room = UINT16_MAX; /* an operation counts its blocks and their bytes in 16 bits */
+    size_t overhead = WEFT_OPERATION_OVERHEAD + (stream->group ? BRACKETS : 0);
+    if (gives(stream)) room = weft_min(room, weft_fragment_room(fragment) - overhead);
     if (weft_code_fetches(stream->kind.code)) room = weft_min(room, fragment->answer_room);
     return room - room % stream->operation->width;
 }
