@@ -12,6 +12,7 @@
 
 enum {
     FIRST_BYTES = 2 * 1024 * 1024,
+    FEWEST_BUFFERS = 32,
     SPARE_BUFFERS = 8, /* a pool grows by this many when fewer are left in circulation */
     PERIOD_NS = 1000 * 1000
 };
@@ -26,6 +27,14 @@ struct block {
 
 static struct block *block_of(struct weft_link *link) {
     return WEFT_CONTAINER(link, struct block, link);
+}
+
+size_t weft_buffers_capacity(const struct weft_fabric *fabric) {
+    return sizeof(struct weft_fabric_header) + fabric->rail.provider->max_frame;
+}
+
+static size_t first_count(const struct weft_fabric *fabric) {
+    return weft_max(FEWEST_BUFFERS, FIRST_BYTES / fabric->rail.provider->max_frame);
 }
 
 static int map_block(struct weft_rail *rail, struct block *block, uint64_t access,
@@ -47,8 +56,7 @@ static int map_block(struct weft_rail *rail, struct block *block, uint64_t acces
 
 /* Returns 0 or libfabric's negative error. */
 static int grow(struct weft_fabric *fabric, struct weft_buffers *buffers, size_t count) {
-    size_t stride = weft_round_up(
-        sizeof(struct weft_fabric_header) + fabric->transport.can.max_frame, WEFT_CACHE_LINE);
+    size_t stride = weft_round_up(weft_buffers_capacity(fabric), WEFT_CACHE_LINE);
     struct block *block = malloc(sizeof *block + count * sizeof *block->posts);
     if (!block) return -FI_ENOMEM;
     block->bytes = count * stride + WEFT_CACHE_LINE;
@@ -72,7 +80,7 @@ static int grow(struct weft_fabric *fabric, struct weft_buffers *buffers, size_t
 
 weft_status weft_buffers_open(struct weft_fabric *fabric) {
     const struct fi_info *info = fabric->rail.info;
-    size_t count = FIRST_BYTES / fabric->transport.can.max_frame;
+    size_t count = first_count(fabric);
     fabric->sends.kind = WEFT_POST_SEND;
     fabric->receives.kind = WEFT_POST_RECEIVE;
     int error = grow(fabric, &fabric->sends, weft_min(count, info->tx_attr->size));
@@ -118,9 +126,9 @@ static void grow_if_held_up(struct weft_fabric *fabric) {
  * for the peers that have none. */
 static bool may_have_another(const struct weft_fabric *fabric,
                              const struct weft_fabric_peer *peer) {
-    size_t first_count = FIRST_BYTES / fabric->transport.can.max_frame;
+    size_t first = first_count(fabric);
     const struct weft_buffers *sends = &fabric->sends;
-    return peer->sends <= first_count / 4 && sends->extras + SPARE_BUFFERS < first_count &&
+    return peer->sends <= first / 4 && sends->extras + SPARE_BUFFERS < first &&
            sends->idle_count > SPARE_BUFFERS;
 }
 

@@ -88,7 +88,7 @@ static void set_capabilities(struct weft_fabric *fabric) {
                                    .orders_transfers = weft_rail_orders_transfers(rail),
                                    .prefers_batches = true,
                                    .rails = 1,
-                                   .max_frame = rail->provider->max_frame,
+                                   .max_frame = weft_provider_frame(rail->provider, fabric->size),
                                    .direct_threshold = weft_settings.direct_threshold};
 }
 

@@ -28,7 +28,7 @@ struct invitation {
 static_assert(sizeof(struct invitation) <= sizeof(struct weft_address), "it must fit");
 
 /* Changes whenever this struct or the packets do. */
-static const char invitation_format[8] = "weftfi1";
+static const char invitation_format[8] = "weftfi2";
 
 struct weft_fabric_peer *weft_fabric_add_peer(struct weft_fabric *fabric, int number) {
     struct weft_fabric_peer *peer = weft_allocate_or_die(sizeof *peer, "a network connection");

@@ -1,5 +1,6 @@
 #include "fabric/provider.h"
 
+#include "base/bytes.h"
 #include "base/settings.h"
 
 #include <stdlib.h>
@@ -10,7 +11,13 @@ enum {
     KIB = 1024,
     MIB = 1024 * KIB,
     /* Beyond 16 KiB, headers included, rxm needs several messages and lets later ones pass. */
-    RXM_FRAME = 16 * KIB - 64
+    RXM_FRAME = 16 * KIB - 64,
+    /* Over TCP a packet costs as much as copying 200 KiB, and a rendezvous takes three more. The
+     * last KiB is for the headers of a message whose size is a power of two. */
+    TCP_FRAME = 257 * KIB,
+    /* Each peer may bring one receive buffer into use, so large jobs keep their frames smaller. */
+    LARGE_JOB = 128,
+    LARGE_JOB_FRAME = 65 * KIB
 };
 
 const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
@@ -23,7 +30,7 @@ const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
     {.name = "tcp",
      .family = "tcp",
      .medium = WEFT_MEDIUM_TCP,
-     .max_frame = 64 * KIB,
+     .max_frame = TCP_FRAME,
      .max_piece = 512 * KIB,
      .announce_puts = true,
      .receives_in_place = true},
@@ -31,7 +38,7 @@ const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
     {.name = "net",
      .family = "tcp",
      .medium = WEFT_MEDIUM_TCP,
-     .max_frame = 64 * KIB,
+     .max_frame = TCP_FRAME,
      .max_piece = 512 * KIB,
      .announce_puts = true,
      .receives_in_place = true,
@@ -43,6 +50,10 @@ const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
      .max_piece = MIB},
     {.medium = WEFT_MEDIUM_OTHER, .max_frame = 8 * KIB, .max_piece = MIB},
 };
+
+size_t weft_provider_frame(const struct weft_provider *provider, int ranks) {
+    return ranks > LARGE_JOB ? weft_min(provider->max_frame, LARGE_JOB_FRAME) : provider->max_frame;
+}
 
 static bool answers_to(const struct weft_provider *provider, const char *setting) {
     return provider->name &&

@@ -12,7 +12,7 @@ struct weft_provider {
     const char *name;   /* libfabric's; null for whichever other one WEFT_PROVIDER names */
     const char *family; /* a shorter name that WEFT_PROVIDER may give */
     enum weft_medium medium;
-    size_t max_frame;
+    size_t max_frame; /* that a rank can receive, whatever the size of its job */
     /* Of a direct transfer. Frames to the peer queue behind the pieces that are under way. */
     size_t max_piece;
     /* fi_trywait does nothing, but fi_wait on a wait set does its job. */
@@ -29,6 +29,9 @@ enum { WEFT_PROVIDERS = 5 };
 
 /* Best first. */
 extern const struct weft_provider weft_providers[WEFT_PROVIDERS];
+
+/* The largest frame that a job of this many ranks sends. */
+size_t weft_provider_frame(const struct weft_provider *provider, int ranks);
 
 /* Whether this value of WEFT_PROVIDER allows the provider. */
 bool weft_provider_is_allowed(const struct weft_provider *provider, const char *setting);

@@ -18,7 +18,7 @@ bool weft_fabric_lacks_receives(const struct weft_fabric *fabric) {
 
 int weft_fabric_post_receives(struct weft_fabric *fabric) {
     struct weft_buffers *receives = &fabric->receives;
-    size_t capacity = sizeof(struct weft_fabric_header) + fabric->transport.can.max_frame;
+    size_t capacity = weft_buffers_capacity(fabric);
     while (weft_fabric_lacks_receives(fabric)) {
         struct weft_post *post = WEFT_CONTAINER(receives->idle.first, struct weft_post, link);
         ssize_t error = fi_recv(fabric->rail.ep, post->buffer, capacity, post->descriptor,

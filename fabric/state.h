@@ -171,6 +171,8 @@ static inline bool weft_fabric_is_tcp(const struct weft_fabric *fabric) {
 }
 
 /* buffers.c */
+/* Of each buffer. A peer outside the job may send larger frames than this job does. */
+size_t weft_buffers_capacity(const struct weft_fabric *fabric);
 weft_status weft_buffers_open(struct weft_fabric *fabric);
 /* After the rail has been closed. */
 void weft_buffers_close(struct weft_fabric *fabric);

@@ -124,9 +124,10 @@ const struct weft_setting weft_setting_table[] = {
     {"WEFT_TCP_PACING", &weft_settings.tcp_pacing, WEFT_SETTING_BOOL, .preset = "no",
      .help = "Keep BBR on the job's connections, where it is the system's congestion control."},
 
-    {"WEFT_EAGER_THRESHOLD", &weft_settings.eager_threshold, WEFT_SETTING_SIZE, .preset = "32K",
+    {"WEFT_EAGER_THRESHOLD", &weft_settings.eager_threshold, WEFT_SETTING_SIZE, .preset = "256K",
      .min = "0", .max = "1G", .group = "Messages",
-     .help = "Messages up to this size are sent before their receive is posted."},
+     .help = "Messages up to this size are sent before their receive is posted, if they fit "
+             "in one frame."},
     {"WEFT_UNMATCHED_MEMORY", &weft_settings.unmatched_memory, WEFT_SETTING_SIZE, .preset = "64M",
      .min = "0", .max = "1T",
      .help =

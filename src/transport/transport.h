@@ -40,7 +40,7 @@ struct weft_capabilities {
     /* `direct_threshold` is only where a direct transfer may begin to win; timing decides. */
     bool direct_is_contested;
     unsigned rails;
-    size_t max_frame;        /* a multiple of 8, from 8 KiB to 64 KiB, the same on all ranks */
+    size_t max_frame;        /* a multiple of 8, at least 8 KiB, the same on all ranks */
     size_t direct_threshold; /* from this size up, a direct transfer beats frames */
 };
 

@@ -11,6 +11,8 @@ endforeach()
 
 weft_rank_program(fabric_job job.c)
 weft_rank_test(fabric.job PROGRAM fabric_job RANKS 2 IN fabric ARGS handlers talk direct descriptors)
+weft_rank_test(fabric.large_frames PROGRAM fabric_job RANKS 2 IN fabric
+  ARGS message_frames accumulate_frames ENV WEFT_PROVIDER=tcp WEFT_FRAGMENT_SIZE=1M)
 
 foreach(case docker0 dead_network routed ipv6 interface nearest ports unreachable partition
         one_machine library reset reset_without_thread reset_on_one_side reset_of_transfer)

@@ -7,7 +7,7 @@
 #include <netinet/tcp.h>
 #include <unistd.h>
 
-enum { FRAMES = 300, LONGEST = 64 * 1024 };
+enum { FRAMES = 300, LONGEST = 257 * 1024 };
 
 static unsigned received[MOST_RANKS];
 
@@ -212,11 +212,21 @@ static void frames_are_paced_only_on_request(void **state) {
     if (paced_at_start == 0) skip(); /* the system does not use BBR */
 }
 
+static void frames_are_smaller_in_large_jobs(void **state) {
+    (void)state;
+    for (size_t i = 0; i < WEFT_PROVIDERS; i++) {
+        const struct weft_provider *provider = &weft_providers[i];
+        assert_int_equal(weft_provider_frame(provider, 2), provider->max_frame);
+        assert_in_range(weft_provider_frame(provider, 1000), 8 * 1024, 65 * 1024);
+    }
+}
+
 int test_frames(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frames_arrive_once_and_in_order),
         cmocka_unit_test(frames_can_be_sent_from_a_handler),
         cmocka_unit_test(frames_from_few_peers_use_few_buffers),
+        cmocka_unit_test(frames_are_smaller_in_large_jobs),
         cmocka_unit_test(frames_pass_a_peer_that_does_not_read),
         cmocka_unit_test(frames_that_are_foreign_or_repeated_are_dropped),
         cmocka_unit_test(frames_are_paced_only_on_request),

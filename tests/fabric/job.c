@@ -81,6 +81,38 @@ static void large_transfers_go_directly(void) {
     CHECK(counter("fabric_bytes_sent") - framed < 2 * LARGE);
 }
 
+/* Over TCP. A frame of credits may go out meanwhile. */
+static void large_message_takes_one_frame(void) {
+    enum { BYTES = 256 * 1024 };
+    uint64_t *sent = map_words(NULL, 1), *received = map_words(NULL, 0);
+    uint64_t frames = counter("fabric_frames_sent"), direct = counter("fabric_direct_bytes");
+    OK(weft_send(weft_world(), 1 - weft_rank(), 0, sent, BYTES));
+    OK(weft_receive(weft_world(), 1 - weft_rank(), 0, received, BYTES, NULL));
+    CHECK(memcmp(sent, received, BYTES) == 0);
+    CHECK(counter("fabric_frames_sent") - frames <= 2);
+    CHECK_EQUAL(counter("fabric_direct_bytes"), direct);
+}
+
+/* Over TCP, where a fragment can hold more bytes than an operation's header can count. */
+static void large_accumulate_takes_few_frames(void) {
+    weft_window *window;
+    uint64_t *memory = map_words(NULL, 0), *source = map_words(NULL, 1);
+    OK(weft_window_create(weft_world(), memory, LARGE, NULL, &window));
+    if (weft_rank() == 0) {
+        OK(weft_lock(window, 1, WEFT_LOCK_SHARED, WEFT_LOCK_NOW));
+        uint64_t frames = counter("fabric_frames_sent");
+        OK(weft_accumulate(window, 1, 0, source, WORDS, WEFT_UINT64, WEFT_SUM));
+        OK(weft_flush(window, 1));
+        CHECK(counter("fabric_frames_sent") - frames <= 8);
+        uint64_t *result = map_words(NULL, 0);
+        OK(weft_get_accumulate(window, 1, 0, source, result, WORDS, WEFT_UINT64, WEFT_SUM));
+        OK(weft_unlock(window, 1));
+        for (size_t i = 0; i < WORDS; i++) CHECK_EQUAL(result[i], 2 * i + 1);
+    }
+    OK(weft_window_free(&window));
+    for (size_t i = 0; weft_rank() == 1 && i < WORDS; i++) CHECK_EQUAL(memory[i], 3 * i + 2);
+}
+
 /* For a job with too little locked memory for this window. */
 static void unregistered_window_takes_fragments(void) {
     enum { HUGE = 256 * LARGE };
@@ -165,6 +197,8 @@ int main(int argc, char **argv) {
         {"handlers", program_keeps_its_handlers_and_environment},
         {"talk", all_ranks_are_heard},
         {"direct", large_transfers_go_directly},
+        {"message_frames", large_message_takes_one_frame},
+        {"accumulate_frames", large_accumulate_takes_few_frames},
         {"unregistered", unregistered_window_takes_fragments},
         {"pause", pause_for_the_script},
         {"descriptors", children_inherit_no_connection},

@@ -7,7 +7,7 @@
 
 #include <unistd.h>
 
-enum { FRAMES = 100, LONGEST = 64 * 1024 };
+enum { FRAMES = 100, LONGEST = 257 * 1024 };
 
 static unsigned received[MOST_RANKS];
 static char bytes[LONGEST];

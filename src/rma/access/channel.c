@@ -67,29 +67,33 @@ static bool send_first(struct weft_channel *channel) {
     return true;
 }
 
-bool weft_channel_send_block(struct weft_channel *channel, struct weft_op_header kind,
-                             uint64_t offset, const void *source) {
-    assert(kind.block % 8 == 0 && kind.count == 1 && !kind.strided && !channel->open);
+bool weft_channel_send_blocks(struct weft_channel *channel, struct weft_op_header kind,
+                              uint64_t offset, const void *source) {
+    assert(kind.block % 8 == 0 && kind.count > 0 && !kind.strided && !channel->open);
     if (channel->waiting.first || channel->transfers > 0 || channel->common_flags ||
         !weft_channel_is_open(channel))
         return false;
     struct {
         struct weft_fragment_header header;
         struct weft_op_header kind;
-        uint64_t offset;
-    } start = {header_for(channel, 0), kind, offset};
-    char *record =
-        weft_record_reserve(channel->endpoint, WEFT_KIND_FRAGMENT, sizeof start + kind.block);
+    } start = {header_for(channel, 0), kind};
+    char *record = weft_record_reserve(channel->endpoint, WEFT_KIND_FRAGMENT,
+                                       sizeof start + weft_op_size(kind));
     if (!record) return false;
     memcpy(record, &start, sizeof start);
-    memcpy(record + sizeof start, source, kind.block);
+    size_t bytes = (size_t)kind.count * kind.block;
+    char *next = record + sizeof start;
+    for (size_t done = 0; done < bytes; done += kind.block, next += sizeof offset + kind.block) {
+        memcpy(next, &(uint64_t){offset + done}, sizeof offset);
+        memcpy(next + sizeof offset, (const char *)source + done, kind.block);
+    }
     weft_record_commit(channel->endpoint);
     weft_count(WEFT_COUNT_FRAGMENTS, 1);
     weft_count(WEFT_COUNT_FRAGMENT_OPERATIONS, 1);
     channel->opened++;
     weft_channel_note_work(channel);
     if (channel->method->is_ordered)
-        weft_order_note_written(channel, (struct weft_region){offset, offset + kind.block});
+        weft_order_note_written(channel, (struct weft_region){offset, offset + bytes});
     return true;
 }
 

@@ -107,10 +107,10 @@ void weft_channel_close(struct weft_channel *channel);
 /* The same with flags added, making an empty fragment if none is open. Never waits. */
 void weft_channel_close_with(struct weft_channel *channel, uint32_t flags);
 
-/* With no fragment open: sends a put or an accumulate of one block as a fragment, straight from its
- * source. False if that cannot leave at once. */
-bool weft_channel_send_block(struct weft_channel *channel, struct weft_op_header kind,
-                             uint64_t offset, const void *source);
+/* With no fragment open: sends a put or an accumulate of adjoining blocks as a fragment, straight
+ * from its source. False if that cannot leave at once. */
+bool weft_channel_send_blocks(struct weft_channel *channel, struct weft_op_header kind,
+                              uint64_t offset, const void *source);
 
 /* Sends the closed fragments that may leave now. */
 void weft_channel_send_waiting(struct weft_channel *channel);

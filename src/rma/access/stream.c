@@ -64,15 +64,17 @@ static bool send_unbuffered(struct stream *stream) {
         return false;
     struct weft_op_header kind = stream->kind;
     kind.block = (uint16_t)(bytes - bytes % (8 * operation->width));
-    kind.count = 1;
     if (kind.block == 0) return false;
+    /* A frame that is larger than a block can be takes several. */
+    size_t blocks = weft_max(1, weft_record_limit(channel->endpoint) / (UINT16_MAX + 1));
+    kind.count = (uint16_t)weft_min(blocks, (operation->bytes - stream->done - 1) / kind.block);
     weft_channel_close(channel);
     int64_t done = (int64_t)stream->done;
-    if (!weft_channel_send_block(channel, kind,
-                                 operation->offset + (uint64_t)(operation->at_target.start + done),
-                                 weft_at(operation->source, operation->at_source.start + done)))
+    if (!weft_channel_send_blocks(channel, kind,
+                                  operation->offset + (uint64_t)(operation->at_target.start + done),
+                                  weft_at(operation->source, operation->at_source.start + done)))
         return false;
-    stream->done += kind.block;
+    stream->done += (size_t)kind.count * kind.block;
     return true;
 }
 
