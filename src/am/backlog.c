@@ -22,7 +22,7 @@ weft_status weft_am_backlog_check(const char *call, const struct weft_endpoint *
 }
 
 static void tell(struct weft_worker *worker, int origin, uint8_t throttles) {
-    weft_record_send(weft_endpoint_to(worker, origin), WEFT_KIND_THROTTLE, &throttles,
+    weft_record_send(weft_endpoint_to(worker, origin), WEFT_KIND_AM_THROTTLE, &throttles,
                      sizeof throttles);
 }
 
@@ -59,7 +59,7 @@ static enum weft_verdict receive_throttle(struct weft_endpoint *source, const vo
 }
 
 void weft_am_backlog_start(struct weft_worker *worker) {
-    weft_record_register(worker, WEFT_KIND_THROTTLE,
+    weft_record_register(worker, WEFT_KIND_AM_THROTTLE,
                          (struct weft_record_kind){WEFT_LANE_CONTROL, false, receive_throttle});
 }
 

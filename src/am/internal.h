@@ -17,7 +17,7 @@ enum {
 };
 
 /* The four above fill the layer's own range, so this takes the last of all. */
-enum { WEFT_KIND_THROTTLE = WEFT_KINDS - 1 };
+enum { WEFT_KIND_AM_THROTTLE = WEFT_KINDS - 1 };
 
 /* Starts every record. The first of a message goes on with the origin, if it has one, and the
  * arguments; then comes payload. */

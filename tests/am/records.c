@@ -27,10 +27,10 @@ static void an_origin_is_a_rank_of_the_job(void **state) {
 static void a_release_needs_a_throttle(void **state) {
     (void)state;
     const uint8_t throttle = 1, release = 0;
-    assert_int_equal(deliver(WEFT_KIND_THROTTLE, &throttle, 0), WEFT_MALFORMED);
-    assert_int_equal(deliver(WEFT_KIND_THROTTLE, &throttle, 1), WEFT_HANDLED);
-    assert_int_equal(deliver(WEFT_KIND_THROTTLE, &release, 1), WEFT_HANDLED);
-    assert_int_equal(deliver(WEFT_KIND_THROTTLE, &release, 1), WEFT_MALFORMED);
+    assert_int_equal(deliver(WEFT_KIND_AM_THROTTLE, &throttle, 0), WEFT_MALFORMED);
+    assert_int_equal(deliver(WEFT_KIND_AM_THROTTLE, &throttle, 1), WEFT_HANDLED);
+    assert_int_equal(deliver(WEFT_KIND_AM_THROTTLE, &release, 1), WEFT_HANDLED);
+    assert_int_equal(deliver(WEFT_KIND_AM_THROTTLE, &release, 1), WEFT_MALFORMED);
 }
 
 int main(void) {
