@@ -13,19 +13,14 @@ static int among_all(struct weft_mpi_call call, weft_collective_kind kind,
 int MPI_Allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
                   int recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
     const struct weft_mpi_comm *found = weft_mpi_intracomm_of(comm);
-    struct weft_mpi_span mine, all;
-    if (found && weft_mpi_find_span(&all, recvbuf, recvcount, recvtype)) {
-        char *place = all.start + (size_t)found->rank * all.bytes;
-        mine.start = place;
-        if (sendbuf == MPI_IN_PLACE || (weft_mpi_find_span(&mine, sendbuf, sendcount, sendtype) &&
-                                        mine.bytes == all.bytes && mine.start != place)) {
-            weft_status status = weft_allgather(found->team, mine.start, all.start, all.bytes);
-            return weft_mpi_raise(found, __func__, weft_mpi_code(status));
-        }
-    }
-    return among_all(weft_mpi_blocking(__func__, comm), WEFT_ALLGATHER,
-                     weft_mpi_one(sendbuf, sendcount, sendtype),
-                     weft_mpi_even(recvbuf, recvcount, recvtype));
+    struct weft_mpi_spans spans;
+    if (!found || !weft_mpi_find_spans(&spans, found->rank, sendbuf, sendcount, sendtype, recvbuf,
+                                       recvcount, recvtype))
+        return among_all(weft_mpi_blocking(__func__, comm), WEFT_ALLGATHER,
+                         weft_mpi_one(sendbuf, sendcount, sendtype),
+                         weft_mpi_even(recvbuf, recvcount, recvtype));
+    weft_status status = weft_allgather(found->team, spans.one, spans.all, spans.bytes);
+    return weft_mpi_raise(found, __func__, weft_mpi_code(status));
 }
 
 int MPI_Iallgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -70,18 +65,14 @@ int MPI_Allgatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtyp
 int MPI_Alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
                  int recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
     const struct weft_mpi_comm *found = weft_mpi_intracomm_of(comm);
-    struct weft_mpi_span out, in;
-    if (found && weft_mpi_find_span(&in, recvbuf, recvcount, recvtype)) {
-        out.start = in.start;
-        if (sendbuf == MPI_IN_PLACE || (weft_mpi_find_span(&out, sendbuf, sendcount, sendtype) &&
-                                        out.bytes == in.bytes && out.start != in.start)) {
-            weft_status status = weft_alltoall(found->team, out.start, in.start, in.bytes);
-            return weft_mpi_raise(found, __func__, weft_mpi_code(status));
-        }
-    }
-    return among_all(weft_mpi_blocking(__func__, comm), WEFT_ALLTOALL,
-                     weft_mpi_even(sendbuf, sendcount, sendtype),
-                     weft_mpi_even(recvbuf, recvcount, recvtype));
+    struct weft_mpi_spans spans;
+    if (!found ||
+        !weft_mpi_find_spans(&spans, 0, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype))
+        return among_all(weft_mpi_blocking(__func__, comm), WEFT_ALLTOALL,
+                         weft_mpi_even(sendbuf, sendcount, sendtype),
+                         weft_mpi_even(recvbuf, recvcount, recvtype));
+    weft_status status = weft_alltoall(found->team, spans.one, spans.all, spans.bytes);
+    return weft_mpi_raise(found, __func__, weft_mpi_code(status));
 }
 
 int MPI_Ialltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,

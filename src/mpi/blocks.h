@@ -71,6 +71,28 @@ int weft_mpi_set_output(struct weft_mpi_collective *collective,
 int weft_mpi_set_both(struct weft_mpi_collective *collective, const struct weft_mpi_blocks *input,
                       const struct weft_mpi_blocks *output, const struct weft_mpi_blocks *optional);
 
+/* The two buffers of a short call, and the size of a block. */
+struct weft_mpi_spans {
+    char *one;
+    char *all;
+    size_t bytes;
+};
+
+/* Whether both are valid, in one piece and have blocks of one size. `one` may be MPI_IN_PLACE,
+ * which stands for block `own` of `all`, but not that block's address. */
+static inline bool weft_mpi_find_spans(struct weft_mpi_spans *spans, int own, const void *one,
+                                       int count, MPI_Datatype datatype, const void *all, int each,
+                                       MPI_Datatype each_type) {
+    struct weft_mpi_span first, block;
+    if (!weft_mpi_find_span(&first, all, each, each_type)) return false;
+    char *place = first.start + (size_t)own * first.bytes;
+    *spans = (struct weft_mpi_spans){place, first.start, first.bytes};
+    if (one == MPI_IN_PLACE) return true;
+    if (!weft_mpi_find_span(&block, one, count, datatype)) return false;
+    spans->one = block.start;
+    return block.bytes == first.bytes && block.start != place;
+}
+
 #pragma GCC visibility pop
 
 #endif

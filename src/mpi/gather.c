@@ -23,11 +23,30 @@ static int rooted(struct weft_mpi_call call, weft_collective_kind kind,
     return weft_mpi_collective_issue(&collective, code);
 }
 
+/* Whether Weft's short call will do. Only the root's `all` means anything. */
+static inline bool find_spans(struct weft_mpi_spans *spans, const struct weft_mpi_comm *comm,
+                              int root, const void *one, int count, MPI_Datatype datatype,
+                              const void *all, int each, MPI_Datatype each_type) {
+    if (!weft_mpi_has_rank(comm, root)) return false;
+    if (root == comm->rank)
+        return weft_mpi_find_spans(spans, root, one, count, datatype, all, each, each_type);
+    struct weft_mpi_span own;
+    if (!weft_mpi_find_span(&own, one, count, datatype)) return false;
+    *spans = (struct weft_mpi_spans){own.start, NULL, own.bytes};
+    return true;
+}
+
 int MPI_Gather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
                int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    return rooted(weft_mpi_blocking(__func__, comm), WEFT_GATHER,
-                  weft_mpi_one(sendbuf, sendcount, sendtype),
-                  weft_mpi_even(recvbuf, recvcount, recvtype), root);
+    const struct weft_mpi_comm *found = weft_mpi_intracomm_of(comm);
+    struct weft_mpi_spans spans;
+    if (!find_spans(&spans, found, root, sendbuf, sendcount, sendtype, recvbuf, recvcount,
+                    recvtype))
+        return rooted(weft_mpi_blocking(__func__, comm), WEFT_GATHER,
+                      weft_mpi_one(sendbuf, sendcount, sendtype),
+                      weft_mpi_even(recvbuf, recvcount, recvtype), root);
+    weft_status status = weft_gather(found->team, root, spans.one, spans.all, spans.bytes);
+    return weft_mpi_raise(found, __func__, weft_mpi_code(status));
 }
 
 int MPI_Igather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -72,9 +91,15 @@ int MPI_Gatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, 
 
 int MPI_Scatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
                 int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    return rooted(weft_mpi_blocking(__func__, comm), WEFT_SCATTER,
-                  weft_mpi_even(sendbuf, sendcount, sendtype),
-                  weft_mpi_one(recvbuf, recvcount, recvtype), root);
+    const struct weft_mpi_comm *found = weft_mpi_intracomm_of(comm);
+    struct weft_mpi_spans spans;
+    if (!find_spans(&spans, found, root, recvbuf, recvcount, recvtype, sendbuf, sendcount,
+                    sendtype))
+        return rooted(weft_mpi_blocking(__func__, comm), WEFT_SCATTER,
+                      weft_mpi_even(sendbuf, sendcount, sendtype),
+                      weft_mpi_one(recvbuf, recvcount, recvtype), root);
+    weft_status status = weft_scatter(found->team, root, spans.all, spans.one, spans.bytes);
+    return weft_mpi_raise(found, __func__, weft_mpi_code(status));
 }
 
 int MPI_Iscatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,

@@ -124,10 +124,13 @@ struct kernel {
 
 /* Whether the count is valid, and the operation and the type are predefined and go together. */
 static inline bool find_kernel(struct kernel *kernel, int count, MPI_Datatype datatype, MPI_Op op) {
-    const struct weft_mpi_type *type = weft_mpi_type_of(datatype);
     unsigned slot = weft_mpi_op_slot(op);
-    if (count < 0 || !type || !type->is_predefined || slot >= WEFT_MPI_REDUCTION_COUNT)
-        return false;
+    if (count < 0 || slot >= WEFT_MPI_REDUCTION_COUNT) return false;
+    const struct weft_mpi_type *type = weft_mpi_basic_type_of(datatype);
+    if (!type) {
+        type = weft_mpi_handle_object(WEFT_MPI_DATATYPE, datatype);
+        if (!type || !type->is_predefined) return false;
+    }
     *kernel = (struct kernel){type->element, weft_mpi_op_in_slot(slot)};
     return type->operations >> kernel->op & 1;
 }
