@@ -96,7 +96,12 @@ struct weft_turn {
     bool watches;          /* it has waited for a while, and may go to sleep */
 };
 
-enum weft_halt { WEFT_ENDED, WEFT_AWAITS_MESSAGE, WEFT_AWAITS_MEMBER, WEFT_AWAITS_PROGRAM };
+enum weft_halt {
+    WEFT_AWAITS_NOTHING,
+    WEFT_AWAITS_MESSAGE,
+    WEFT_AWAITS_MEMBER,
+    WEFT_AWAITS_PROGRAM
+};
 
 /* Gives the execution this schedule, with a new plan. weft_plan_clear must follow. */
 void weft_schedule_write(struct weft_execution *execution, struct weft_schedule *schedule);
@@ -107,6 +112,9 @@ enum weft_halt weft_schedule_advance(struct weft_execution *execution, struct we
 
 /* From any context. Whoever advances the execution next acts on it. */
 void weft_execution_fail(struct weft_execution *execution, weft_status status, int culprit);
+
+/* A rank of the job that the first of the team's collectives is waiting for, or -1. */
+int weft_awaited_peer(const weft_team *team);
 
 /* A failure as another rank has named it, which is not to be trusted. */
 weft_status weft_failure_from_peer(uint32_t status);

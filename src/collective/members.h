@@ -84,34 +84,34 @@ static inline size_t weft_part_offset(const struct weft_partition *partition, in
 }
 
 /* Some bytes of an array. */
-struct weft_span {
+struct weft_slice {
     size_t offset;
     size_t bytes;
 };
 
 /* The parts of the members from `first` up to, but without, `end`. */
-static inline struct weft_span weft_parts(const struct weft_partition *partition, int first,
-                                          int end) {
+static inline struct weft_slice weft_parts(const struct weft_partition *partition, int first,
+                                           int end) {
     size_t offset = weft_part_offset(partition, first);
-    return (struct weft_span){offset, weft_part_offset(partition, end) - offset};
+    return (struct weft_slice){offset, weft_part_offset(partition, end) - offset};
 }
 
-static inline struct weft_span weft_part(const struct weft_partition *partition, int index) {
+static inline struct weft_slice weft_part(const struct weft_partition *partition, int index) {
     return weft_parts(partition, index, index + 1);
 }
 
 size_t weft_largest_part(const struct weft_partition *partition, int count);
 
 /* At most `most` bytes of `whole`, after the first `skipped`. */
-static inline struct weft_span weft_span_within(struct weft_span whole, size_t skipped,
-                                                size_t most) {
+static inline struct weft_slice weft_slice_within(struct weft_slice whole, size_t skipped,
+                                                  size_t most) {
     skipped = weft_min(skipped, whole.bytes);
-    return (struct weft_span){whole.offset + skipped, weft_min(whole.bytes - skipped, most)};
+    return (struct weft_slice){whole.offset + skipped, weft_min(whole.bytes - skipped, most)};
 }
 
 /* `array` may be null, or lie before the memory of which only a later part exists. */
-static inline char *weft_start_of(const void *array, struct weft_span span) {
-    return weft_at(array, (int64_t)span.offset);
+static inline char *weft_start_of(const void *array, struct weft_slice slice) {
+    return weft_at(array, (int64_t)slice.offset);
 }
 
 #endif

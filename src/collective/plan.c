@@ -51,7 +51,7 @@ char *weft_plan_work(struct weft_plan *plan, enum weft_work purpose, size_t byte
 }
 
 void weft_plan_message(struct weft_plan *plan, enum weft_step_kind kind, int rank,
-                       struct weft_block block) {
+                       struct weft_given_block block) {
     struct weft_step *step = weft_plan_add(plan, kind);
     step->peer = rank;
     step->bytes = block.bytes;

@@ -95,19 +95,19 @@ static inline struct weft_step *weft_plan_add(struct weft_plan *plan, enum weft_
 }
 
 /* Consecutive bytes, or else `count` items of a layout that has gaps. */
-struct weft_block {
+struct weft_given_block {
     char *data;
     size_t bytes;
     const weft_layout *layout;
     size_t count;
 };
 
-static inline struct weft_block weft_bytes_at(const void *data, size_t bytes) {
-    return (struct weft_block){.data = (char *)data, .bytes = bytes};
+static inline struct weft_given_block weft_bytes_at(const void *data, size_t bytes) {
+    return (struct weft_given_block){.data = (char *)data, .bytes = bytes};
 }
 
 void weft_plan_message(struct weft_plan *plan, enum weft_step_kind kind, int rank,
-                       struct weft_block block);
+                       struct weft_given_block block);
 
 static inline void weft_plan_send(struct weft_plan *plan, int rank, const void *data,
                                   size_t bytes) {

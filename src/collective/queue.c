@@ -140,7 +140,7 @@ static bool advance_first(struct weft_execution *first, struct weft_turn turn) {
     first->advancing = true;
     enum weft_halt halt = weft_schedule_advance(first, turn);
     first->advancing = false;
-    if (halt == WEFT_ENDED) return true;
+    if (halt == WEFT_AWAITS_NOTHING) return true;
     if (first->schedule->next_step != before) {
         first->team->advances++;
         first->schedule->idle_looks = 0;
@@ -209,14 +209,21 @@ static void describe_blocked(void *context, char *text, size_t size) {
     weft_execution_describe(((struct blocked_call *)context)->execution, text, size);
 }
 
+/* The awaited rank may have started this collective as a pending one, and be computing. */
+static bool unpark_awaited(void *context) {
+    const weft_team *team = ((struct blocked_call *)context)->execution->team;
+    return weft_unpark_if_computing(team->worker, weft_awaited_peer(team));
+}
+
 /* Each stall is a wait of its own, so that a long collective that keeps moving never sleeps. */
 static void wait_for(struct weft_execution *execution) {
     weft_team *team = execution->team;
     advance(team, (struct weft_turn){true, .spins = !team->worker->oversubscribed});
     while (!execution->is_over) {
         struct blocked_call blocked = {execution, team->advances, 0};
-        weft_await(team->worker, &(struct weft_waiter){has_got_on, describe_blocked, &blocked,
-                                                       .fails_by_itself = true});
+        weft_await(team->worker,
+                   &(struct weft_waiter){has_got_on, describe_blocked, &blocked,
+                                         .fails_by_itself = true, .unpark_peers = unpark_awaited});
     }
     /* The last steps' records may lie in a batch, and other ranks are waiting for them. */
     weft_poll_deferred(team->worker);
@@ -268,8 +275,13 @@ struct weft_pending *weft_pending_new(weft_team *team, const struct weft_argumen
     return pending;
 }
 
+static int needed_peer(void *execution) {
+    return weft_awaited_peer(((struct weft_execution *)execution)->team);
+}
+
 weft_status weft_pending_start(struct weft_pending *pending, weft_request **request) {
-    static const struct weft_request_ops ops = {.describe = weft_execution_describe};
+    static const struct weft_request_ops ops = {.describe = weft_execution_describe,
+                                                .needed_peer = needed_peer};
     struct weft_execution *execution = &pending->execution;
     weft_status status = weft_request_new(execution->team->worker, &ops, execution, request);
     if (status != WEFT_OK) {

@@ -237,10 +237,10 @@ static enum weft_halt wind_up(struct weft_execution *execution) {
         if (step->kind == WEFT_STEP_SEND && !begin_transfer(execution, step))
             return WEFT_AWAITS_MESSAGE;
     }
-    return schedule->unfinished > 0 ? WEFT_AWAITS_MESSAGE : WEFT_ENDED;
+    return schedule->unfinished > 0 ? WEFT_AWAITS_MESSAGE : WEFT_AWAITS_NOTHING;
 }
 
-/* Returns WEFT_ENDED if the step has been taken. */
+/* Returns WEFT_AWAITS_NOTHING if the step has been taken. */
 static enum weft_halt take_step(struct weft_execution *execution, const struct weft_step *step,
                                 struct weft_turn turn) {
     struct weft_schedule *schedule = execution->schedule;
@@ -249,33 +249,35 @@ static enum weft_halt take_step(struct weft_execution *execution, const struct w
     switch (step->kind) {
     case WEFT_STEP_SEND:
     case WEFT_STEP_RECEIVE:
-        return begin_transfer(execution, step) ? WEFT_ENDED : WEFT_AWAITS_MESSAGE;
+        return begin_transfer(execution, step) ? WEFT_AWAITS_NOTHING : WEFT_AWAITS_MESSAGE;
     case WEFT_STEP_WAIT:
-        return schedule->unfinished == 0 ? WEFT_ENDED : WEFT_AWAITS_MESSAGE;
+        return schedule->unfinished == 0 ? WEFT_AWAITS_NOTHING : WEFT_AWAITS_MESSAGE;
     case WEFT_STEP_CLAIM:
     case WEFT_STEP_AWAIT:
         if (turn.spins && step->kind == WEFT_STEP_AWAIT) spin_for(area, step);
-        return await_member(execution, step, turn.watches) ? WEFT_ENDED : WEFT_AWAITS_MEMBER;
+        return await_member(execution, step, turn.watches) ? WEFT_AWAITS_NOTHING
+                                                           : WEFT_AWAITS_MEMBER;
     case WEFT_STEP_POST:
         weft_area_post(area, step->round, step->peer);
-        return WEFT_ENDED;
+        return WEFT_AWAITS_NOTHING;
     case WEFT_STEP_PASS:
         weft_area_pass(area, step->round);
         /* A progress thread could keep up with the others, and the program out, for long. */
         return worker->lock.in_background && weft_worker_is_wanted(worker) ? WEFT_AWAITS_MEMBER
-                                                                           : WEFT_ENDED;
+                                                                           : WEFT_AWAITS_NOTHING;
     case WEFT_STEP_COPY:
         copy(area, step);
-        return WEFT_ENDED;
+        return WEFT_AWAITS_NOTHING;
     case WEFT_STEP_COMBINE:
-        return combine(execution, step, turn.may_call_program) ? WEFT_ENDED : WEFT_AWAITS_PROGRAM;
+        return combine(execution, step, turn.may_call_program) ? WEFT_AWAITS_NOTHING
+                                                               : WEFT_AWAITS_PROGRAM;
     case WEFT_STEP_DECIDE:
         weft_plan_decide(&schedule->plan);
         check_plan(execution);
-        return WEFT_ENDED;
+        return WEFT_AWAITS_NOTHING;
     default:
         if (!weft_rearrange(&schedule->plan, step)) note_failure(execution, WEFT_ERR_TRUNCATED, -1);
-        return WEFT_ENDED;
+        return WEFT_AWAITS_NOTHING;
     }
 }
 
@@ -286,10 +288,21 @@ enum weft_halt weft_schedule_advance(struct weft_execution *execution, struct we
          schedule->next_step++) {
         enum weft_halt halt =
             take_step(execution, &schedule->plan.steps[schedule->next_step], turn);
-        if (halt != WEFT_ENDED) return halt;
+        if (halt != WEFT_AWAITS_NOTHING) return halt;
     }
     if (execution->has_failed) return wind_up(execution);
     if (schedule->unfinished > 0) return WEFT_AWAITS_MESSAGE;
     close_execution(execution);
-    return WEFT_ENDED;
+    return WEFT_AWAITS_NOTHING;
+}
+
+int weft_awaited_peer(const weft_team *team) {
+    const struct weft_execution *first = weft_first_execution(team);
+    if (!first || !first->has_begun) return -1;
+    const struct weft_schedule *schedule = first->schedule;
+    for (size_t i = 0; i < weft_min(schedule->begun, schedule->plan.window); i++) {
+        const struct weft_transfer *transfer = &schedule->transfers[i].transfer;
+        if (!weft_transfer_is_over(transfer)) return transfer->entry.key.peer;
+    }
+    return schedule->awaited_member < 0 ? -1 : team->area->members[schedule->awaited_member].peer;
 }

@@ -1,21 +1,21 @@
 #include "collective/staging.h"
 
-static struct weft_block block_at(const weft_collective *call, const void *data, size_t count,
-                                  const weft_layout *layout) {
+static struct weft_given_block block_at(const weft_collective *call, const void *data, size_t count,
+                                        const weft_layout *layout) {
     size_t bytes = count * weft_packed_size(call, layout);
     if (!layout || bytes == 0) return weft_bytes_at(data, bytes);
     if (layout->info.contiguous)
         return weft_bytes_at(weft_at(data, layout->info.data_offset), bytes);
-    return (struct weft_block){(char *)data, bytes, layout, count};
+    return (struct weft_given_block){(char *)data, bytes, layout, count};
 }
 
 static int64_t reach_of(size_t count, const weft_layout *layout) {
     return (int64_t)(count * (uint64_t)(layout ? layout->info.extent : 1));
 }
 
-static const struct weft_block *list_blocks(struct weft_plan *plan, const void *data,
-                                            const weft_blocks *blocks, int count) {
-    struct weft_block *list = weft_plan_scratch(plan, (size_t)count * sizeof *list);
+static const struct weft_given_block *list_blocks(struct weft_plan *plan, const void *data,
+                                                  const weft_blocks *blocks, int count) {
+    struct weft_given_block *list = weft_plan_scratch(plan, (size_t)count * sizeof *list);
     const char *next = data;
     for (int i = 0; list && i < count; i++) {
         size_t items = blocks->counts ? blocks->counts[i] : blocks->count;
@@ -27,65 +27,65 @@ static const struct weft_block *list_blocks(struct weft_plan *plan, const void *
     return list;
 }
 
-static struct weft_side side_of(struct weft_plan *plan, const void *data, const weft_blocks *blocks,
-                                struct weft_usage usage) {
-    struct weft_side side = {.count = usage.blocks};
-    if (usage.blocks == 0) return side;
+static struct weft_buffer buffer_of(struct weft_plan *plan, const void *data,
+                                    const weft_blocks *blocks, struct weft_usage usage) {
+    struct weft_buffer buffer = {.count = usage.blocks};
+    if (usage.blocks == 0) return buffer;
     if (usage.several && (blocks->counts || blocks->offsets || blocks->layouts)) {
-        side.list = list_blocks(plan, data, blocks, usage.blocks);
-        return side;
+        buffer.list = list_blocks(plan, data, blocks, usage.blocks);
+        return buffer;
     }
-    side.first = block_at(plan->arguments->call, data, blocks->count, blocks->layout);
-    if (usage.several) side.stride = reach_of(blocks->count, blocks->layout);
-    return side;
+    buffer.first = block_at(plan->arguments->call, data, blocks->count, blocks->layout);
+    if (usage.several) buffer.stride = reach_of(blocks->count, blocks->layout);
+    return buffer;
 }
 
-static struct weft_side own_block_of(const struct weft_plan *plan, struct weft_side blocks) {
-    return (struct weft_side){1, .first = weft_side_block(&blocks, plan->site.rank_map->rank)};
+static struct weft_buffer own_block_of(const struct weft_plan *plan, struct weft_buffer blocks) {
+    return (struct weft_buffer){1, .first = weft_buffer_block(&blocks, plan->site.rank_map->rank)};
 }
 
-static struct weft_side given_input(struct weft_plan *plan) {
+static struct weft_buffer given_input(struct weft_plan *plan) {
     const weft_collective *call = plan->arguments->call;
-    return side_of(plan, call->input, &call->input_blocks, plan->arguments->input);
+    return buffer_of(plan, call->input, &call->input_blocks, plan->arguments->input);
 }
 
-static struct weft_side given_output(struct weft_plan *plan) {
+static struct weft_buffer given_output(struct weft_plan *plan) {
     const weft_collective *call = plan->arguments->call;
     if (!weft_is_reduction(call->kind))
-        return side_of(plan, call->output, &call->output_blocks, plan->arguments->output);
+        return buffer_of(plan, call->output, &call->output_blocks, plan->arguments->output);
     weft_blocks result = call->input_blocks;
     int rank = plan->site.rank_map->rank, second = call->second_group;
     if (plan->arguments->input.several && result.counts)
         result.count = result.counts[rank - (rank < second ? 0 : second)];
-    return side_of(plan, call->output, &result, plan->arguments->output);
+    return buffer_of(plan, call->output, &result, plan->arguments->output);
 }
 
-struct weft_side weft_input_side(struct weft_plan *plan) {
+struct weft_buffer weft_input_buffer(struct weft_plan *plan) {
     const struct weft_arguments *arguments = plan->arguments;
     const weft_collective *call = arguments->call;
     if (arguments->input.blocks > 0 || !(call->flags & WEFT_IN_PLACE) ||
         !arguments->output.several || call->kind == WEFT_EXCHANGE)
         return given_input(plan);
-    struct weft_side output = given_output(plan);
+    struct weft_buffer output = given_output(plan);
     return call->kind == WEFT_ALLTOALL ? output : own_block_of(plan, output);
 }
 
-struct weft_side weft_output_side(struct weft_plan *plan) {
+struct weft_buffer weft_output_buffer(struct weft_plan *plan) {
     const struct weft_arguments *arguments = plan->arguments;
     bool stays = arguments->call->kind == WEFT_SCATTER && arguments->call->flags & WEFT_IN_PLACE &&
                  arguments->output.blocks == 0;
     return stays ? own_block_of(plan, given_input(plan)) : given_output(plan);
 }
 
-size_t weft_largest_block(const struct weft_side *side) {
-    size_t largest = side->first.bytes;
-    for (int i = 0; side->list && i < side->count; i++)
-        largest = weft_max(largest, side->list[i].bytes);
+size_t weft_largest_block(const struct weft_buffer *buffer) {
+    size_t largest = buffer->first.bytes;
+    for (int i = 0; buffer->list && i < buffer->count; i++)
+        largest = weft_max(largest, buffer->list[i].bytes);
     return largest;
 }
 
 static void convert(struct weft_plan *plan, enum weft_step_kind kind, const char *packed,
-                    struct weft_block block, bool has_length) {
+                    struct weft_given_block block, bool has_length) {
     struct weft_place ends[2] = {weft_private(packed), weft_private(block.data)};
     struct weft_place to = ends[kind == WEFT_STEP_UNPACK], from = ends[kind == WEFT_STEP_PACK];
     if (!has_length && (!block.layout || block.bytes == 0)) {
@@ -97,12 +97,12 @@ static void convert(struct weft_plan *plan, enum weft_step_kind kind, const char
                            .items = {block.layout, block.count, has_length}};
 }
 
-void weft_plan_pack(struct weft_plan *plan, char *packed, struct weft_block block,
+void weft_plan_pack(struct weft_plan *plan, char *packed, struct weft_given_block block,
                     bool has_length) {
     convert(plan, WEFT_STEP_PACK, packed, block, has_length);
 }
 
-void weft_plan_unpack(struct weft_plan *plan, struct weft_block block, const char *packed,
+void weft_plan_unpack(struct weft_plan *plan, struct weft_given_block block, const char *packed,
                       size_t bytes, bool has_length) {
     if (!has_length) {
         plan->truncates |= bytes > block.bytes;
@@ -111,7 +111,8 @@ void weft_plan_unpack(struct weft_plan *plan, struct weft_block block, const cha
     convert(plan, WEFT_STEP_UNPACK, packed, block, has_length);
 }
 
-void weft_plan_copy_block(struct weft_plan *plan, struct weft_block to, struct weft_block from) {
+void weft_plan_copy_block(struct weft_plan *plan, struct weft_given_block to,
+                          struct weft_given_block from) {
     if (to.data == from.data && to.layout == from.layout && from.bytes <= to.bytes) return;
     if (!to.layout && from.bytes <= to.bytes) {
         weft_plan_pack(plan, to.data, from, false);
@@ -120,39 +121,39 @@ void weft_plan_copy_block(struct weft_plan *plan, struct weft_block to, struct w
     }
 }
 
-const char *weft_stage_input(struct weft_plan *plan, struct weft_block block) {
+const char *weft_stage_input(struct weft_plan *plan, struct weft_given_block block) {
     char *packed = weft_stage_output(plan, block);
     weft_plan_pack(plan, packed, block, false);
     return packed;
 }
 
-char *weft_stage_output(struct weft_plan *plan, struct weft_block block) {
+char *weft_stage_output(struct weft_plan *plan, struct weft_given_block block) {
     return block.layout ? weft_plan_scratch(plan, block.bytes) : block.data;
 }
 
-static struct weft_block block_in(const struct weft_row *row, int position) {
-    return weft_side_block(&row->side, row->order ? row->order[position] : position);
+static struct weft_given_block block_in(const struct weft_row *row, int position) {
+    return weft_buffer_block(&row->buffer, row->order ? row->order[position] : position);
 }
 
 static const size_t *list_starts(struct weft_plan *plan, const struct weft_row *row) {
-    size_t *starts = weft_plan_scratch(plan, ((size_t)row->side.count + 1) * sizeof *starts);
+    size_t *starts = weft_plan_scratch(plan, ((size_t)row->buffer.count + 1) * sizeof *starts);
     if (!starts) return NULL;
     starts[0] = 0;
-    for (int i = 0; i < row->side.count; i++) starts[i + 1] = starts[i] + block_in(row, i).bytes;
+    for (int i = 0; i < row->buffer.count; i++) starts[i + 1] = starts[i] + block_in(row, i).bytes;
     return starts;
 }
 
 /* Whether the program's buffer is the row as it is. If so, this sets `data`. */
-static bool find_row_in_side(struct weft_row *row) {
-    const struct weft_side *side = &row->side;
-    if (!side->list) {
-        row->data = side->first.data;
-        return !row->order && !side->first.layout && side->first.bytes == row->partition.unit;
+static bool find_row_in_buffer(struct weft_row *row) {
+    const struct weft_buffer *buffer = &row->buffer;
+    if (!buffer->list) {
+        row->data = buffer->first.data;
+        return !row->order && !buffer->first.layout && buffer->first.bytes == row->partition.unit;
     }
     bool found = false;
-    for (int position = 0; position < side->count; position++) {
-        struct weft_block block = block_in(row, position);
-        struct weft_span part = weft_part(&row->partition, position);
+    for (int position = 0; position < buffer->count; position++) {
+        struct weft_given_block block = block_in(row, position);
+        struct weft_slice part = weft_part(&row->partition, position);
         if (block.bytes == 0) continue;
         if (!found) row->data = block.data;
         found = true;
@@ -161,50 +162,50 @@ static bool find_row_in_side(struct weft_row *row) {
     return true;
 }
 
-struct weft_row weft_stage_row(struct weft_plan *plan, struct weft_side side,
+struct weft_row weft_stage_row(struct weft_plan *plan, struct weft_buffer buffer,
                                enum weft_row_form form, size_t bytes, bool must_stage) {
     const struct weft_rank_map *rank_map = plan->site.rank_map;
-    struct weft_row row = {side, plan->by_rank || rank_map->in_rank_order ? NULL : rank_map->row,
-                           weft_even_blocks(form == WEFT_ROW_VECTOR ? side.first.bytes : bytes),
+    struct weft_row row = {buffer, plan->by_rank || rank_map->in_rank_order ? NULL : rank_map->row,
+                           weft_even_blocks(form == WEFT_ROW_VECTOR ? buffer.first.bytes : bytes),
                            .has_lengths = form == WEFT_ROW_PADDED};
-    if (form == WEFT_ROW_VECTOR && side.list) row.partition.starts = list_starts(plan, &row);
-    row.is_staged = must_stage || row.has_lengths || !find_row_in_side(&row);
+    if (form == WEFT_ROW_VECTOR && buffer.list) row.partition.starts = list_starts(plan, &row);
+    row.is_staged = must_stage || row.has_lengths || !find_row_in_buffer(&row);
     if (row.is_staged)
-        row.data = weft_plan_scratch(plan, weft_part_offset(&row.partition, side.count));
+        row.data = weft_plan_scratch(plan, weft_part_offset(&row.partition, buffer.count));
     return row;
 }
 
 /* All blocks as one, if they follow each other in the buffer as they do in the row. */
-static bool join_blocks(const struct weft_row *row, struct weft_block *all) {
-    *all = row->side.first;
-    if (row->side.list || row->order || row->has_lengths || all->bytes != row->partition.unit)
+static bool join_blocks(const struct weft_row *row, struct weft_given_block *all) {
+    *all = row->buffer.first;
+    if (row->buffer.list || row->order || row->has_lengths || all->bytes != row->partition.unit)
         return false;
-    all->bytes *= (size_t)row->side.count;
-    all->count *= (size_t)row->side.count;
+    all->bytes *= (size_t)row->buffer.count;
+    all->count *= (size_t)row->buffer.count;
     return true;
 }
 
 void weft_row_fill(struct weft_plan *plan, const struct weft_row *row) {
-    struct weft_block all;
+    struct weft_given_block all;
     if (!row->is_staged) return;
     if (join_blocks(row, &all)) {
         weft_plan_pack(plan, row->data, all, false);
         return;
     }
-    for (int i = 0; i < row->side.count; i++)
+    for (int i = 0; i < row->buffer.count; i++)
         weft_plan_pack(plan, weft_start_of(row->data, weft_part(&row->partition, i)),
                        block_in(row, i), row->has_lengths);
 }
 
 void weft_row_drain(struct weft_plan *plan, const struct weft_row *row) {
-    struct weft_block all;
+    struct weft_given_block all;
     if (!row->is_staged) return;
     if (join_blocks(row, &all)) {
         weft_plan_unpack(plan, all, row->data, all.bytes, false);
         return;
     }
-    for (int i = 0; i < row->side.count; i++) {
-        struct weft_span part = weft_part(&row->partition, i);
+    for (int i = 0; i < row->buffer.count; i++) {
+        struct weft_slice part = weft_part(&row->partition, i);
         weft_plan_unpack(plan, block_in(row, i), weft_start_of(row->data, part), part.bytes,
                          row->has_lengths);
     }
@@ -215,8 +216,8 @@ struct weft_operands weft_stage_operands(struct weft_plan *plan) {
     const weft_collective *call = arguments->call;
     if (arguments->bytes == 0) return (struct weft_operands){0};
     const weft_blocks *blocks = &call->input_blocks;
-    struct weft_block input = block_at(call, call->input, blocks->count, blocks->layout);
-    struct weft_block output = block_at(call, call->output, blocks->count, blocks->layout);
+    struct weft_given_block input = block_at(call, call->input, blocks->count, blocks->layout);
+    struct weft_given_block output = block_at(call, call->output, blocks->count, blocks->layout);
     struct weft_operands operands = {.bytes = arguments->bytes};
     if (arguments->input.blocks > 0) operands.input = weft_stage_input(plan, input);
     if (arguments->output.blocks == 0) return operands;

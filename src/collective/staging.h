@@ -6,41 +6,44 @@
 #include "collective/members.h"
 
 /* One of the program's buffers. */
-struct weft_side {
+struct weft_buffer {
     int count;
-    struct weft_block first;
-    int64_t stride;                /* from one block to the next, */
-    const struct weft_block *list; /* unless they are listed here */
+    struct weft_given_block first;
+    int64_t stride;                      /* from one block to the next, */
+    const struct weft_given_block *list; /* unless they are listed here */
 };
 
-/* If the call is in place, the side that is missing has what stands in for it. */
-struct weft_side weft_input_side(struct weft_plan *plan);
-struct weft_side weft_output_side(struct weft_plan *plan);
+/* If the call is in place, the buffer that is missing has what stands in for it. */
+struct weft_buffer weft_input_buffer(struct weft_plan *plan);
+struct weft_buffer weft_output_buffer(struct weft_plan *plan);
 
-static inline struct weft_block weft_side_block(const struct weft_side *side, int index) {
-    if (side->list) return side->list[index];
-    struct weft_block block = side->first;
-    block.data = weft_at(block.data, (int64_t)((uint64_t)side->stride * (uint64_t)index));
+static inline struct weft_given_block weft_buffer_block(const struct weft_buffer *buffer,
+                                                        int index) {
+    if (buffer->list) return buffer->list[index];
+    struct weft_given_block block = buffer->first;
+    block.data = weft_at(block.data, (int64_t)((uint64_t)buffer->stride * (uint64_t)index));
     return block;
 }
 
-size_t weft_largest_block(const struct weft_side *side);
+size_t weft_largest_block(const struct weft_buffer *buffer);
 
 /* With `has_length`, the packed data begin with their length, in WEFT_LENGTH_BYTES, and `bytes` is
  * not used. What does not fit in the block is noted as a truncation. */
 enum { WEFT_LENGTH_BYTES = 8 };
-void weft_plan_pack(struct weft_plan *plan, char *packed, struct weft_block block, bool has_length);
-void weft_plan_unpack(struct weft_plan *plan, struct weft_block block, const char *packed,
+void weft_plan_pack(struct weft_plan *plan, char *packed, struct weft_given_block block,
+                    bool has_length);
+void weft_plan_unpack(struct weft_plan *plan, struct weft_given_block block, const char *packed,
                       size_t bytes, bool has_length);
-void weft_plan_copy_block(struct weft_plan *plan, struct weft_block to, struct weft_block from);
+void weft_plan_copy_block(struct weft_plan *plan, struct weft_given_block to,
+                          struct weft_given_block from);
 
 /* The block's data, and memory to unpack into it afterwards. */
-const char *weft_stage_input(struct weft_plan *plan, struct weft_block block);
-char *weft_stage_output(struct weft_plan *plan, struct weft_block block);
+const char *weft_stage_input(struct weft_plan *plan, struct weft_given_block block);
+char *weft_stage_output(struct weft_plan *plan, struct weft_given_block block);
 
-/* A side with a block for each rank, as one array in the order of the plan's tiers. */
+/* A buffer with a block for each rank, as one array in the order of the plan's tiers. */
 struct weft_row {
-    struct weft_side side;
+    struct weft_buffer buffer;
     const int *order; /* the rank at each position; null for the ranks' own order */
     struct weft_partition partition;
     bool has_lengths;
@@ -52,11 +55,11 @@ struct weft_row {
 enum weft_row_form {
     WEFT_ROW_EVEN,   /* `bytes` each */
     WEFT_ROW_PADDED, /* the same, beginning with the length that is used */
-    WEFT_ROW_VECTOR  /* as in the side */
+    WEFT_ROW_VECTOR  /* as in the buffer */
 };
 
 /* With `must_stage`, the row is a copy in any case. */
-struct weft_row weft_stage_row(struct weft_plan *plan, struct weft_side side,
+struct weft_row weft_stage_row(struct weft_plan *plan, struct weft_buffer buffer,
                                enum weft_row_form form, size_t bytes, bool must_stage);
 void weft_row_fill(struct weft_plan *plan, const struct weft_row *row);
 void weft_row_drain(struct weft_plan *plan, const struct weft_row *row);

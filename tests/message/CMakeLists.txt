@@ -11,7 +11,7 @@ weft_rank_test(message.many_pending PROGRAM message_floods RANKS 2 IN node fabri
                ARGS many_unmatched many_posted)
 weft_rank_test(message.throttle PROGRAM message_floods RANKS 3 IN node mixed
                ARGS one_flood_does_not_throttle_others blocking_flood nonblocking_flood
-                    broadcast_flood
+                    collective_flood
                ENV WEFT_UNMATCHED_MEMORY=64K WEFT_NETWORK_DEPTH=4)
 
 weft_rank_program(message_growth growth.c)

@@ -104,15 +104,27 @@ static void one_flood_does_not_throttle_others(void) {
     OK(weft_wait_all(PILE, requests, NULL));
 }
 
-static void broadcast_flood(void) {
+/* An exchange always goes in messages, where other collectives may use the node's buffers. */
+static void collective_flood(void) {
+    static const int sender = 0, receiver = 1;
     int block[BLOCK / sizeof(int)] = {0};
-    if (weft_rank() == 1) let_messages_pile_up();
+    weft_collective exchange = {.struct_size = sizeof exchange,
+                                .kind = WEFT_EXCHANGE,
+                                .input = block,
+                                .input_blocks.count = BLOCK,
+                                .output = block,
+                                .output_blocks.count = BLOCK,
+                                .sources = &sender,
+                                .source_count = weft_rank() == receiver,
+                                .targets = &receiver,
+                                .target_count = weft_rank() == sender};
+    if (weft_rank() == receiver) let_messages_pile_up();
     for (int i = 0; i < FLOOD; i++) {
-        block[0] = weft_rank() == 0 ? i : -1;
-        OK(weft_broadcast(weft_world(), 0, block, BLOCK));
+        block[0] = weft_rank() == receiver ? -1 : i;
+        OK(weft_collective_run(weft_world(), &exchange));
         CHECK_EQUAL(block[0], i);
     }
-    if (weft_rank() > 0) check_peak(0);
+    if (weft_rank() == receiver) check_peak(0);
 }
 
 int main(int argc, char **argv) {
@@ -122,7 +134,7 @@ int main(int argc, char **argv) {
         {"one_flood_does_not_throttle_others", one_flood_does_not_throttle_others},
         {"blocking_flood", blocking_flood},
         {"nonblocking_flood", nonblocking_flood},
-        {"broadcast_flood", broadcast_flood},
+        {"collective_flood", collective_flood},
         {NULL, NULL},
     };
     return run_rank_cases(argc, argv, cases, WEFT_THREAD_SINGLE);

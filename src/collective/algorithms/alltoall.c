@@ -24,8 +24,8 @@ typedef void (*method)(struct weft_plan *plan, const char *input, char *output, 
 static void alltoall(struct weft_plan *plan, method swap, enum weft_row_form form, size_t block) {
     if (block == 0) return;
     bool in_place = plan->arguments->call->flags & WEFT_IN_PLACE;
-    struct weft_row input = weft_stage_row(plan, weft_input_side(plan), form, block, in_place);
-    struct weft_row output = weft_stage_row(plan, weft_output_side(plan), form, block, false);
+    struct weft_row input = weft_stage_row(plan, weft_input_buffer(plan), form, block, in_place);
+    struct weft_row output = weft_stage_row(plan, weft_output_buffer(plan), form, block, false);
     weft_row_fill(plan, &input);
     swap(plan, input.data, output.data, block);
     weft_row_drain(plan, &output);
@@ -158,10 +158,10 @@ static void swap_as_surveyed(struct weft_plan *plan) {
 }
 
 void weft_alltoall_survey(struct weft_plan *plan) {
-    struct weft_side input = weft_input_side(plan);
+    struct weft_buffer input = weft_input_buffer(plan);
     plan->survey[0] = weft_largest_block(&input);
     for (int rank = 0; rank < input.count; rank++)
-        plan->survey[1] += weft_side_block(&input, rank).bytes > 0;
+        plan->survey[1] += weft_buffer_block(&input, rank).bytes > 0;
     char *values = (char *)plan->survey;
     weft_tiered_allreduce(plan, (struct weft_operands){values, values, sizeof plan->survey});
     plan->decide = swap_as_surveyed;

@@ -22,7 +22,7 @@ static void scatter_and_gather(struct weft_plan *plan, char *data, size_t bytes)
 
 static void broadcast(struct weft_plan *plan,
                       void (*spread)(struct weft_plan *plan, char *data, size_t bytes)) {
-    struct weft_block block = weft_output_side(plan).first;
+    struct weft_given_block block = weft_output_buffer(plan).first;
     char *data = weft_stage_output(plan, block);
     bool is_root = plan->arguments->call->root == plan->site.rank_map->rank;
     if (is_root) weft_plan_pack(plan, data, block, false);

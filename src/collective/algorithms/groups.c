@@ -17,7 +17,7 @@ static struct groups groups_of(const struct weft_plan *plan) {
 
 static void broadcast(struct weft_plan *plan, const struct groups *groups) {
     int root = plan->arguments->call->root;
-    struct weft_block block = weft_output_side(plan).first;
+    struct weft_given_block block = weft_output_buffer(plan).first;
     if (root == plan->site.rank_map->rank) {
         weft_plan_message(plan, WEFT_STEP_SEND, groups->other_first, block);
         return;
@@ -59,14 +59,14 @@ static void reduce(struct weft_plan *plan, const struct groups *groups) {
 
 static void reduce_scatter(struct weft_plan *plan, const struct groups *groups) {
     plan->by_rank = true;
-    struct weft_row row = weft_stage_row(plan, weft_input_side(plan), WEFT_ROW_VECTOR, 0, false);
-    struct weft_span span = weft_tree_span(&groups->own, &row.partition);
-    struct weft_span own = weft_part(&row.partition, groups->own.me);
-    char *sums = weft_at(weft_plan_scratch(plan, span.bytes), -(int64_t)span.offset);
+    struct weft_row row = weft_stage_row(plan, weft_input_buffer(plan), WEFT_ROW_VECTOR, 0, false);
+    struct weft_slice slice = weft_tree_slice(&groups->own, &row.partition);
+    struct weft_slice own = weft_part(&row.partition, groups->own.me);
+    char *sums = weft_at(weft_plan_scratch(plan, slice.bytes), -(int64_t)slice.offset);
     weft_row_fill(plan, &row);
     reduce_and_send(plan, groups, row.data, groups->other_first, sums);
     weft_tree_scatter(plan, &groups->own, &row.partition, sums);
-    weft_plan_unpack(plan, weft_output_side(plan).first, weft_start_of(sums, own), own.bytes,
+    weft_plan_unpack(plan, weft_output_buffer(plan).first, weft_start_of(sums, own), own.bytes,
                      false);
 }
 

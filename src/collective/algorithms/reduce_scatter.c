@@ -12,8 +12,8 @@ typedef void (*method)(struct weft_plan *plan, const struct weft_row *row, char 
 static void reduce_scatter(struct weft_plan *plan, method reduce) {
     const weft_collective *call = plan->arguments->call;
     if (plan->arguments->bytes == 0) return;
-    struct weft_row row = weft_stage_row(plan, weft_input_side(plan), WEFT_ROW_VECTOR, 0, false);
-    struct weft_block output = weft_output_side(plan).first;
+    struct weft_row row = weft_stage_row(plan, weft_input_buffer(plan), WEFT_ROW_VECTOR, 0, false);
+    struct weft_given_block output = weft_output_buffer(plan).first;
     char *result = call->input == call->output && !row.is_staged
                        ? weft_plan_scratch(plan, output.bytes)
                        : weft_stage_output(plan, output);

@@ -3,21 +3,21 @@
 #include "collective/node/node.h"
 
 static void post_pieces(struct weft_plan *plan, int reader, const char *data,
-                        struct weft_span burst, size_t most) {
+                        struct weft_slice burst, size_t most) {
     for (uint32_t round = plan->round; burst.bytes > 0; round++) {
         weft_plan_publish(plan, round, weft_private(weft_start_of(data, burst)),
                           weft_min(burst.bytes, most), reader);
-        burst = weft_span_within(burst, most, SIZE_MAX);
+        burst = weft_slice_within(burst, most, SIZE_MAX);
     }
 }
 
-static void read_pieces(struct weft_plan *plan, int member, char *data, struct weft_span burst,
+static void read_pieces(struct weft_plan *plan, int member, char *data, struct weft_slice burst,
                         size_t most) {
     for (uint32_t round = plan->round; burst.bytes > 0; round++) {
         size_t bytes = weft_min(burst.bytes, most);
         weft_plan_move(plan, weft_private(weft_start_of(data, burst)),
                        weft_plan_await(plan, member, round, bytes), bytes);
-        burst = weft_span_within(burst, most, SIZE_MAX);
+        burst = weft_slice_within(burst, most, SIZE_MAX);
     }
 }
 
@@ -32,14 +32,15 @@ void weft_shared_gather(struct weft_plan *plan, int reader, const struct weft_pa
     int me = hierarchy->me;
     size_t largest = weft_largest_part(partition, hierarchy->count);
     size_t most = plan->site.slot_bytes, burst = WEFT_BURST * most;
-    struct weft_span own = {0, weft_part(partition, me).bytes};
+    struct weft_slice own = {0, weft_part(partition, me).bytes};
     bool reads = reader == WEFT_EVERY_MEMBER || reader == me;
     for (size_t done = 0; done < largest; done += burst) {
-        if (reader != me) post_pieces(plan, reader, mine, weft_span_within(own, done, burst), most);
+        if (reader != me)
+            post_pieces(plan, reader, mine, weft_slice_within(own, done, burst), most);
         for (int distance = 1; reads && distance < hierarchy->count; distance++) {
             int member = weft_ring_member(hierarchy, me, -distance);
             read_pieces(plan, member, array,
-                        weft_span_within(weft_part(partition, member), done, burst), most);
+                        weft_slice_within(weft_part(partition, member), done, burst), most);
         }
         end_burst(plan, largest - done, most);
     }
@@ -49,11 +50,11 @@ void weft_shared_gather(struct weft_plan *plan, int reader, const struct weft_pa
 void weft_shared_scatter(struct weft_plan *plan, int root, const struct weft_partition *partition,
                          const char *array, char *mine) {
     const struct weft_hierarchy *hierarchy = plan->site.hierarchy;
-    struct weft_span all = weft_parts(partition, 0, hierarchy->count);
-    struct weft_span own = weft_part(partition, hierarchy->me);
+    struct weft_slice all = weft_parts(partition, 0, hierarchy->count);
+    struct weft_slice own = weft_part(partition, hierarchy->me);
     size_t most = plan->site.slot_bytes;
     for (size_t done = 0; done < all.bytes; done += most) {
-        struct weft_span piece = weft_span_within(all, done, most);
+        struct weft_slice piece = weft_slice_within(all, done, most);
         size_t first = weft_max(piece.offset, own.offset);
         size_t end = weft_min(piece.offset + piece.bytes, own.offset + own.bytes);
         uint32_t round = plan->round++;
@@ -94,12 +95,12 @@ static void swap_large_block(struct weft_plan *plan, const char *input, char *ou
                              int distance) {
     int me = plan->site.hierarchy->me, count = plan->site.hierarchy->count;
     int target = (me + distance) % count, source = (me - distance + count) % count;
-    struct weft_span given = {(size_t)target * block, block},
-                     taken = {(size_t)source * block, block};
+    struct weft_slice given = {(size_t)target * block, block},
+                      taken = {(size_t)source * block, block};
     size_t most = plan->site.slot_bytes, burst = WEFT_BURST * most;
     for (size_t done = 0; done < block; done += burst) {
-        post_pieces(plan, target, input, weft_span_within(given, done, burst), most);
-        read_pieces(plan, source, output, weft_span_within(taken, done, burst), most);
+        post_pieces(plan, target, input, weft_slice_within(given, done, burst), most);
+        read_pieces(plan, source, output, weft_slice_within(taken, done, burst), most);
         end_burst(plan, block - done, most);
     }
 }

@@ -45,14 +45,14 @@ void weft_node_scan(struct weft_plan *plan, const struct weft_members *node,
 /* Memory for the parts that pass through a member of the node's tree of messages. */
 static char *relay_array(struct weft_plan *plan, const struct weft_members *node,
                          const struct weft_partition *partition) {
-    struct weft_span span = weft_tree_span(node, partition);
-    return weft_at(weft_plan_scratch(plan, span.bytes), -(int64_t)span.offset);
+    struct weft_slice slice = weft_tree_slice(node, partition);
+    return weft_at(weft_plan_scratch(plan, slice.bytes), -(int64_t)slice.offset);
 }
 
 void weft_node_gather(struct weft_plan *plan, const struct weft_members *node,
                       struct weft_partition partition, const char *mine, char *array) {
     partition = weft_partition_among(partition, node);
-    struct weft_span own = weft_part(&partition, node->me);
+    struct weft_slice own = weft_part(&partition, node->me);
     bool is_root = node->me == node->root, is_shared = node->count > 1 && plan->site.hierarchy;
     if (!is_root && !is_shared) array = relay_array(plan, node, &partition);
     if (is_root || !is_shared) weft_plan_copy(plan, weft_start_of(array, own), mine, own.bytes);
@@ -66,7 +66,7 @@ void weft_node_gather(struct weft_plan *plan, const struct weft_members *node,
 void weft_node_scatter(struct weft_plan *plan, const struct weft_members *node,
                        struct weft_partition partition, const char *array, char *mine) {
     partition = weft_partition_among(partition, node);
-    struct weft_span own = weft_part(&partition, node->me);
+    struct weft_slice own = weft_part(&partition, node->me);
     bool is_root = node->me == node->root, is_shared = node->count > 1 && plan->site.hierarchy;
     if (is_shared) {
         weft_shared_scatter(plan, node->root, &partition, array, mine);

@@ -18,9 +18,9 @@ struct ring {
     unsigned burst;
 };
 
-static struct weft_span piece_of(const struct ring *ring, int owner, unsigned index) {
-    return weft_span_within(weft_part(ring->partition, owner), ring->skipped + index * ring->piece,
-                            ring->piece);
+static struct weft_slice piece_of(const struct ring *ring, int owner, unsigned index) {
+    return weft_slice_within(weft_part(ring->partition, owner), ring->skipped + index * ring->piece,
+                             ring->piece);
 }
 
 /* Adds this member's input to a piece that has made `hops` hops, and posts it. */
@@ -28,7 +28,7 @@ static void add_own(const struct ring *ring, int hops, unsigned index, uint32_t 
     struct weft_plan *plan = ring->plan;
     const struct weft_hierarchy *hierarchy = plan->site.hierarchy;
     int me = hierarchy->me, next = weft_ring_member(hierarchy, me, 1);
-    struct weft_span piece = piece_of(ring, weft_ring_member(hierarchy, me, -1 - hops), index);
+    struct weft_slice piece = piece_of(ring, weft_ring_member(hierarchy, me, -1 - hops), index);
     struct weft_place input = weft_private(weft_start_of(ring->input, piece));
     if (piece.bytes == 0) return;
     if (hops == 0) {
@@ -56,7 +56,7 @@ static void collect(const struct ring *ring, uint32_t first_round) {
     for (int distance = 1; distance < hierarchy->count; distance++) {
         int owner = weft_ring_member(hierarchy, hierarchy->me, -distance);
         for (unsigned index = 0; index < ring->burst; index++) {
-            struct weft_span piece = piece_of(ring, owner, index);
+            struct weft_slice piece = piece_of(ring, owner, index);
             if (piece.bytes == 0) break;
             weft_plan_move(ring->plan, weft_private(weft_start_of(ring->output, piece)),
                            weft_plan_await(ring->plan, owner, first_round + index, piece.bytes),

@@ -17,8 +17,8 @@ void weft_tree_reduce(struct weft_plan *plan, const struct weft_members *members
                       struct weft_operands operands);
 
 /* The parts of `array` that pass through this member in the next two. No others need exist. */
-struct weft_span weft_tree_span(const struct weft_members *members,
-                                const struct weft_partition *partition);
+struct weft_slice weft_tree_slice(const struct weft_members *members,
+                                  const struct weft_partition *partition);
 void weft_tree_gather(struct weft_plan *plan, const struct weft_members *members,
                       const struct weft_partition *partition, char *array);
 void weft_tree_scatter(struct weft_plan *plan, const struct weft_members *members,

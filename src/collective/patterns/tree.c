@@ -79,8 +79,8 @@ void weft_tree_reduce(struct weft_plan *plan, const struct weft_members *members
     weft_plan_wait(plan);
 }
 
-struct weft_span weft_tree_span(const struct weft_members *members,
-                                const struct weft_partition *partition) {
+struct weft_slice weft_tree_slice(const struct weft_members *members,
+                                  const struct weft_partition *partition) {
     struct tree tree;
     locate(&tree, members);
     return weft_parts(partition, tree.own.first, tree.own.end);
@@ -95,10 +95,10 @@ struct flow {
 
 static void move_subtree(const struct flow *flow, enum weft_step_kind kind, int member,
                          struct subtree subtree) {
-    struct weft_span span = weft_parts(flow->partition, subtree.first, subtree.end);
-    if (member < 0 || span.bytes == 0) return;
+    struct weft_slice slice = weft_parts(flow->partition, subtree.first, subtree.end);
+    if (member < 0 || slice.bytes == 0) return;
     weft_plan_message(flow->plan, kind, weft_member_rank(flow->members, member),
-                      weft_bytes_at(weft_start_of(flow->array, span), span.bytes));
+                      weft_bytes_at(weft_start_of(flow->array, slice), slice.bytes));
 }
 
 void weft_tree_gather(struct weft_plan *plan, const struct weft_members *members,
