@@ -27,9 +27,9 @@ static const struct weft_given_block *list_blocks(struct weft_plan *plan, const 
     return list;
 }
 
-static struct weft_buffer buffer_of(struct weft_plan *plan, const void *data,
-                                    const weft_blocks *blocks, struct weft_usage usage) {
-    struct weft_buffer buffer = {.count = usage.blocks};
+static struct weft_given_buffer buffer_of(struct weft_plan *plan, const void *data,
+                                          const weft_blocks *blocks, struct weft_usage usage) {
+    struct weft_given_buffer buffer = {.count = usage.blocks};
     if (usage.blocks == 0) return buffer;
     if (usage.several && (blocks->counts || blocks->offsets || blocks->layouts)) {
         buffer.list = list_blocks(plan, data, blocks, usage.blocks);
@@ -40,16 +40,18 @@ static struct weft_buffer buffer_of(struct weft_plan *plan, const void *data,
     return buffer;
 }
 
-static struct weft_buffer own_block_of(const struct weft_plan *plan, struct weft_buffer blocks) {
-    return (struct weft_buffer){1, .first = weft_buffer_block(&blocks, plan->site.rank_map->rank)};
+static struct weft_given_buffer own_block_of(const struct weft_plan *plan,
+                                             struct weft_given_buffer blocks) {
+    return (struct weft_given_buffer){1, .first =
+                                             weft_buffer_block(&blocks, plan->site.rank_map->rank)};
 }
 
-static struct weft_buffer given_input(struct weft_plan *plan) {
+static struct weft_given_buffer given_input(struct weft_plan *plan) {
     const weft_collective *call = plan->arguments->call;
     return buffer_of(plan, call->input, &call->input_blocks, plan->arguments->input);
 }
 
-static struct weft_buffer given_output(struct weft_plan *plan) {
+static struct weft_given_buffer given_output(struct weft_plan *plan) {
     const weft_collective *call = plan->arguments->call;
     if (!weft_is_reduction(call->kind))
         return buffer_of(plan, call->output, &call->output_blocks, plan->arguments->output);
@@ -60,24 +62,24 @@ static struct weft_buffer given_output(struct weft_plan *plan) {
     return buffer_of(plan, call->output, &result, plan->arguments->output);
 }
 
-struct weft_buffer weft_input_buffer(struct weft_plan *plan) {
+struct weft_given_buffer weft_input_buffer(struct weft_plan *plan) {
     const struct weft_arguments *arguments = plan->arguments;
     const weft_collective *call = arguments->call;
     if (arguments->input.blocks > 0 || !(call->flags & WEFT_IN_PLACE) ||
         !arguments->output.several || call->kind == WEFT_EXCHANGE)
         return given_input(plan);
-    struct weft_buffer output = given_output(plan);
+    struct weft_given_buffer output = given_output(plan);
     return call->kind == WEFT_ALLTOALL ? output : own_block_of(plan, output);
 }
 
-struct weft_buffer weft_output_buffer(struct weft_plan *plan) {
+struct weft_given_buffer weft_output_buffer(struct weft_plan *plan) {
     const struct weft_arguments *arguments = plan->arguments;
     bool stays = arguments->call->kind == WEFT_SCATTER && arguments->call->flags & WEFT_IN_PLACE &&
                  arguments->output.blocks == 0;
     return stays ? own_block_of(plan, given_input(plan)) : given_output(plan);
 }
 
-size_t weft_largest_block(const struct weft_buffer *buffer) {
+size_t weft_largest_block(const struct weft_given_buffer *buffer) {
     size_t largest = buffer->first.bytes;
     for (int i = 0; buffer->list && i < buffer->count; i++)
         largest = weft_max(largest, buffer->list[i].bytes);
@@ -145,7 +147,7 @@ static const size_t *list_starts(struct weft_plan *plan, const struct weft_row *
 
 /* Whether the program's buffer is the row as it is. If so, this sets `data`. */
 static bool find_row_in_buffer(struct weft_row *row) {
-    const struct weft_buffer *buffer = &row->buffer;
+    const struct weft_given_buffer *buffer = &row->buffer;
     if (!buffer->list) {
         row->data = buffer->first.data;
         return !row->order && !buffer->first.layout && buffer->first.bytes == row->partition.unit;
@@ -162,7 +164,7 @@ static bool find_row_in_buffer(struct weft_row *row) {
     return true;
 }
 
-struct weft_row weft_stage_row(struct weft_plan *plan, struct weft_buffer buffer,
+struct weft_row weft_stage_row(struct weft_plan *plan, struct weft_given_buffer buffer,
                                enum weft_row_form form, size_t bytes, bool must_stage) {
     const struct weft_rank_map *rank_map = plan->site.rank_map;
     struct weft_row row = {buffer, plan->by_rank || rank_map->in_rank_order ? NULL : rank_map->row,

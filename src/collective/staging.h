@@ -6,7 +6,7 @@
 #include "collective/members.h"
 
 /* One of the program's buffers. */
-struct weft_buffer {
+struct weft_given_buffer {
     int count;
     struct weft_given_block first;
     int64_t stride;                      /* from one block to the next, */
@@ -14,10 +14,10 @@ struct weft_buffer {
 };
 
 /* If the call is in place, the buffer that is missing has what stands in for it. */
-struct weft_buffer weft_input_buffer(struct weft_plan *plan);
-struct weft_buffer weft_output_buffer(struct weft_plan *plan);
+struct weft_given_buffer weft_input_buffer(struct weft_plan *plan);
+struct weft_given_buffer weft_output_buffer(struct weft_plan *plan);
 
-static inline struct weft_given_block weft_buffer_block(const struct weft_buffer *buffer,
+static inline struct weft_given_block weft_buffer_block(const struct weft_given_buffer *buffer,
                                                         int index) {
     if (buffer->list) return buffer->list[index];
     struct weft_given_block block = buffer->first;
@@ -25,7 +25,7 @@ static inline struct weft_given_block weft_buffer_block(const struct weft_buffer
     return block;
 }
 
-size_t weft_largest_block(const struct weft_buffer *buffer);
+size_t weft_largest_block(const struct weft_given_buffer *buffer);
 
 /* With `has_length`, the packed data begin with their length, in WEFT_LENGTH_BYTES, and `bytes` is
  * not used. What does not fit in the block is noted as a truncation. */
@@ -43,7 +43,7 @@ char *weft_stage_output(struct weft_plan *plan, struct weft_given_block block);
 
 /* A buffer with a block for each rank, as one array in the order of the plan's tiers. */
 struct weft_row {
-    struct weft_buffer buffer;
+    struct weft_given_buffer buffer;
     const int *order; /* the rank at each position; null for the ranks' own order */
     struct weft_partition partition;
     bool has_lengths;
@@ -59,7 +59,7 @@ enum weft_row_form {
 };
 
 /* With `must_stage`, the row is a copy in any case. */
-struct weft_row weft_stage_row(struct weft_plan *plan, struct weft_buffer buffer,
+struct weft_row weft_stage_row(struct weft_plan *plan, struct weft_given_buffer buffer,
                                enum weft_row_form form, size_t bytes, bool must_stage);
 void weft_row_fill(struct weft_plan *plan, const struct weft_row *row);
 void weft_row_drain(struct weft_plan *plan, const struct weft_row *row);

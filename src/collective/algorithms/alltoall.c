@@ -158,7 +158,7 @@ static void swap_as_surveyed(struct weft_plan *plan) {
 }
 
 void weft_alltoall_survey(struct weft_plan *plan) {
-    struct weft_buffer input = weft_input_buffer(plan);
+    struct weft_given_buffer input = weft_input_buffer(plan);
     plan->survey[0] = weft_largest_block(&input);
     for (int rank = 0; rank < input.count; rank++)
         plan->survey[1] += weft_buffer_block(&input, rank).bytes > 0;

@@ -15,13 +15,13 @@ static void move_block(struct weft_plan *plan, enum weft_step_kind kind, int ran
 
 /* One of this rank's buffers, and the ranks at the other end of its blocks. */
 struct traffic {
-    struct weft_buffer buffer;
+    struct weft_given_buffer buffer;
     bool several;
     int first; /* the rank for the first block, or for the only one */
     int count; /* of ranks */
 };
 
-static struct traffic traffic_of(const struct weft_plan *plan, struct weft_buffer buffer,
+static struct traffic traffic_of(const struct weft_plan *plan, struct weft_given_buffer buffer,
                                  bool several) {
     const weft_collective *call = plan->arguments->call;
     int second = call->second_group, size = plan->site.rank_map->size;
@@ -42,7 +42,7 @@ static struct weft_given_block block_for(const struct traffic *traffic, int rank
 /* In step s, ranks whose sum is s swap blocks. That needs room for only one. */
 static void swap_in_place(struct weft_plan *plan) {
     const struct weft_rank_map *map = plan->site.rank_map;
-    struct weft_buffer buffer = weft_output_buffer(plan);
+    struct weft_given_buffer buffer = weft_output_buffer(plan);
     char *copy = weft_plan_scratch(plan, weft_largest_block(&buffer));
     for (int step = 0; step < map->size; step++) {
         int peer = (step - map->rank + map->size) % map->size;
@@ -83,7 +83,7 @@ void weft_blocks_direct(struct weft_plan *plan) {
 /* Neighbours have no common order, so all messages are under way at once. */
 void weft_exchange_direct(struct weft_plan *plan) {
     const weft_collective *call = plan->arguments->call;
-    struct weft_buffer input = weft_input_buffer(plan), output = weft_output_buffer(plan);
+    struct weft_given_buffer input = weft_input_buffer(plan), output = weft_output_buffer(plan);
     plan->window = (unsigned)weft_max(WEFT_WINDOW, call->source_count + call->target_count);
     for (int i = 0; i < output.count; i++)
         move_block(plan, WEFT_STEP_RECEIVE, call->sources[i], weft_buffer_block(&output, i));

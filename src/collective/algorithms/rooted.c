@@ -11,7 +11,8 @@
 
 /* The row at the root, or the part of it that passes through another leader. */
 static struct weft_row row_for(struct weft_plan *plan, const struct weft_members *leaders,
-                               struct weft_buffer buffer, enum weft_row_form form, size_t bytes) {
+                               struct weft_given_buffer buffer, enum weft_row_form form,
+                               size_t bytes) {
     if (leaders->me == leaders->root) return weft_stage_row(plan, buffer, form, bytes, false);
     struct weft_row row = {.partition = weft_even_blocks(bytes)};
     if (leaders->me < 0) return row;
@@ -37,7 +38,7 @@ void weft_gather_tree(struct weft_plan *plan) {
         gather(plan, weft_stage_input(plan, weft_input_buffer(plan).first), WEFT_ROW_EVEN, bytes);
 }
 
-static void survey(struct weft_plan *plan, struct weft_buffer blocks,
+static void survey(struct weft_plan *plan, struct weft_given_buffer blocks,
                    void (*decide)(struct weft_plan *plan)) {
     plan->survey[0] = weft_largest_block(&blocks);
     weft_tiered_broadcast(plan, (char *)plan->survey, sizeof *plan->survey);
