@@ -164,7 +164,7 @@ void weft_inquiries_dismiss(weft_team *team);
 /* report.c */
 
 const char *weft_collective_name(weft_collective_kind kind);
-void weft_execution_describe(void *execution, char *text, size_t size);
+void weft_execution_describe(void *context, char *text, size_t size); /* of an execution */
 void weft_execution_explain(const struct weft_execution *execution, char *text, size_t size);
 
 #endif
