@@ -50,8 +50,9 @@ weft_status weft_failure_from_peer(uint32_t status) {
 
 /* In place of its signature, which is odd, a rank that has failed sends twice its status. */
 static void transfer_finished(struct weft_transfer *transfer) {
-    struct weft_execution *execution =
-        WEFT_CONTAINER(transfer, struct weft_scheduled_transfer, transfer)->execution;
+    const struct weft_scheduled_transfer *scheduled =
+        WEFT_CONTAINER(transfer, struct weft_scheduled_transfer, transfer);
+    struct weft_execution *execution = scheduled->execution;
     int peer = transfer->entry.key.peer;
     if (transfer->stage != WEFT_TRANSFER_DONE) {
         bool is_loss = transfer->stage == WEFT_TRANSFER_FAILED;
@@ -60,7 +61,7 @@ static void transfer_finished(struct weft_transfer *transfer) {
         uint32_t status =
             transfer->signature % 2 == 0 ? transfer->signature / 2 : WEFT_ERR_MISMATCH;
         weft_execution_fail(execution, weft_failure_from_peer(status), peer);
-    } else if (transfer->message_bytes > transfer->bytes) {
+    } else if (scheduled->receives && transfer->message_bytes > transfer->bytes) {
         note_failure(execution, WEFT_ERR_TRUNCATED, peer);
     }
     execution->schedule->unfinished--;

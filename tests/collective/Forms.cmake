@@ -14,3 +14,5 @@ weft_rank_test(collective.forms.small_buffer PROGRAM collective_forms RANKS 5 IN
 weft_rank_test(collective.forms.surveys PROGRAM collective_forms RANKS 5 IN mixed
                ENV TEST_SEED=6 WEFT_COLLECTIVE_ALGORITHMS=alltoall_survey,gather_survey,scatter_survey
                ARGS every_form_and_root small_sizes short_blocks)
+weft_rank_test(collective.forms.never_eager PROGRAM collective_forms RANKS 2 IN node
+               ENV WEFT_EAGER_THRESHOLD=0 WEFT_SINGLE_COPY=no ARGS short_blocks)

@@ -20,7 +20,7 @@ struct end {
 };
 
 struct rank {
-    struct weft_rank_map map;
+    struct weft_rank_map *map;
     struct weft_arguments arguments;
     struct weft_plan plan;
     struct weft_area *area;
@@ -78,15 +78,15 @@ static void make_areas(struct machine *machine, int group) {
 
 static void plan_rank(struct machine *machine, int index) {
     struct rank *rank = &machine->ranks[index];
-    rank->map = *machine->map;
-    rank->map.rank = index;
-    rank->map.position = rank->map.positions[index];
-    rank->map.group = weft_rank_map_group_at(&rank->map, rank->map.position);
+    rank->map = memcpy(zeroed(sizeof *rank->map), machine->map, sizeof *rank->map);
+    rank->map->rank = index;
+    rank->map->position = rank->map->positions[index];
+    rank->map->group = weft_rank_map_group_at(rank->map, rank->map->position);
     rank->is_peer = zeroed((size_t)machine->job->size / 8 + 1);
     assert_int_equal(
-        weft_arguments_check(&rank->arguments, "test", &machine->job->calls[index], &rank->map),
+        weft_arguments_check(&rank->arguments, "test", &machine->job->calls[index], rank->map),
         WEFT_OK);
-    struct weft_site site = {&rank->map, .forced = machine->job->forced};
+    struct weft_site site = {rank->map, .forced = machine->job->forced};
     if (rank->area) {
         site.hierarchy = &rank->area->hierarchy;
         site.slot_bytes = rank->area->slot_bytes;
@@ -165,7 +165,7 @@ static bool begin_message(struct machine *machine, struct rank *rank,
         return false;
     assert_in_range(step->peer, 0, machine->job->size - 1);
     struct end *end = zeroed(sizeof *end);
-    *end = (struct end){rank->unfinished, .step = *step, .rank = rank->map.rank,
+    *end = (struct end){rank->unfinished, .step = *step, .rank = rank->map->rank,
                         .number = rank->messages++, .rounds = rank->cost.rounds};
     rank->unfinished = end;
     if (crosses_nodes(machine, end)) {
@@ -270,13 +270,14 @@ static void finish_node(struct machine *machine, int group, struct machine_cost 
         struct rank *rank = &machine->ranks[map->row[position]];
         if (!rank->is_done)
             fail_msg("%s on %d ranks: rank %d is stuck at step %zu", rank->plan.algorithm->name,
-                     map->size, rank->map.rank, rank->next_step);
+                     map->size, rank->map->rank, rank->next_step);
         add_cost(cost, rank);
         on_network += rank->cost.peers > 0;
         if (rank->area && rank->area->hierarchy.me == 0) {
             weft_hierarchy_clear(&rank->area->hierarchy);
             free(rank->area->own);
         }
+        free(rank->map);
         free(rank->area);
         free(rank->is_peer);
         weft_plan_clear(&rank->plan);
