@@ -260,6 +260,7 @@ static enum weft_halt take_step(struct weft_execution *execution, const struct w
                                                            : WEFT_AWAITS_MEMBER;
     case WEFT_STEP_POST:
         weft_area_post(area, step->round, step->peer);
+        weft_area_wake(area);
         return WEFT_AWAITS_NOTHING;
     case WEFT_STEP_PASS:
         weft_area_pass(area, step->round);

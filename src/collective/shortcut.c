@@ -66,9 +66,13 @@ static bool have_all_come(struct weft_area *area) {
     return true;
 }
 
+/* The fence of a wake-up would keep the others' posts from coming while this one goes out. It can
+ * wait, since a member that sleeps cannot finish before this one either. */
 static bool post_and_await_all(struct weft_area *area) {
     weft_area_post(area, 0, WEFT_EVERY_MEMBER);
-    return have_all_come(area);
+    if (have_all_come(area)) return true;
+    weft_area_wake(area);
+    return false;
 }
 
 static enum weft_shortcut end(weft_team *team, bool heard_from_all) {
@@ -86,8 +90,9 @@ static enum weft_shortcut give(weft_team *team, uint32_t signature, const void *
     if (!post) return WEFT_SHORTCUT_DECLINED;
     weft_copy(post, data, bytes);
     weft_area_post(team->area, 0, reader);
+    end(team, false);
     weft_poll_incoming(team->worker);
-    return end(team, false);
+    return WEFT_SHORTCUT_DONE;
 }
 
 enum weft_shortcut weft_shortcut_barrier(weft_team *team) {

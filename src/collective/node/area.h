@@ -133,6 +133,7 @@ static inline int weft_area_laggard(struct weft_area *area, uint32_t round) {
                                                           : weft_area_find_laggard(area, occupant);
 }
 
+/* weft_area_wake must follow before this member waits for long. */
 static inline void weft_area_post(struct weft_area *area, uint32_t round, int reader) {
     unsigned index = weft_slot_index(area, round);
     struct weft_slot *slot = &area->own->slots[index];
@@ -143,7 +144,6 @@ static inline void weft_area_post(struct weft_area *area, uint32_t round, int re
     atomic_store_explicit(&slot->signature, area->signature, memory_order_relaxed);
     atomic_store_explicit(&slot->round, round, memory_order_release);
     atomic_store_explicit(&slot->serial, area->serial, memory_order_release);
-    weft_area_wake(area);
 }
 
 static inline bool weft_area_has_post(const struct weft_area *area, int member, uint32_t round) {
