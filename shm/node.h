@@ -50,6 +50,10 @@ struct weft_shm {
     struct weft_doorbell *doorbell;
     uint32_t armed;
 
+    /* See is_time_to_look_ahead in transport.c. */
+    unsigned frames_until_look;
+    const struct weft_shm_peer *burst_peer;
+
     int rank;
     int size;
     int numa_node;

@@ -32,6 +32,7 @@ struct weft_ring {
     unsigned char *lines;    /* shared: weft_ring_bytes(capacity), zero at first */
     uint64_t capacity;       /* a power of two, of at least four lines */
     uint64_t known_freed;    /* `freed` as last read or written here */
+    uint64_t known_tail;     /* a writer's guess at `tail` */
     _Atomic uint64_t head;   /* the reader's next frame */
 };
 
@@ -79,22 +80,43 @@ static inline bool weft_ring_has_room(struct weft_ring *ring, uint64_t end) {
     return (int64_t)(end - ring->known_freed) <= (int64_t)ring->capacity;
 }
 
+/* Moves the tail if it is at `from`, and learns where it then is. Guessing `from`, instead of
+ * reading it, fetches the tail's line once rather than twice after another writer has had it. */
+static inline bool weft_ring_advance(struct weft_ring *ring, uint64_t from, uint64_t to) {
+    /* Sequentially consistent, to pair with weft_ring_is_idle: either a reader on its way to sleep
+     * sees this reservation, or the writer's next such load sees the reader armed. It also orders
+     * the stores of weft_ring_reserve_ahead before those of the lines' next writer. */
+    bool moved = atomic_compare_exchange_strong_explicit(
+        ring->tail, &from, to, memory_order_seq_cst, memory_order_relaxed);
+    ring->known_tail = moved ? to : from;
+    return moved;
+}
+
+static inline void *weft_ring_open_slot(const struct weft_ring *ring, uint64_t position,
+                                        uint64_t span, struct weft_ring_slot *slot) {
+    _Atomic uint64_t *mark = weft_ring_mark_at(ring, position);
+    uint64_t lines = span / WEFT_CACHE_LINE;
+    slot->stamp =
+        weft_ring_lap(ring, position) << WEFT_RING_LAP_SHIFT | lines << WEFT_RING_LINES_SHIFT;
+    slot->mark = mark;
+    return (unsigned char *)mark + WEFT_RING_MARK;
+}
+
 /* Gives `size` bytes to fill, up to weft_ring_max_frame, or null if there is no room. */
 static inline void *weft_ring_reserve(struct weft_ring *ring, size_t size,
                                       struct weft_ring_slot *slot) {
-    uint64_t span = weft_round_up(WEFT_RING_MARK + size, WEFT_CACHE_LINE);
-    uint64_t tail = atomic_load_explicit(ring->tail, memory_order_relaxed);
-    /* Sequentially consistent, to pair with weft_ring_is_idle: either a reader on its way to sleep
-     * sees this reservation, or the writer's next such load sees the reader armed. */
+    uint64_t span = weft_round_up(WEFT_RING_MARK + size, WEFT_CACHE_LINE), tail;
     do {
+        tail = ring->known_tail;
         if (!weft_ring_has_room(ring, tail + span)) return NULL;
-    } while (!atomic_compare_exchange_weak_explicit(ring->tail, &tail, tail + span,
-                                                    memory_order_seq_cst, memory_order_relaxed));
-    slot->mark = weft_ring_mark_at(ring, tail);
-    slot->stamp = weft_ring_lap(ring, tail) << WEFT_RING_LAP_SHIFT | span / WEFT_CACHE_LINE
-                                                                         << WEFT_RING_LINES_SHIFT;
-    return (unsigned char *)slot->mark + WEFT_RING_MARK;
+    } while (!weft_ring_advance(ring, tail, tail + span));
+    return weft_ring_open_slot(ring, tail, span, slot);
 }
+
+/* The same, for a writer that has more frames to come. It also brings the `ahead` bytes that follow
+ * into its cache; with them, the frame must still be within weft_ring_max_frame. */
+void *weft_ring_reserve_ahead(struct weft_ring *ring, size_t size, size_t ahead,
+                              struct weft_ring_slot *slot);
 
 /* `size` may be less than was reserved. */
 static inline void weft_ring_commit(const struct weft_ring_slot *slot, unsigned writer,

@@ -9,11 +9,30 @@
 
 enum { FRAMES_PER_POLL = 32, PREFETCHED_BYTES = 4096 };
 
+/* A burst is small frames to one peer with no poll between them. From its third frame on, it takes
+ * the lines for a few frames at once. */
+enum { LARGEST_IN_BURST = 4 * WEFT_CACHE_LINE - WEFT_RING_MARK, BURST_START = 2, FRAMES_AHEAD = 6 };
+
+static inline bool is_time_to_look_ahead(struct weft_shm *shm, const struct weft_shm_peer *peer,
+                                         size_t size) {
+    if (peer != shm->burst_peer || size > LARGEST_IN_BURST) {
+        shm->burst_peer = peer;
+        shm->frames_until_look = BURST_START;
+        return false;
+    }
+    if (--shm->frames_until_look > 0) return false;
+    shm->frames_until_look = FRAMES_AHEAD;
+    return true;
+}
+
 static void *reserve_frame(struct weft_transport *transport, int rank, size_t size) {
     struct weft_shm *shm = weft_shm_of(transport);
     struct weft_shm_peer *peer = weft_shm_peer(shm, rank);
     struct weft_shm_queue *queue = peer->queue;
-    void *frame = weft_ring_reserve(&peer->ring, size, &shm->slot);
+    size_t ahead = FRAMES_AHEAD * weft_round_up(WEFT_RING_MARK + size, WEFT_CACHE_LINE);
+    void *frame = is_time_to_look_ahead(shm, peer, size)
+                      ? weft_ring_reserve_ahead(&peer->ring, size, ahead, &shm->slot)
+                      : weft_ring_reserve(&peer->ring, size, &shm->slot);
     shm->doorbell = &queue->doorbell;
     shm->armed = weft_doorbell_armed(&queue->doorbell);
     /* A full ring keeps urgent frames out, so it wakes the progress thread too. */
@@ -70,6 +89,7 @@ __attribute__((noinline)) static unsigned deliver_frames(struct weft_shm *shm) {
 static unsigned poll_frames(struct weft_transport *transport) {
     struct weft_shm *shm = weft_shm_of(transport);
     struct weft_ring_frame frame;
+    shm->burst_peer = NULL;
     return weft_ring_peek(&shm->ring, &frame) ? deliver_frames(shm) : 0;
 }
 

@@ -8,6 +8,8 @@
 
 enum { CAPACITY = 2048, LINES = CAPACITY / WEFT_CACHE_LINE, WRITERS = 3, FRAMES_EACH = 5000 };
 
+enum { AHEAD = 3 * WEFT_CACHE_LINE };
+
 static _Atomic uint64_t tail;
 static _Atomic uint64_t freed;
 static struct weft_ring reader;
@@ -17,7 +19,8 @@ static struct weft_ring new_view(void) {
                               .freed = &freed,
                               .lines = reader.lines,
                               .capacity = CAPACITY,
-                              .known_freed = freed};
+                              .known_freed = freed,
+                              .known_tail = freed};
 }
 
 static struct weft_ring start_at(uint64_t position) {
@@ -28,9 +31,12 @@ static struct weft_ring start_at(uint64_t position) {
     return new_view();
 }
 
+/* Writers other than 0 look ahead for every other frame. */
 static bool write_frame(struct weft_ring *ring, unsigned writer, size_t size, unsigned seed) {
     struct weft_ring_slot slot;
-    unsigned char *bytes = weft_ring_reserve(ring, size, &slot);
+    unsigned char *bytes = writer > 0 && seed % 2
+                               ? weft_ring_reserve_ahead(ring, size, AHEAD, &slot)
+                               : weft_ring_reserve(ring, size, &slot);
     if (!bytes) return false;
     for (size_t i = 0; i < size; i++) bytes[i] = (unsigned char)(seed + i);
     weft_ring_commit(&slot, writer, size);
@@ -131,6 +137,28 @@ static void old_payload_is_not_taken_for_a_mark(void **state) {
     }
 }
 
+static void looking_ahead_takes_no_room(void **state) {
+    (void)state;
+    struct weft_ring writer = start_at(CAPACITY - 2 * WEFT_CACHE_LINE);
+    *weft_ring_mark_at(&reader, CAPACITY) = 7;
+    for (unsigned i = 0; i < LINES; i++) {
+        assert_true(write_frame(&writer, 1, 8, 1));
+        if (i == 0) assert_int_equal(*weft_ring_mark_at(&reader, CAPACITY), 0);
+    }
+    assert_false(write_frame(&writer, 1, 8, 1));
+    for (unsigned i = 0; i < LINES; i++) read_frame(8, 1);
+    assert_true(weft_ring_is_idle(&reader));
+}
+
+/* Its guess comes from another writer's look ahead. */
+static void a_guess_beyond_the_tail_is_put_right(void **state) {
+    (void)state;
+    struct weft_ring writer = start_at(0);
+    writer.known_tail = AHEAD;
+    assert_true(write_frame(&writer, 0, 8, 0));
+    read_frame(8, 0);
+}
+
 static void a_mark_that_overruns_its_slot_is_unsound(void **state) {
     (void)state;
     start_at(0);
@@ -173,6 +201,8 @@ int main(void) {
         cmocka_unit_test(room_returns_in_batches),
         cmocka_unit_test(an_open_reservation_holds_back_later_frames),
         cmocka_unit_test(old_payload_is_not_taken_for_a_mark),
+        cmocka_unit_test(looking_ahead_takes_no_room),
+        cmocka_unit_test(a_guess_beyond_the_tail_is_put_right),
         cmocka_unit_test(a_mark_that_overruns_its_slot_is_unsound),
         cmocka_unit_test(racing_writers_keep_their_order),
     };

@@ -1,6 +1,7 @@
 /* shm/ring.h: two writers send frames of one or two lines round a small ring. Every payload that
  * covers the place of a mark imitates the mark of the next lap. Each frame must arrive once, whole
- * and in its writer's order.
+ * and in its writer's order. A writer may also store to a second line and then give it back, as
+ * weft_ring_reserve_ahead does.
  *
  * Must fail: RELAXED_COMMIT RELAXED_FREED NO_SCRUB BATCH_TOO_LARGE
  */
@@ -56,6 +57,18 @@ active [2] proctype writer() {
                tail = memory[TAIL];
                memory[TAIL] = tail + span
            }
+        fi;
+        if
+        :: span == 2 ->
+           store(FIRST_WORD((tail + 1) % LINES), 0, RELAXED);
+           d_step {
+               fence;
+               if
+               :: memory[TAIL] == tail + 2 -> memory[TAIL] = tail + 1; span = 1
+               :: else
+               fi
+           }
+        :: true
         fi;
         store(SECOND_WORD(tail % LINES), CONTENT(me, number), RELAXED);
         if
