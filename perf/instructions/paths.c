@@ -81,6 +81,18 @@ static void send_requests(void) {
     must(weft_wait_all(2, requests, NULL));
 }
 
+static void send_burst(void) {
+    static uint64_t received[BURST];
+    weft_request *requests[2 * BURST];
+    for (int i = 0; i < BURST; i++)
+        must(weft_receive_start(weft_world(), target, i, &received[i], sizeof word, NULL,
+                                &requests[i]));
+    for (int i = 0; i < BURST; i++)
+        must(weft_send_start(weft_world(), target, i, &word, sizeof word, NULL, 0,
+                             &requests[BURST + i]));
+    must(weft_wait_all(sizeof requests / sizeof *requests, requests, NULL));
+}
+
 static void allreduce(void) {
     must(weft_allreduce(weft_world(), &word, &word, 1, WEFT_UINT64, WEFT_MAX));
 }
@@ -100,6 +112,7 @@ static const struct path {
     {"send_receive", send_receive, false, true},
     {"send_unexpected", send_unexpected, false, true},
     {"send_requests", send_requests, false, true},
+    {"send_burst", send_burst, false, true},
     {"allreduce", allreduce, false, true},
 };
 

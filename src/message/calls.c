@@ -75,6 +75,17 @@ weft_status weft_receive(weft_team *team, int source, int tag, void *data, size_
     return weft_call_end(weft_message_op_run(&receive, data, bytes, info));
 }
 
+__attribute__((noinline)) static weft_status start_send(weft_team *team, int target, int tag,
+                                                        const struct weft_buffer *buffer,
+                                                        bool synchronous, weft_request **request) {
+    struct weft_message_op *send = weft_pending_op_new(team, buffer, request);
+    if (!send) return fail_no_memory("weft_send_start");
+    weft_message_op_address(send, team, target, tag, true);
+    send->transfer.synchronous = synchronous;
+    weft_send_begin(&send->transfer);
+    return WEFT_OK;
+}
+
 weft_status weft_send_start(weft_team *team, int target, int tag, const void *data, size_t count,
                             const weft_layout *layout, unsigned flags, weft_request **request) {
     weft_status status = weft_call_begin(__func__);
@@ -85,16 +96,11 @@ weft_status weft_send_start(weft_team *team, int target, int tag, const void *da
     struct weft_buffer buffer = {(char *)data, count, layout, 0};
     if (status == WEFT_OK) status = prepare(__func__, team, &buffer, request);
     if (status != WEFT_OK) return weft_call_end(status);
-    if (!flags && !buffer.layout && send_at_once(team, target, tag, buffer.data, buffer.bytes)) {
-        *request = weft_request_take(team->worker, NULL, NULL);
-        weft_request_succeed(*request, team->rank_map->rank, tag, buffer.bytes);
-        return weft_call_end(WEFT_OK);
+    if (flags || buffer.layout || !send_at_once(team, target, tag, buffer.data, buffer.bytes)) {
+        struct weft_buffer copy = buffer; /* so that the original can stay in registers */
+        return weft_call_end(start_send(team, target, tag, &copy, flags != 0, request));
     }
-    struct weft_message_op *send = weft_pending_op_new(team, &buffer, request);
-    if (!send) return weft_call_end(fail_no_memory(__func__));
-    weft_message_op_address(send, team, target, tag, true);
-    send->transfer.synchronous = flags & WEFT_SEND_SYNCHRONOUS;
-    weft_send_begin(&send->transfer);
+    *request = weft_request_take_done(team->worker, team->rank_map->rank, tag, buffer.bytes);
     return weft_call_end(WEFT_OK);
 }
 

@@ -115,7 +115,7 @@ int MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status) {
     return weft_mpi_raise_on(weft_mpi_request_owner(found), __func__, code);
 }
 
-enum { FEW = 64 };
+enum { FEW = 64, LIKELY = 16 };
 
 /* The requests of a call on several, as Weft takes them. */
 struct batch {
@@ -249,9 +249,8 @@ int MPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status statuse
     return complete_all(__func__, count, requests, flag, statuses);
 }
 
-static int complete_any(const char *function, int count, MPI_Request *handles, int *index,
-                        int *flag, MPI_Status *status) {
-    if (!index || !status) return weft_mpi_raise_null(NULL, function, index ? "status" : "index");
+static int complete_any_of(const char *function, int count, MPI_Request *handles, int *index,
+                           int *flag, MPI_Status *status) {
     struct batch batch;
     int code = open_batch(&batch, function, count, handles, status);
     if (code) return close_batch(&batch, code, false);
@@ -267,6 +266,29 @@ static int complete_any(const char *function, int count, MPI_Request *handles, i
     struct weft_mpi_request *request = weft_mpi_request_of(handles[ready]);
     retire(request, &handles[ready], request->inner ? &info : NULL, status, &batch.failure);
     return close_batch(&batch, MPI_SUCCESS, false);
+}
+
+/* Requests tend to finish in order. So among many, those after the last one reported are tested
+ * first, and a loop over them takes linear time rather than quadratic. */
+static int complete_any(const char *function, int count, MPI_Request *handles, int *index,
+                        int *flag, MPI_Status *status) {
+    static atomic_int after_last; /* relaxed: any value will do */
+    if (!index || !status) return weft_mpi_raise_null(NULL, function, index ? "status" : "index");
+    if (count <= FEW || !handles)
+        return complete_any_of(function, count, handles, index, flag, status);
+    int first = atomic_load_explicit(&after_last, memory_order_relaxed) % count, found;
+    if (first > count - LIKELY) first = count - LIKELY;
+    *index = MPI_UNDEFINED;
+    int code = complete_any_of(function, LIKELY, handles + first, index, &found, status);
+    if (*index != MPI_UNDEFINED) {
+        *index += first;
+        if (flag) *flag = true;
+    } else if (!code) {
+        code = complete_any_of(function, count, handles, index, flag, status);
+    }
+    if (*index != MPI_UNDEFINED)
+        atomic_store_explicit(&after_last, *index + 1, memory_order_relaxed);
+    return code;
 }
 
 int MPI_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status) {

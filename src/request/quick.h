@@ -29,6 +29,18 @@ static inline weft_request *weft_request_take(struct weft_worker *worker,
     return made;
 }
 
+/* The same for an operation that has succeeded already. */
+static inline weft_request *weft_request_take_done(struct weft_worker *worker, int source, int tag,
+                                                   size_t bytes) {
+    weft_request *made = weft_request_take(worker, NULL, NULL);
+    made->stage = WEFT_REQUEST_DONE;
+    made->holds = 1;
+    made->info.source = source;
+    made->info.tag = tag;
+    made->info.bytes = bytes;
+    return made;
+}
+
 /* weft_request_finish for a success, of a request that is not generalized. */
 static inline void weft_request_succeed(weft_request *request, int source, int tag, size_t bytes) {
     request->info.source = source;
