@@ -16,6 +16,9 @@
  * frames their page faults. Beyond it, page tables would grow with the square of the ranks. */
 enum { FEW_RANKS = 8 };
 
+/* A handshake on a node is cheap, and lets the two copies of a larger message overlap. */
+enum { LARGEST_EAGER = 32 << 10 };
+
 _Static_assert(sizeof(struct weft_shm_contact) == sizeof(struct weft_shm_address),
                "a contact fills an address");
 
@@ -51,6 +54,8 @@ static struct weft_transport describe_transport(void) {
                 .direct_is_contested = !weft_setting_given(&weft_settings.single_copy_threshold),
                 .rails = 1,
                 .max_frame = weft_ring_max_frame(ring_capacity()),
+                .largest_eager =
+                    weft_setting_given(&weft_settings.eager_threshold) ? 0 : LARGEST_EAGER,
                 .direct_threshold = weft_settings.single_copy_threshold},
     };
 }

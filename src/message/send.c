@@ -22,9 +22,15 @@ static struct weft_handles *handles_of(const struct weft_endpoint *endpoint) {
     return &endpoint->worker->messages->handles;
 }
 
+static bool suits_one_frame(const struct weft_endpoint *target, size_t bytes) {
+    size_t largest = weft_endpoint_can(target)->largest_eager;
+    return (largest == 0 || bytes <= largest) &&
+           bytes <= weft_record_limit(target) - sizeof(struct weft_rts);
+}
+
 static bool may_send_data(const struct weft_endpoint *target, size_t bytes) {
     return bytes <= weft_settings.eager_threshold && !target->flow.is_throttled &&
-           (bytes <= ALWAYS_FITS || bytes <= weft_record_limit(target) - sizeof(struct weft_rts));
+           (bytes <= ALWAYS_FITS || suits_one_frame(target, bytes));
 }
 
 __attribute__((noinline)) static bool send_with_credit(struct weft_endpoint *target,

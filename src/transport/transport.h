@@ -41,6 +41,7 @@ struct weft_capabilities {
     bool direct_is_contested;
     unsigned rails;
     size_t max_frame;        /* a multiple of 8, at least 8 KiB, the same on all ranks */
+    size_t largest_eager;    /* 0, or the size above which a rendezvous beats a single frame */
     size_t direct_threshold; /* from this size up, a direct transfer beats frames */
 };
 

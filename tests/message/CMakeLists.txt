@@ -5,6 +5,8 @@ weft_rank_program(messages messages.c)
 weft_rank_test(message PROGRAM messages RANKS 3)
 weft_rank_test(message.streamed PROGRAM messages RANKS 2 IN node
                ENV WEFT_SINGLE_COPY=no WEFT_NETWORK_DEPTH=2)
+weft_rank_test(message.eager PROGRAM messages RANKS 2 IN fabric
+               ARGS the_eager_limit_suits_the_transport ENV WEFT_PROVIDER=tcp)
 
 weft_rank_program(message_floods floods.c)
 weft_rank_test(message.many_pending PROGRAM message_floods RANKS 2 IN node fabric

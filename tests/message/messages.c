@@ -62,6 +62,27 @@ static void a_large_message_is_not_buffered(void) {
     CHECK(counter("unmatched_memory_peak") < 1 << 20);
 }
 
+/* Nothing has been posted, so a send that is done has left without a handshake. */
+static void the_eager_limit_suits_the_transport(void) {
+    enum { BYTES = 40000 };
+    const char *provider = getenv("WEFT_PROVIDER");
+    unsigned char *out = new_pattern(BYTES, 1), *in = zeroed(BYTES);
+    weft_request *request = start_send(6, out, BYTES, 0);
+    bool done = false;
+    if (is_on_my_node(next())) {
+        OK(weft_test(&request, &done, NULL));
+        CHECK(!done);
+    } else if (provider && strcmp(provider, "tcp") == 0) {
+        OK(weft_wait(&request, NULL));
+    }
+    OK(weft_barrier(weft_world()));
+    OK(weft_receive(weft_world(), previous(), 6, in, BYTES, NULL));
+    OK(weft_wait(&request, NULL));
+    CHECK(has_pattern(in, BYTES, 1));
+    free(out);
+    free(in);
+}
+
 static void to_itself(void) {
     unsigned char *out = new_pattern(LARGE, 1), *in = zeroed(LARGE);
     weft_request *request;
@@ -268,6 +289,7 @@ int main(int argc, char **argv) {
         {"sizes", sizes},
         {"truncation", truncation},
         {"a_large_message_is_not_buffered", a_large_message_is_not_buffered},
+        {"the_eager_limit_suits_the_transport", the_eager_limit_suits_the_transport},
         {"to_itself", to_itself},
         {"the_first_posted_receive_wins", the_first_posted_receive_wins},
         {"a_receive_that_was_passed_keeps_its_turn", a_receive_that_was_passed_keeps_its_turn},
