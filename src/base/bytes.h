@@ -23,9 +23,9 @@ void weft_copy_large(void *to, const void *from, size_t bytes);
 void weft_copy_past_caches(void *to, const void *from, size_t bytes);
 
 #ifdef __SSE2__
-enum { WEFT_CAN_PASS_CACHES = 1 };
+#define WEFT_CAN_PASS_CACHES 1
 #else
-enum { WEFT_CAN_PASS_CACHES = 0 };
+#define WEFT_CAN_PASS_CACHES 0
 #endif
 
 /* memmove, without the call for a single word, and with null allowed for no bytes. */
