@@ -7,6 +7,11 @@ enum way { THROUGH_CACHES, PAST_CACHES };
 /* A fence is a good part of a small fill's cost, so small ones have a contest of their own. */
 enum { LARGE_FILL = 8192, FILLS_PER_TIMING = 8 };
 
+/* Stores past the caches are quick to issue, but the reader must then go to main memory, which all
+ * cores share. So the time of a large such fill counts several times over. That of a small one is
+ * mostly its fence, and counts only half as much again. */
+enum { HANDICAP = 3 };
+
 static void copy_by(enum way way, void *to, const void *from, size_t bytes) {
     if (way == PAST_CACHES) {
         weft_copy_past_caches(to, from, bytes);
@@ -57,13 +62,12 @@ void weft_fill_by_contest(struct weft_endpoint *endpoint, void *to, const void *
         return;
     }
     uint32_t cost = timed_copy(turn.way, to, from, bytes);
-    /* The reader then pays more too, and all cores share the way to main memory. */
-    if (turn.way == PAST_CACHES) cost += cost / 2;
+    if (turn.way == PAST_CACHES) cost = bytes >= LARGE_FILL ? cost * HANDICAP : cost + cost / 2;
     weft_contest_note(contest, turn.way, cost);
 }
 
 uint32_t weft_fill_cost(const struct weft_endpoint *endpoint) {
     const struct weft_contest *contest = &endpoint->fills[1];
     uint32_t cost = contest->costs[contest->winner];
-    return contest->winner == PAST_CACHES ? cost - cost / 3 : cost;
+    return contest->winner == PAST_CACHES ? cost / HANDICAP : cost;
 }
