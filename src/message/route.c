@@ -10,10 +10,11 @@ enum { MEDIUM = 256 << 10, LARGE = 2 << 20 };
 
 enum { WORTH_WAKING = 1 << 20 };
 
-/* Chunks need both ranks to run, whereas a direct transfer leaves the sender to its computing. */
+/* Chunks need both ranks to run, whereas a direct transfer leaves the sender to its computing.
+ * A progress thread also finishes one in a single turn, and may wait long for a second. */
 static bool can_pipeline(const struct weft_endpoint *source, size_t bytes) {
     const struct weft_worker *worker = source->worker;
-    if (source->peer == worker->job.rank || worker->oversubscribed ||
+    if (source->peer == worker->job.rank || worker->oversubscribed || worker->lock.in_background ||
         (!weft_settings.helper && worker->waits.waiters == 0))
         return false;
     enum weft_activity sender = weft_activity_of(worker, source->peer);

@@ -21,7 +21,8 @@ weft_rank_test(message.growth PROGRAM message_growth RANKS 1 IN node)
 
 weft_rank_program(message_routes routes.c)
 weft_rank_test(message.routes PROGRAM message_routes RANKS 2 IN node
-               ARGS both_routes_are_tried ENV WEFT_SPIN_TIME=1min)
+               ARGS a_progress_thread_gets_the_data_in_one_turn both_routes_are_tried
+               ENV WEFT_SPIN_TIME=1min)
 weft_rank_test(message.given_threshold PROGRAM message_routes RANKS 2 IN node
                ARGS a_given_threshold_decides_alone
                ENV WEFT_SPIN_TIME=1min WEFT_SINGLE_COPY_THRESHOLD=32K)

@@ -78,6 +78,27 @@ static void both_routes_are_tried(void) {
     if (weft_rank() == 1 && can_attach) CHECK(direct > 0 && (direct < ROUNDS) == can_pipeline);
 }
 
+static void a_progress_thread_gets_the_data_in_one_turn(void) {
+    bool can_attach = send_while_computing();
+    share_step();
+    uint64_t before = counter("shm_direct_transfers");
+    unsigned char *data = zeroed(MEDIUM);
+    if (weft_rank() == 0) {
+        compute_until(1);
+        OK(weft_send(weft_world(), 1, 0, data, MEDIUM));
+        *step = 2;
+    } else {
+        weft_request *request;
+        OK(weft_receive_start(weft_world(), 0, 0, data, MEDIUM, NULL, &request));
+        *step = 1;
+        compute_until(2);
+        OK(weft_wait(&request, NULL));
+        CHECK_EQUAL(counter("shm_direct_transfers") - before, can_attach);
+    }
+    OK(weft_window_free(&window));
+    free(data);
+}
+
 static void a_given_threshold_decides_alone(void) {
     bool can_attach = send_while_computing();
     uint64_t direct = send_while_polling();
@@ -150,6 +171,8 @@ static void a_given_depth_counts_every_frame(void) { CHECK(send_burst(400) <= 32
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {
         {"both_routes_are_tried", both_routes_are_tried},
+        {"a_progress_thread_gets_the_data_in_one_turn",
+         a_progress_thread_gets_the_data_in_one_turn},
         {"a_given_threshold_decides_alone", a_given_threshold_decides_alone},
         {"a_request_completes_while_its_peer_computes",
          a_request_completes_while_its_peer_computes},
