@@ -27,7 +27,8 @@ weft_rank_test(message.given_threshold PROGRAM message_routes RANKS 2 IN node
                ARGS a_given_threshold_decides_alone
                ENV WEFT_SPIN_TIME=1min WEFT_SINGLE_COPY_THRESHOLD=32K)
 weft_rank_test(message.computing PROGRAM message_routes RANKS 2 IN node
-               ARGS a_request_completes_while_its_peer_computes ENV WEFT_HELPER_DELAY=1h)
+               ARGS a_request_completes_while_its_peer_computes
+               ENV WEFT_HELPER_DELAY=1h WEFT_SPIN_TIME=1min)
 weft_rank_test(message.burst PROGRAM message_routes RANKS 2 IN node
                ARGS small_messages_share_credits ENV WEFT_HELPER=no)
 weft_rank_test(message.given_depth PROGRAM message_routes RANKS 2 IN node

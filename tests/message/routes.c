@@ -106,7 +106,8 @@ static void a_given_threshold_decides_alone(void) {
 }
 
 /* It runs with progress threads that never look by themselves. Each rank leaves a wait just before
- * it computes, so its thread is parked. */
+ * it computes, so its thread is parked. The other waits only after that, since an unpark is
+ * in vain while the program is still inside a call. */
 static void pass_to_or_from_computing(int computing, const weft_layout *layout, size_t count) {
     share_step();
     unsigned char *data = weft_rank() == 0 ? new_pattern(LARGE, 2) : zeroed(LARGE);
@@ -114,9 +115,10 @@ static void pass_to_or_from_computing(int computing, const weft_layout *layout, 
     if (weft_rank() == 1) OK(weft_receive_start(weft_world(), 0, 0, data, count, layout, &request));
     OK(weft_barrier(weft_world()));
     if (weft_rank() == 0) OK(weft_send_start(weft_world(), 1, 0, data, count, layout, 0, &request));
-    if (weft_rank() == computing) compute_until(1);
+    if (weft_rank() == computing) *step = 1;
+    compute_until(weft_rank() == computing ? 2 : 1);
     OK(weft_wait(&request, NULL));
-    *step = 1;
+    *step = 2;
     if (!layout) CHECK(has_pattern(data, LARGE, 2));
     for (size_t i = 0; layout && i < LARGE; i += 16) CHECK(data[i] == pattern_byte(i, 2));
     OK(weft_window_free(&window));
