@@ -44,6 +44,7 @@ struct weft_plan {
     unsigned window;  /* a message waits for the one that many before it */
     size_t sends_end; /* no step from this one on is a send */
     bool has_messages_under_way;
+    bool overlaps_messages; /* see weft_transfer */
     bool sends_layouts;
     bool truncates; /* a block of this rank's own does not fit */
     bool out_of_memory;

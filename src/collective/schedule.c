@@ -87,6 +87,7 @@ static bool begin_transfer(struct weft_execution *execution, const struct weft_s
     transfer->team = team->carrier;
     transfer->pattern = 0;
     transfer->synchronous = false;
+    transfer->overlaps = schedule->plan.overlaps_messages;
     transfer->urgent = execution->request != NULL;
     transfer->data = step->to.address;
     transfer->bytes = execution->has_failed ? 0 : step->bytes;
@@ -140,7 +141,7 @@ static void copy(struct weft_area *area, const struct weft_step *step) {
     if (step->bytes < WEFT_BULK_BYTES || !(step->to.is_post || step->from.is_post)) {
         weft_copy(to, from, step->bytes);
     } else if (step->to.is_post) {
-        weft_copy_to_post(&area->traffic, to, from, step->bytes);
+        weft_bulk_copy(&area->copies, to, from, step->bytes);
     } else {
         weft_copy_from_post(to, from, step->bytes);
     }
@@ -160,8 +161,8 @@ static bool combine(struct weft_execution *execution, const struct weft_step *st
     const char *right = weft_area_address(area, step->right);
     weft_kernel kernel = execution->arguments.kernel;
     if (kernel && step->to.is_post && to != left && to != right) {
-        weft_combine_to_post(&area->traffic, kernel, execution->arguments.unit, to, left, right,
-                             step->bytes);
+        weft_combine_to_post(&area->combinations, kernel, execution->arguments.unit, to, left,
+                             right, step->bytes);
         return true;
     }
     /* The combiner may need a lock of the program's, whose holder is about to call Weft. */

@@ -3,7 +3,7 @@
 #ifndef WEFT_DISPATCH_ENDPOINT_H
 #define WEFT_DISPATCH_ENDPOINT_H
 
-#include "base/contest.h"
+#include "base/bulk_stores.h"
 #include "dispatch/worker.h"
 
 /* The record between weft_record_reserve and weft_record_commit. */
@@ -39,7 +39,7 @@ struct weft_endpoint {
     struct weft_list departing; /* see weft_sender_await_departure */
     struct weft_link stalled_link;
     uint64_t last_unpark;
-    struct weft_contest fills[2]; /* small and large; see fill.h */
+    struct weft_bulk_stores fills; /* see fill.h */
 
     struct weft_batch *batch;
     uint64_t last_send;

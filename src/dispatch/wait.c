@@ -129,7 +129,9 @@ static void sleep_armed(struct wait *wait, uint32_t ticket, uint64_t now) {
     waits->slept_briefly =
         was_woken && !worker->oversubscribed && slept < LONGER_SPIN * weft_settings.spin_time;
     /* Whoever woke us has more to say soon, or it is worth a spin to find out. */
-    if (was_woken) wait->idle_since = 0;
+    if (!was_woken) return;
+    wait->idle_since = 0;
+    wait->unparked = false; /* as in note_work, since a progress thread may have done some */
 }
 
 /* Arm, then look once more, then sleep: whatever changes after the look finds us armed. Returns

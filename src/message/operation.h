@@ -24,7 +24,7 @@ static inline void weft_message_op_address(struct weft_message_op *operation, we
                                             rank < 0 ? -1 : team->rank_map->job_ranks[rank]};
     transfer->pattern = (uint8_t)((rank < 0) * WEFT_ANY_PEER_BIT + (tag == -1) * WEFT_ANY_TAG_BIT);
     transfer->signature = 0;
-    transfer->synchronous = transfer->urgent = false;
+    transfer->synchronous = transfer->urgent = transfer->overlaps = false;
 }
 
 /* Runs an operation on one block of bytes to its end. `info` may be null. */

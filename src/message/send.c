@@ -151,6 +151,11 @@ static bool send_rts(struct weft_transfer *send, bool with_data) {
     return true;
 }
 
+static bool prefers_direct(const struct weft_transfer *send) {
+    return send->overlaps && !send->cursor &&
+           send->bytes >= weft_endpoint_can(send->endpoint)->direct_threshold;
+}
+
 /* Sends the message's first record, if there is room. */
 static bool announce(struct weft_sender *sender) {
     struct weft_transfer *send = send_of(sender);
@@ -159,7 +164,7 @@ static bool announce(struct weft_sender *sender) {
         end(send, WEFT_TRANSFER_CANCELLED);
         return true;
     }
-    bool with_data = may_send_data(send->endpoint, send->bytes);
+    bool with_data = may_send_data(send->endpoint, send->bytes) && !prefers_direct(send);
     if (with_data && !send->synchronous) return send_eagerly(send);
     return send_rts(send, with_data || send->bytes <= ALWAYS_INLINE);
 }
@@ -202,7 +207,7 @@ static bool send_chunk(struct weft_transfer *send, size_t bytes) {
     if (!record) return false;
     *record = (struct weft_chunk){send->peer_handle, (uint32_t)send->moved, 0};
     pack(send, record + 1, bytes);
-    record->fill_cost = weft_fill_cost(target);
+    record->fill_cost = weft_bulk_cost(&target->fills);
     /* A progress thread that woke for each chunk would cost more than the chunk. */
     if (send->moved < send->bytes) {
         weft_record_commit_quietly(target);

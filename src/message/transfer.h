@@ -34,8 +34,9 @@ struct weft_transfer {
     weft_team *team;         /* whose context the key has; the caller keeps a reference */
     uint32_t signature;
     uint8_t pattern;  /* of a receive */
-    bool synchronous; /* of a send, as is the next */
+    bool synchronous; /* of a send, as are the next two */
     bool urgent;
+    bool overlaps; /* so many others are under way that a handshake costs it less than a copy */
     char *data;
     size_t bytes;               /* to send, or room to receive */
     struct weft_cursor *cursor; /* null if the data are one block */

@@ -56,7 +56,7 @@ struct weft_cts {
 struct weft_chunk {
     uint64_t receive;
     uint32_t offset;    /* its low bits, as a check */
-    uint32_t fill_cost; /* the sender's weft_fill_cost, as a hint */
+    uint32_t fill_cost; /* the sender's weft_bulk_cost, as a hint */
 };
 
 struct weft_throttle {

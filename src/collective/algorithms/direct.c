@@ -72,6 +72,7 @@ void weft_blocks_direct(struct weft_plan *plan) {
         move_block(plan, WEFT_STEP_RECEIVE, call->root, block_for(&in, call->root));
         return;
     }
+    plan->overlaps_messages = size > 2;
     for (int step = 1; step < size; step++) {
         int source = (me - step + size) % size, target = (me + step) % size;
         move_block(plan, WEFT_STEP_RECEIVE, source, block_for(&in, source));

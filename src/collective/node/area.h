@@ -70,7 +70,8 @@ struct weft_area {
     int last_laggard;
     struct weft_mark occupants[WEFT_SLOTS];
 
-    struct weft_traffic traffic;
+    struct weft_bulk_stores copies; /* into posts, as are the next */
+    struct weft_bulk_stores combinations;
     struct weft_hierarchy hierarchy;
 
     /* See pool.c. */
