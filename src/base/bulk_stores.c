@@ -38,7 +38,6 @@ void weft_bulk_end(struct weft_bulk_turn turn, size_t bytes) {
     /* Pairs with nothing: the time is to include the stores that are still on their way. */
     atomic_thread_fence(memory_order_seq_cst);
     uint32_t cost = weft_cost_of(weft_clock_ns() - turn.start, bytes);
-    static unsigned h;
     if (turn.passes_caches) cost = bytes >= LARGE ? cost * HANDICAP : cost + cost / 2;
     weft_contest_note(turn.contest, turn.passes_caches ? PAST_CACHES : THROUGH_CACHES, cost);
 }
