@@ -258,6 +258,9 @@ static void a_failed_creation_fails_everywhere(void) {
     FAILS(is_odd_one ? weft_window_create_dynamic(weft_world(), NULL, &window)
                      : weft_window_create(weft_world(), &word, WORD, NULL, &window),
           WEFT_ERR_MISMATCH, "");
+    FAILS(is_odd_one ? weft_window_create_dynamic(weft_world(), NULL, &window)
+                     : weft_window_allocate(weft_world(), WORD, NULL, &memory, &window),
+          WEFT_ERR_MISMATCH, "different kinds");
     if (weft_node_count() > 1)
         FAILS(weft_window_allocate_shared(weft_world(), WORD, NULL, &memory, &window),
               WEFT_ERR_ARGUMENT, "node");

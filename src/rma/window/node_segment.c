@@ -23,12 +23,13 @@ static void offer(const weft_window *window, const struct weft_part_info *mine, 
     words[ANY_SPREAD] = mine->spread;
     words[SPARE] = window->segment ? window->segment->name : 0;
     words[SPARE_INVERTED] = ~words[SPARE];
-    words[SIZES + window->slot] = mine->size;
+    /* A dynamic part's size would overflow the segment of ranks that make another kind. */
+    words[SIZES + window->slot] = window->kind == WEFT_WINDOW_DYNAMIC ? 0 : mine->size;
 }
 
 static void note_offers(weft_window *window, const uint64_t *words, struct weft_part_info *parts) {
     for (int slot = 0; slot < window->neighbour_count; slot++) {
-        parts[window->neighbours[slot]].size = words[SIZES + slot];
+        if (slot != window->slot) parts[window->neighbours[slot]].size = words[SIZES + slot];
         parts[window->neighbours[slot]].spread = words[ANY_SPREAD];
     }
     if (words[SPARE] != ~words[SPARE_INVERTED]) weft_window_drop_segment(window);
