@@ -77,6 +77,15 @@ static weft_status enter_addresses(struct weft_fabric *fabric) {
     return WEFT_OK;
 }
 
+/* A throttle stops no message that has its credit already. So those of all peers together should
+ * fit the memory for unmatched messages. */
+static size_t largest_eager(const struct weft_fabric *fabric) {
+    enum { ALWAYS_EAGER = 32 << 10 };
+    if (weft_setting_given(&weft_settings.eager_threshold)) return 0;
+    size_t in_flight = weft_settings.network_depth * (size_t)fabric->size;
+    return weft_max(weft_settings.unmatched_memory / in_flight, ALWAYS_EAGER);
+}
+
 static void set_capabilities(struct weft_fabric *fabric) {
     const struct weft_rail *rail = &fabric->rail;
     bool confirms_puts = rail->provider->confirm_puts || weft_settings.strict_registration;
@@ -89,6 +98,7 @@ static void set_capabilities(struct weft_fabric *fabric) {
                                    .prefers_batches = true,
                                    .rails = 1,
                                    .max_frame = weft_provider_frame(rail->provider, fabric->size),
+                                   .largest_eager = largest_eager(fabric),
                                    .direct_threshold = weft_settings.direct_threshold};
 }
 

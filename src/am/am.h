@@ -1,4 +1,4 @@
-/* Active messages, as src/spmd sees them. With the worker's lock held, unless noted. */
+/* Active messages, as the layers above see them. With the worker's lock held, unless noted. */
 #ifndef WEFT_AM_AM_H
 #define WEFT_AM_AM_H
 
@@ -6,6 +6,8 @@
 
 void weft_am_start(struct weft_worker *worker);
 void weft_am_stop(struct weft_worker *worker);
+
+bool weft_am_has_handlers(const struct weft_worker *worker);
 
 /* Says that no more handlers will be registered, so a message for an unknown one is an error. */
 void weft_am_close(struct weft_worker *worker);

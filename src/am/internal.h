@@ -54,6 +54,7 @@ struct weft_am_backlog {
 };
 
 struct weft_am_state {
+    bool has_handlers;
     struct weft_am_entry entries[WEFT_AM_HANDLERS];
     bool closed;
     struct weft_am_backlog backlog;

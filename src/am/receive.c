@@ -173,8 +173,11 @@ weft_status weft_am_register(unsigned id, weft_am_handler handler, void *context
     status = check_registration(id, handler, flags);
     if (status == WEFT_OK) {
         worker->am->entries[id] = (struct weft_am_entry){handler, context, flags != 0};
+        worker->am->has_handlers = true;
         worker->am->blocked_source = -1;
         weft_records_retry(worker);
     }
     return weft_call_end(status);
 }
+
+bool weft_am_has_handlers(const struct weft_worker *worker) { return worker->am->has_handlers; }

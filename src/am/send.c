@@ -45,9 +45,14 @@ static void write_words(char *to, const struct outgoing *out) {
     weft_copy(to, out->arguments, out->header.argument_count * sizeof(uint64_t));
 }
 
+/* A target that computes keeps a copy of every record that has credit, so they stay modest. */
+static size_t record_limit(const struct weft_endpoint *target) {
+    return weft_min(weft_record_limit(target), 65536);
+}
+
 static bool send_records(struct weft_sender *sender) {
     struct outgoing *out = outgoing_of(sender);
-    size_t limit = weft_record_limit(out->target) - sizeof out->header;
+    size_t limit = record_limit(out->target) - sizeof out->header;
     do {
         size_t words = words_size(out->header);
         size_t piece = weft_min(out->left, limit - words);
@@ -220,7 +225,7 @@ weft_status weft_am_reply(const weft_am *request, unsigned id, const uint64_t *a
 static weft_status forward(const char *call, struct outgoing *out) {
     /* A request cannot be refused once a part of it has left. */
     bool is_one_record =
-        sizeof out->header + words_size(out->header) + out->left <= weft_record_limit(out->target);
+        sizeof out->header + words_size(out->header) + out->left <= record_limit(out->target);
     if (is_one_record && send_records(&out->sender)) return WEFT_OK;
     weft_status status = weft_am_backlog_check(call, out->target, copy_size(out));
     if (status != WEFT_OK || (!is_one_record && send_records(&out->sender))) return status;

@@ -126,8 +126,10 @@ const struct weft_setting weft_setting_table[] = {
 
     {"WEFT_EAGER_THRESHOLD", &weft_settings.eager_threshold, WEFT_SETTING_SIZE, .preset = "256K",
      .min = "0", .max = "1G", .group = "Messages",
-     .help = "Messages up to this size are sent before their receive is posted, if they fit in one "
-             "frame. Unless it is set, the limit on a node is 32K."},
+     .help =
+         "Messages up to this size are sent before their receive is posted, if they fit in one "
+         "frame. Unless it is set, the limit is 32K on a node, and between nodes falls to that as "
+         "the job grows."},
     {"WEFT_UNMATCHED_MEMORY", &weft_settings.unmatched_memory, WEFT_SETTING_SIZE, .preset = "64M",
      .min = "0", .max = "1T",
      .help =

@@ -50,7 +50,9 @@ static bool get_directly(struct weft_transfer *receive, const struct weft_incomi
 /* Returns whether a direct transfer has taken over the receive, which may then have been freed. */
 static bool try_directly(struct weft_transfer *receive, const struct weft_incoming *incoming) {
     receive->receive.contest = NULL;
-    if (receive->cursor || incoming->rts.envelope.flags != WEFT_MESSAGE_REGISTERED) return false;
+    if (receive->cursor || incoming->rts.envelope.flags < WEFT_MESSAGE_REGISTERED) return false;
+    if (incoming->rts.envelope.flags == WEFT_MESSAGE_UNATTENDED || !weft_is_attended(receive))
+        return get_directly(receive, incoming);
     size_t bytes = wanted_bytes(receive);
     struct weft_contest *contest = weft_route_contest(incoming->source, bytes);
     if (!contest) return get_directly(receive, incoming);

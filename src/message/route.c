@@ -3,8 +3,6 @@
  */
 #include "message/route.h"
 
-#include "base/settings.h"
-
 /* The costs differ with the cache that the data fit. */
 enum { MEDIUM = 256 << 10, LARGE = 2 << 20 };
 
@@ -14,8 +12,7 @@ enum { WORTH_WAKING = 1 << 20 };
  * A progress thread also finishes one in a single turn, and may wait long for a second. */
 static bool can_pipeline(const struct weft_endpoint *source, size_t bytes) {
     const struct weft_worker *worker = source->worker;
-    if (source->peer == worker->job.rank || worker->oversubscribed || worker->lock.in_background ||
-        (!weft_settings.helper && worker->waits.waiters == 0))
+    if (source->peer == worker->job.rank || worker->oversubscribed || worker->lock.in_background)
         return false;
     enum weft_activity sender = weft_activity_of(worker, source->peer);
     return sender == WEFT_POLLING || (sender == WEFT_ASLEEP && bytes >= WORTH_WAKING);

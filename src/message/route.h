@@ -3,9 +3,17 @@
 #ifndef WEFT_MESSAGE_ROUTE_H
 #define WEFT_MESSAGE_ROUTE_H
 
+#include "base/settings.h"
 #include "dispatch/endpoint.h"
+#include "message/transfer.h"
 
 enum weft_route { WEFT_ROUTE_CHUNKS, WEFT_ROUTE_DIRECT };
+
+/* Whether some thread is sure to poll until the transfer ends. Chunks need that on both sides. A
+ * transfer without `finished` is that of a blocking call. */
+static inline bool weft_is_attended(const struct weft_transfer *transfer) {
+    return weft_settings.helper || !transfer->finished;
+}
 
 /* For data that a direct transfer could get: the contest that chooses their route, or null if they
  * go directly. */

@@ -2,6 +2,7 @@
 #include "base/settings.h"
 #include "dispatch/fill.h"
 #include "dispatch/unpaid.h"
+#include "message/route.h"
 #include "message/state.h"
 
 /* Fits a record to any peer. */
@@ -136,6 +137,8 @@ static bool register_once(struct weft_transfer *send) {
 static bool send_rts(struct weft_transfer *send, bool with_data) {
     uint32_t flags = WEFT_MESSAGE_INLINE;
     if (!with_data) flags = register_once(send) ? WEFT_MESSAGE_REGISTERED : 0;
+    if (flags == WEFT_MESSAGE_REGISTERED && !weft_is_attended(send))
+        flags = WEFT_MESSAGE_UNATTENDED;
     struct weft_rts rts = {envelope_of(send, flags), send->bytes, 0};
     struct weft_rts *record =
         weft_record_reserve(send->endpoint, WEFT_KIND_RTS, sizeof rts + weft_rts_body_size(&rts));
@@ -144,7 +147,7 @@ static bool send_rts(struct weft_transfer *send, bool with_data) {
     rts.send = send->handle;
     *record = rts;
     if (flags == WEFT_MESSAGE_INLINE) pack(send, record + 1, send->bytes);
-    if (flags == WEFT_MESSAGE_REGISTERED)
+    if (flags >= WEFT_MESSAGE_REGISTERED)
         memcpy(record + 1, &send->send.registered.remote, sizeof(struct weft_remote_memory));
     send->stage = WEFT_SEND_ANNOUNCED;
     weft_record_commit(send->endpoint);

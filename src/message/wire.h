@@ -22,8 +22,9 @@ enum weft_message_kind {
 };
 
 /* An envelope's flags say what follows its record's head: the data, a weft_remote_memory by which
- * to get them, or, with neither flag, nothing. */
-enum { WEFT_MESSAGE_INLINE = 1, WEFT_MESSAGE_REGISTERED = 2 };
+ * to get them, or, with neither flag, nothing. UNATTENDED is REGISTERED from a sender that may
+ * compute with nobody to answer a CTS. */
+enum { WEFT_MESSAGE_INLINE = 1, WEFT_MESSAGE_REGISTERED = 2, WEFT_MESSAGE_UNATTENDED = 3 };
 
 /* The head of an EAGER record. */
 struct weft_envelope {
@@ -72,7 +73,7 @@ struct weft_incoming {
 
 static inline size_t weft_rts_body_size(const struct weft_rts *rts) {
     if (rts->envelope.flags == WEFT_MESSAGE_INLINE) return rts->bytes;
-    return rts->envelope.flags == WEFT_MESSAGE_REGISTERED ? sizeof(struct weft_remote_memory) : 0;
+    return rts->envelope.flags >= WEFT_MESSAGE_REGISTERED ? sizeof(struct weft_remote_memory) : 0;
 }
 
 static inline bool weft_is_eager(const void *record, size_t size) {
@@ -92,7 +93,7 @@ static inline bool weft_decode_eager(struct weft_endpoint *source, const void *r
 static inline bool weft_decode_rts(struct weft_endpoint *source, const void *record, size_t size,
                                    struct weft_incoming *incoming) {
     const struct weft_rts *rts = record;
-    if (size < sizeof *rts || rts->send == 0 || rts->envelope.flags > WEFT_MESSAGE_REGISTERED)
+    if (size < sizeof *rts || rts->send == 0 || rts->envelope.flags > WEFT_MESSAGE_UNATTENDED)
         return false;
     *incoming = (struct weft_incoming){source, *rts, rts + 1};
     return size - sizeof *rts == weft_rts_body_size(rts);

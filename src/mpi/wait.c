@@ -276,10 +276,11 @@ static int complete_any(const char *function, int count, MPI_Request *handles, i
     if (!index || !status) return weft_mpi_raise_null(NULL, function, index ? "status" : "index");
     if (count <= FEW || !handles)
         return complete_any_of(function, count, handles, index, flag, status);
+    /* The window only moves forward, so that no request that is always ready starves others. */
     int first = atomic_load_explicit(&after_last, memory_order_relaxed) % count, found;
-    if (first > count - LIKELY) first = count - LIKELY;
+    int likely = count - first < LIKELY ? count - first : LIKELY;
     *index = MPI_UNDEFINED;
-    int code = complete_any_of(function, LIKELY, handles + first, index, &found, status);
+    int code = complete_any_of(function, likely, handles + first, index, &found, status);
     if (*index != MPI_UNDEFINED) {
         *index += first;
         if (flag) *flag = true;

@@ -12,6 +12,7 @@ struct weft_window_table {
     struct weft_list spares;
     uint64_t made;
     uint64_t serials;
+    unsigned borrowing; /* open windows over memory that the program has given */
 };
 
 /* See window/spare.h. */

@@ -14,7 +14,8 @@ fail() {
 
 usual=$(bits WEFT_REPRODUCIBLE_SUMS=no 2)
 [ "$(bits WEFT_REPRODUCIBLE_SUMS=no 2)" = "$usual" ] || fail "two runs gave different bits"
-[ "$(bits WEFT_REPRODUCIBLE_SUMS=no 1)" != "$usual" ] || fail "these sums cannot show an order"
+on_one_node=$(bits WEFT_REPRODUCIBLE_SUMS=no 1)
+[ "$on_one_node" != "$usual" ] || fail "these sums cannot show an order"
 reproducible=$(bits WEFT_REPRODUCIBLE_SUMS=yes 1)
 for nodes in 2 4 6; do
     [ "$(bits WEFT_REPRODUCIBLE_SUMS=yes $nodes)" = "$reproducible" ] ||
@@ -22,7 +23,7 @@ for nodes in 2 4 6; do
 done
 
 # The order of a sum shows that another algorithm ran.
-[ "$(bits 'WEFT_COLLECTIVE_ALGORITHMS= Scan_Chain, gather_direct,' 2)" != "$usual" ] ||
+[ "$(bits 'WEFT_COLLECTIVE_ALGORITHMS= Allreduce_Doubling, gather_direct,' 1)" != "$on_one_node" ] ||
     fail "the override had no effect"
 
 # refuses VALUE WORDS

@@ -16,6 +16,9 @@ weft_rank_test(message.throttle PROGRAM message_floods RANKS 3 IN node mixed
                     collective_flood
                ENV WEFT_UNMATCHED_MEMORY=64K WEFT_NETWORK_DEPTH=4)
 
+weft_rank_test(message.large_flood PROGRAM message_floods RANKS 3 IN fabric
+               ARGS large_messages_keep_to_the_limit ENV WEFT_UNMATCHED_MEMORY=1M)
+
 weft_rank_program(message_growth growth.c)
 weft_rank_test(message.growth PROGRAM message_growth RANKS 1 IN node)
 
@@ -29,6 +32,9 @@ weft_rank_test(message.given_threshold PROGRAM message_routes RANKS 2 IN node
 weft_rank_test(message.computing PROGRAM message_routes RANKS 2 IN node
                ARGS a_request_completes_while_its_peer_computes
                ENV WEFT_HELPER_DELAY=1h WEFT_SPIN_TIME=1min)
+weft_rank_test(message.unattended PROGRAM message_routes RANKS 2 IN node
+               ARGS without_progress_threads_a_send_may_be_left
+               ENV WEFT_HELPER=no WEFT_SPIN_TIME=1min)
 weft_rank_test(message.burst PROGRAM message_routes RANKS 2 IN node
                ARGS small_messages_share_credits ENV WEFT_HELPER=no)
 weft_rank_test(message.given_depth PROGRAM message_routes RANKS 2 IN node

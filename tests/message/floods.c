@@ -127,6 +127,25 @@ static void collective_flood(void) {
     if (weft_rank() == receiver) check_peak(0);
 }
 
+/* A throttle cannot stop what has its credit already, so that must not be much. */
+static void large_messages_keep_to_the_limit(void) {
+    enum { COUNT = 40, BYTES = 200000 };
+    static char data[BYTES];
+    weft_request *requests[COUNT];
+    for (int i = 0; weft_rank() > 0 && i < COUNT; i++)
+        OK(weft_send_start(weft_world(), 0, 0, data, BYTES, NULL, 0, &requests[i]));
+    if (weft_rank() > 0) {
+        OK(weft_send(weft_world(), 0, 1, NULL, 0));
+        OK(weft_wait_all(COUNT, requests, NULL));
+        return;
+    }
+    for (int source = 1; source < weft_size(); source++)
+        OK(weft_receive(weft_world(), source, 1, NULL, 0, NULL));
+    CHECK(counter("unmatched_memory_peak") < 1 << 20);
+    for (int i = 0; i < COUNT * (weft_size() - 1); i++)
+        OK(weft_receive(weft_world(), WEFT_ANY_SOURCE, 0, data, BYTES, NULL));
+}
+
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {
         {"many_unmatched", many_unmatched},
@@ -135,6 +154,7 @@ int main(int argc, char **argv) {
         {"blocking_flood", blocking_flood},
         {"nonblocking_flood", nonblocking_flood},
         {"collective_flood", collective_flood},
+        {"large_messages_keep_to_the_limit", large_messages_keep_to_the_limit},
         {NULL, NULL},
     };
     return run_rank_cases(argc, argv, cases, WEFT_THREAD_SINGLE);

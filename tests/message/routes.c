@@ -135,6 +135,28 @@ static void a_request_completes_while_its_peer_computes(void) {
     OK(weft_layout_free(&halves));
 }
 
+/* The sender is polling when the message matches, but for something else, and may compute next. */
+static void without_progress_threads_a_send_may_be_left(void) {
+    bool can_attach = send_while_computing();
+    OK(weft_broadcast(weft_world(), 1, &can_attach, sizeof can_attach));
+    unsigned char *data = zeroed(MEDIUM);
+    for (int round = 0; can_attach && round < ROUNDS; round++) {
+        if (weft_rank() == 0) {
+            weft_request *request;
+            OK(weft_send_start(weft_world(), 1, 0, data, MEDIUM, NULL, 0, &request));
+            OK(weft_receive(weft_world(), 1, 1, NULL, 0, NULL));
+            OK(weft_wait(&request, NULL));
+        } else {
+            OK(weft_probe(weft_world(), 0, 0, NULL, NULL, NULL));
+            uint64_t before = counter("shm_direct_transfers");
+            OK(weft_receive(weft_world(), 0, 0, data, MEDIUM, NULL));
+            CHECK_EQUAL(counter("shm_direct_transfers"), before + 1);
+            OK(weft_send(weft_world(), 0, 1, NULL, 0));
+        }
+    }
+    free(data);
+}
+
 /* Returns at rank 0 how many sends of a burst left while the receiver computed. */
 static int send_burst(int count) {
     share_step();
@@ -178,6 +200,8 @@ int main(int argc, char **argv) {
         {"a_given_threshold_decides_alone", a_given_threshold_decides_alone},
         {"a_request_completes_while_its_peer_computes",
          a_request_completes_while_its_peer_computes},
+        {"without_progress_threads_a_send_may_be_left",
+         without_progress_threads_a_send_may_be_left},
         {"small_messages_share_credits", small_messages_share_credits},
         {"a_given_depth_counts_every_frame", a_given_depth_counts_every_frame},
         {NULL, NULL},

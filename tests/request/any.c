@@ -34,6 +34,22 @@ static void each_is_found_wherever_it_lies(int count, int stride) {
     CHECK(flag && index == MPI_UNDEFINED);
 }
 
+static void one_that_is_always_ready_starves_no_other(void) {
+    enum { COUNT = 100, BUSY = 95 };
+    int index = -1;
+    post(COUNT);
+    for (int turn = 0; index != 0; turn++) {
+        CHECK(turn < 10);
+        if (turn == 3) send_to_self(0);
+        send_to_self(BUSY);
+        MPI_Waitany(COUNT, requests, &index, MPI_STATUS_IGNORE);
+        if (index == BUSY) MPI_Irecv(values, 1, MPI_INT, 0, BUSY, MPI_COMM_SELF, &requests[BUSY]);
+    }
+    for (int tag = 1; tag < COUNT; tag++)
+        if (tag != BUSY) send_to_self(tag);
+    MPI_Waitall(COUNT, requests, MPI_STATUSES_IGNORE);
+}
+
 /* In CPU time, the least of three. */
 static double cost_of_waiting_for_each(int count) {
     double least = 1e9;
@@ -54,6 +70,7 @@ int main(int argc, char **argv) {
     each_is_found_wherever_it_lies(101, 1);
     each_is_found_wherever_it_lies(67, 66);
     each_is_found_wherever_it_lies(211, 37);
+    one_that_is_always_ready_starves_no_other();
     CHECK(cost_of_waiting_for_each(MANY) < 45 * cost_of_waiting_for_each(MANY / 10));
     return MPI_Finalize();
 }

@@ -149,6 +149,30 @@ static void count_fragments_of_fences(struct fixture *f) {
 
 static void a_fence_needs_no_answers(void) { for_two_kinds(WORD, count_fragments_of_fences); }
 
+/* Rank 0 puts to the last rank, and rank 1 looks through a second window as soon as it can. */
+static void a_fence_completes_puts_for_other_windows_too(void) {
+    enum { PIECES = 16, PIECE = 120000, BYTES = PIECES * PIECE };
+    struct fixture f = fixture_open(CREATED, BYTES);
+    static int64_t data[PIECE / WORD];
+    weft_window *second;
+    OK(weft_window_create(weft_world(), f.memory, BYTES, NULL, &second));
+    OK(weft_lock_all(second, WEFT_NO_CHECK));
+    for (int64_t round = 1, seen; round <= ROUNDS; round++) {
+        OK(weft_fence(f.window, 0));
+        data[PIECE / WORD - 1] = round;
+        for (uint64_t i = 0; f.rank == 0 && i < PIECES; i++)
+            OK(weft_put(f.window, f.last, i * PIECE, data, PIECE));
+        OK(weft_fence(f.window, 0));
+        if (f.rank != 1) continue;
+        OK(weft_get(second, f.last, BYTES - WORD, &seen, WORD));
+        OK(weft_flush(second, f.last));
+        CHECK_EQUAL(seen, round);
+    }
+    OK(weft_unlock_all(second));
+    OK(weft_window_free(&second));
+    fixture_close(&f);
+}
+
 static void exchange_with_partner(struct fixture *f) {
     int partner = f->rank ^ 1;
     uint64_t single_frames = 0;
@@ -199,6 +223,7 @@ int main(int argc, char **argv) {
         CASE(large_transfers_stay_direct_among_small_operations),
         CASE(a_window_takes_three_collectives),
         CASE(a_fence_needs_no_answers),
+        CASE(a_fence_completes_puts_for_other_windows_too),
         CASE(a_post_rides_on_an_early_fragment),
         {NULL, NULL},
     };

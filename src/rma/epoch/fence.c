@@ -6,13 +6,17 @@
  *   leave while another still waits for a flag. So fragments say how many fences their origin has
  *   left, and those that come too early are put off.
  *
- * A direct transfer could pass a flag too, so the first one asks its target (access/order.c). */
+ * A direct transfer could pass a flag too, so the first one asks its target (access/order.c). A
+ * handler or another window could also reach a target's memory before it has all flags, and nothing
+ * puts those off. So a rank that has either flushes after all. */
+#include "am/am.h"
 #include "base/allocate.h"
 #include "base/settings.h"
 #include "collective/collective.h"
 #include "dispatch/dispatch.h"
 #include "rma/access/access.h"
 #include "rma/epoch/epoch.h"
+#include "rma/state.h"
 #include "weft/epoch.h"
 
 #include <stdio.h>
@@ -161,6 +165,11 @@ static void fence_flushed(const char *call, weft_window *window, struct weft_out
     if (window->fences.flags_for) clear_counts(window);
 }
 
+static bool has_other_ways_in(const struct weft_worker *worker) {
+    return weft_am_has_handlers(worker) ||
+           (worker->open_windows > 1 && worker->rma->windows.borrowing > 0);
+}
+
 weft_status weft_fence(weft_window *window, unsigned flags) {
     const char *call = "weft_fence";
     weft_status status = weft_window_begin(call, window);
@@ -170,6 +179,8 @@ weft_status weft_fence(weft_window *window, unsigned flags) {
     weft_epoch_begin_change(window);
     struct weft_outcome outcome;
     outcome.status = WEFT_OK;
+    if (window->fences.way != WEFT_FENCE_FLUSHED && has_other_ways_in(window->worker))
+        weft_outcome_add(&outcome, weft_flush_epoch(call, window, false));
     if (window->fences.way == WEFT_FENCE_PAIRED) {
         fence_paired(call, window, &outcome);
     } else if (window->fences.way == WEFT_FENCE_COUNTED) {

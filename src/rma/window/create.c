@@ -66,6 +66,7 @@ static weft_status prepare(const struct creation *creation, weft_window **made,
     if (status != WEFT_OK) return status;
     weft_window *window = *made;
     window->kind = creation->kind;
+    window->worker->rma->windows.borrowing += weft_window_borrows(window);
     window->rank = weft_team_rank(creation->team);
     weft_own_part(window)->memory = creation->memory;
     window->is_unordered = options.flags & WEFT_WINDOW_UNORDERED;

@@ -68,6 +68,7 @@ void weft_window_destroy(weft_window *window) {
     weft_window_unmap(window);
     if (window->team) weft_team_release(window->team);
     window->worker->open_windows--;
+    window->worker->rma->windows.borrowing -= weft_window_borrows(window);
     retire_struct(&window->worker->rma->windows, window);
 }
 

@@ -142,6 +142,11 @@ static inline atomic_uint *weft_watchers_of(const weft_window *window, int rank)
     return &window->watchers[(unsigned)rank % WEFT_WATCHER_COUNTS].count;
 }
 
+/* Whether its memory is the program's, and so may be another window's too. */
+static inline bool weft_window_borrows(const weft_window *window) {
+    return window->kind == WEFT_WINDOW_CREATED || window->kind == WEFT_WINDOW_DYNAMIC;
+}
+
 /* After this rank has changed a neighbour's part. The load is relaxed and has no fence before it: a
  * watcher that it misses has only just begun, and looks again soon. */
 static inline void weft_wake_watchers(const weft_window *window, int rank) {

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <string.h>
 
-enum { LARGE = 50000 };
+enum { LARGE = 70000 }; /* past every eager limit */
 
 static int out[2 * LARGE], in[2 * LARGE];
 
