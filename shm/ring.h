@@ -140,6 +140,15 @@ static inline bool weft_ring_peek(const struct weft_ring *ring, struct weft_ring
     return true;
 }
 
+/* A hint: whether the frame after the one that weft_ring_peek found is ready too. */
+static inline bool weft_ring_has_next(const struct weft_ring *ring,
+                                      const struct weft_ring_frame *frame) {
+    /* Relaxed: weft_ring_peek looks again. */
+    uint64_t next = atomic_load_explicit(&ring->head, memory_order_relaxed) + frame->span;
+    uint64_t mark = atomic_load_explicit(weft_ring_mark_at(ring, next), memory_order_relaxed);
+    return mark >> WEFT_RING_LAP_SHIFT == weft_ring_lap(ring, next);
+}
+
 static inline bool weft_ring_is_sound(const struct weft_ring *ring,
                                       const struct weft_ring_frame *frame) {
     return WEFT_RING_MARK + frame->size <= frame->span &&

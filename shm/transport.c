@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-enum { FRAMES_PER_POLL = 32, PREFETCHED_BYTES = 4096 };
+enum { FRAMES_PER_POLL = 32, PREFETCHED_BYTES = 4096, LONG_FRAME = 2048 };
 
 /* A burst is small frames to one peer with no poll between them. From its third frame on, it takes
  * the lines for a few frames at once. */
@@ -67,6 +67,13 @@ static void prefetch(const struct weft_ring_frame *frame) {
         __builtin_prefetch((const char *)frame->bytes + at);
 }
 
+/* A long frame may end the program's wait, and what arrives while it is handled is then for a
+ * receive that the program is about to post. Taking that at once would cost a copy. It would also
+ * make two ranks that exchange data take turns, since each would unpack before it sends. */
+static bool ends_poll(const struct weft_ring *ring, const struct weft_ring_frame *frame) {
+    return frame->span > LONG_FRAME && !weft_ring_has_next(ring, frame);
+}
+
 /* Out of line, so that an empty poll saves no registers. */
 __attribute__((noinline)) static unsigned deliver_frames(struct weft_shm *shm) {
     unsigned count = 0;
@@ -77,11 +84,13 @@ __attribute__((noinline)) static unsigned deliver_frames(struct weft_shm *shm) {
             break;
         }
         prefetch(&frame);
+        bool is_last = ends_poll(&shm->ring, &frame);
         weft_count(WEFT_COUNT_SHM_FRAMES_RECEIVED, 1);
         weft_count(WEFT_COUNT_SHM_BYTES_RECEIVED, frame.size);
         shm->transport.deliver(shm->transport.owner, shm->peers[frame.writer].rank, frame.bytes,
                                frame.size);
         weft_ring_consume(&shm->ring, &frame);
+        if (is_last) return count + 1;
     }
     return count;
 }

@@ -58,6 +58,22 @@ static void frames_name_their_source(void **state) {
     assert_int_equal(right->ops->poll(right), 0);
 }
 
+static void receive_and_refill(void *owner, int source, const void *frame, size_t size) {
+    receive(owner, source, frame, size);
+    if (size > 8) assert_true(send_frame(left, RIGHT, 8, false));
+}
+
+static void a_poll_leaves_what_arrives_during_a_long_frame(void **state) {
+    (void)state;
+    right->deliver = receive_and_refill;
+    assert_true(send_frame(left, RIGHT, 8000, false));
+    assert_int_equal(right->ops->poll(right), 1);
+    assert_int_equal(right->ops->poll(right), 1);
+    /* What was there before, or comes during a short one, is taken. */
+    assert_true(send_frame(left, RIGHT, 8000, false) && send_frame(left, RIGHT, 64, false));
+    assert_int_equal(right->ops->poll(right), 4);
+}
+
 static void only_an_urgent_frame_wakes_the_progress_thread(void **state) {
     (void)state;
     uint32_t program = arm_right(WEFT_SLEEPER_PROGRAM);
@@ -265,6 +281,7 @@ static void siblings_find_their_parent(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         PAIR_TEST(frames_name_their_source),
+        PAIR_TEST(a_poll_leaves_what_arrives_during_a_long_frame),
         PAIR_TEST(only_an_urgent_frame_wakes_the_progress_thread),
         PAIR_TEST(a_full_queue_wakes_the_progress_thread),
         PAIR_TEST(arming_sees_a_frame_that_is_being_written),
