@@ -47,7 +47,7 @@ void weft_bulk_copy(struct weft_bulk_stores *stores, void *to, const void *from,
     if (turn.passes_caches) {
         weft_copy_past_caches(to, from, bytes);
     } else {
-        memcpy(to, from, bytes);
+        weft_copy_to_shared(to, from, bytes);
     }
     weft_bulk_end(turn, bytes);
 }

@@ -4,7 +4,7 @@
 #include <emmintrin.h>
 #endif
 
-enum { LARGEST_CACHED_COPY = 8 << 20 };
+enum { LARGEST_CACHED_COPY = 8 << 20, LARGEST_PREFETCHED_COPY = 32 << 10, STRIP = 1024 };
 
 /* From about the size of the second-level cache, memmove changes to a method made for main memory.
  * For data that still fits the last level, the method for smaller pieces is faster. */
@@ -15,6 +15,24 @@ void weft_copy_large(void *to, const void *from, size_t bytes) {
         for (; bytes - done > WEFT_COPY_PIECE; done += WEFT_COPY_PIECE)
             memmove((char *)to + done, (const char *)from + done, WEFT_COPY_PIECE);
     memmove((char *)to + done, (const char *)from + done, bytes - done);
+}
+
+/* Stores take their lines from the other core only a few at a time, and prefetches many more. So
+ * each strip is asked for while the one before it is filled. Long copies gain nothing by it.
+ * Without the attribute, x86 compilers prefetch for reading; old processors ignore it. */
+#ifdef __x86_64__
+__attribute__((target("prfchw")))
+#endif
+void weft_copy_to_shared(void *to, const void *from, size_t bytes) {
+    if (bytes > LARGEST_PREFETCHED_COPY) {
+        memcpy(to, from, bytes);
+        return;
+    }
+    for (size_t done = 0, asked = 0; done < bytes; done += STRIP) {
+        for (; asked < weft_min(done + STRIP + STRIP, bytes); asked += WEFT_CACHE_LINE)
+            __builtin_prefetch((char *)to + asked, 1);
+        memmove((char *)to + done, (const char *)from + done, weft_min(bytes - done, STRIP));
+    }
 }
 
 void weft_copy_past_caches(void *to, const void *from, size_t bytes) {

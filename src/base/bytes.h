@@ -18,6 +18,9 @@ static inline size_t weft_round_up(size_t size, size_t unit) {
 
 void weft_copy_large(void *to, const void *from, size_t bytes);
 
+/* memcpy into memory that another core has read. */
+void weft_copy_to_shared(void *to, const void *from, size_t bytes);
+
 /* memcpy by stores that pass the caches by, where the processor has such. They are ordered before
  * the stores that follow. */
 void weft_copy_past_caches(void *to, const void *from, size_t bytes);

@@ -1,4 +1,4 @@
-/* Choosing between two ways to copy, and the copy that passes the caches by. */
+/* Choosing between two ways to copy, and the copies into shared memory. */
 #include "support/unit.h"
 
 #include "base/bytes.h"
@@ -58,12 +58,27 @@ static void a_copy_past_the_caches_writes_only_its_bytes(void **state) {
     }
 }
 
+static void a_copy_to_shared_memory_writes_only_its_bytes(void **state) {
+    (void)state;
+    enum { ROOM = 40000 };
+    static unsigned char from[ROOM], to[ROOM], expected[ROOM];
+    for (size_t i = 0; i < ROOM; i++) from[i] = (unsigned char)(i % 251 + 1);
+    for (size_t bytes = 0; bytes < ROOM - 8; bytes += bytes % 1024 < 2 ? 1 : 511) {
+        memset(to, 0, ROOM);
+        memset(expected, 0, ROOM);
+        memcpy(expected + 5, from + 3, bytes);
+        weft_copy_to_shared(to + 5, from + 3, bytes);
+        assert_memory_equal(to, expected, ROOM);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_faster_way_gets_nearly_all_turns),
         cmocka_unit_test(a_change_in_either_way_is_noticed),
         cmocka_unit_test(one_slow_copy_or_a_small_lead_changes_nothing),
         cmocka_unit_test(a_copy_past_the_caches_writes_only_its_bytes),
+        cmocka_unit_test(a_copy_to_shared_memory_writes_only_its_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
