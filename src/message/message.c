@@ -13,7 +13,7 @@ static void fail_transfers(struct weft_endpoint *lost) {
         if (transfer->stage == WEFT_SEND_ANNOUNCED) {
             weft_send_end_announced(transfer, WEFT_TRANSFER_FAILED);
         } else {
-            weft_receive_end_streaming(transfer, WEFT_TRANSFER_FAILED);
+            weft_receive_end_handled(transfer, WEFT_TRANSFER_FAILED);
         }
     }
     weft_receives_fail_posted(lost);
@@ -24,6 +24,7 @@ void weft_messages_start(struct weft_worker *worker) {
     weft_sends_start(worker);
     weft_matching_start(worker);
     weft_receives_start(worker);
+    weft_splits_start(worker);
     weft_on_endpoint_loss(worker, fail_transfers);
 }
 

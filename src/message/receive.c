@@ -7,10 +7,6 @@ static struct weft_messages *messages_of(const struct weft_endpoint *endpoint) {
     return endpoint->worker->messages;
 }
 
-static size_t wanted_bytes(const struct weft_transfer *receive) {
-    return weft_min(receive->bytes, receive->message_bytes);
-}
-
 static void unpack(struct weft_transfer *receive, const void *packed, size_t bytes) {
     if (receive->cursor) {
         weft_cursor_unpack(receive->cursor, receive->data, packed, bytes);
@@ -41,29 +37,43 @@ static bool get_directly(struct weft_transfer *receive, const struct weft_incomi
     receive->stage = WEFT_RECEIVE_COPYING;
     receive->receive.direct =
         (struct weft_direct){.kind = WEFT_DIRECT_GET,
-                             .local = {receive->data, wanted_bytes(receive), WEFT_MEMORY_HOST},
+                             .local = {receive->data, weft_wanted_bytes(receive), WEFT_MEMORY_HOST},
                              .remote = *(const struct weft_remote_memory *)incoming->body,
                              .done = got_directly};
     return weft_endpoint_transfer(receive->endpoint, &receive->receive.direct);
 }
 
+static bool get_and_time(struct weft_transfer *receive, const struct weft_incoming *incoming,
+                         struct weft_route_trial trial) {
+    if (weft_route_splits(trial))
+        return weft_receive_split(receive, *(const struct weft_remote_memory *)incoming->body,
+                                  trial);
+    size_t bytes = weft_wanted_bytes(receive);
+    uint64_t start = weft_clock_ns();
+    if (!get_directly(receive, incoming)) return false;
+    weft_route_note_direct(trial, weft_clock_ns() - start, bytes);
+    return true;
+}
+
 /* Returns whether a direct transfer has taken over the receive, which may then have been freed. */
 static bool try_directly(struct weft_transfer *receive, const struct weft_incoming *incoming) {
-    receive->receive.contest = NULL;
+    receive->receive.trial.contest = NULL;
     if (receive->cursor || incoming->rts.envelope.flags < WEFT_MESSAGE_REGISTERED) return false;
     if (incoming->rts.envelope.flags == WEFT_MESSAGE_UNATTENDED || !weft_is_attended(receive))
         return get_directly(receive, incoming);
-    size_t bytes = wanted_bytes(receive);
-    struct weft_contest *contest = weft_route_contest(incoming->source, bytes);
-    if (!contest) return get_directly(receive, incoming);
-    if (weft_contest_next(contest) == WEFT_ROUTE_CHUNKS) {
-        receive->receive.contest = contest;
-        return false;
-    }
-    uint64_t start = weft_clock_ns();
-    if (!get_directly(receive, incoming)) return false;
-    weft_route_note_direct(contest, weft_clock_ns() - start, bytes);
-    return true;
+    struct weft_route_trial trial = weft_route_trial(incoming->source, weft_wanted_bytes(receive));
+    if (!trial.contest) return get_directly(receive, incoming);
+    if (weft_contest_next(trial.contest) == WEFT_ROUTE_DIRECT)
+        return get_and_time(receive, incoming, trial);
+    receive->receive.trial = trial;
+    return false;
+}
+
+void weft_receive_ask_for_chunks(struct weft_transfer *receive) {
+    receive->stage = WEFT_RECEIVE_STREAMING;
+    receive->moved = 0;
+    struct weft_cts record = {receive->peer_handle, receive->handle, weft_wanted_bytes(receive)};
+    weft_record_send(receive->endpoint, WEFT_KIND_CTS, &record, sizeof record);
 }
 
 static void fetch(struct weft_transfer *receive, const struct weft_incoming *incoming) {
@@ -75,10 +85,8 @@ static void fetch(struct weft_transfer *receive, const struct weft_incoming *inc
     messages_of(source)->receives_moving++;
     receive->peer_handle = incoming->rts.send;
     if (try_directly(receive, incoming)) return;
-    receive->stage = WEFT_RECEIVE_STREAMING;
     weft_handle_open(&messages_of(source)->handles, receive);
-    struct weft_cts record = {incoming->rts.send, receive->handle, wanted_bytes(receive)};
-    weft_record_send(source, WEFT_KIND_CTS, &record, sizeof record);
+    weft_receive_ask_for_chunks(receive);
 }
 
 void weft_receive_accept(struct weft_transfer *receive, const struct weft_incoming *incoming) {
@@ -88,7 +96,7 @@ void weft_receive_accept(struct weft_transfer *receive, const struct weft_incomi
     receive->signature = rts->envelope.signature;
     receive->message_bytes = rts->bytes;
     receive->moved = 0;
-    size_t bytes = wanted_bytes(receive);
+    size_t bytes = weft_wanted_bytes(receive);
     if (rts->envelope.flags != WEFT_MESSAGE_INLINE && bytes > 0) {
         fetch(receive, incoming);
         return;
@@ -98,9 +106,10 @@ void weft_receive_accept(struct weft_transfer *receive, const struct weft_incomi
     weft_transfer_end(receive, WEFT_TRANSFER_DONE);
 }
 
-void weft_receive_end_streaming(struct weft_transfer *receive, enum weft_stage end) {
+void weft_receive_end_handled(struct weft_transfer *receive, enum weft_stage end) {
     struct weft_messages *messages = messages_of(receive->endpoint);
-    assert(receive->stage == WEFT_RECEIVE_STREAMING);
+    assert(receive->stage == WEFT_RECEIVE_STREAMING || receive->stage == WEFT_RECEIVE_SPLIT);
+    if (receive->stage == WEFT_RECEIVE_SPLIT) weft_deregister(&receive->receive.registered);
     messages->receives_moving--;
     weft_handle_close(&messages->handles, receive);
     weft_transfer_end(receive, end);
@@ -111,9 +120,8 @@ static void unpack_and_time(struct weft_transfer *receive, const struct weft_chu
                             size_t bytes) {
     uint64_t start = weft_clock_ns();
     unpack(receive, chunk + 1, bytes);
-    weft_route_note_chunk(receive->receive.contest, weft_clock_ns() - start, bytes,
-                          chunk->fill_cost);
-    receive->receive.contest = NULL;
+    weft_route_note_chunk(receive->receive.trial, weft_clock_ns() - start, bytes, chunk->fill_cost);
+    receive->receive.trial.contest = NULL;
 }
 
 static enum weft_verdict handle_chunk(struct weft_endpoint *source, const void *data, size_t size) {
@@ -123,15 +131,15 @@ static enum weft_verdict handle_chunk(struct weft_endpoint *source, const void *
     struct weft_transfer *receive = weft_handle_find(&messages_of(source)->handles, chunk->receive,
                                                      source->peer, WEFT_RECEIVE_STREAMING);
     if (!receive || chunk->offset != (uint32_t)receive->moved ||
-        bytes > wanted_bytes(receive) - receive->moved)
+        bytes > weft_wanted_bytes(receive) - receive->moved)
         return WEFT_MALFORMED;
-    if (receive->receive.contest) {
+    if (receive->receive.trial.contest) {
         unpack_and_time(receive, chunk, bytes);
     } else {
         unpack(receive, chunk + 1, bytes);
     }
-    if (receive->moved == wanted_bytes(receive))
-        weft_receive_end_streaming(receive, WEFT_TRANSFER_DONE);
+    if (receive->moved == weft_wanted_bytes(receive))
+        weft_receive_end_handled(receive, WEFT_TRANSFER_DONE);
     return WEFT_HANDLED;
 }
 

@@ -15,13 +15,20 @@ static inline bool weft_is_attended(const struct weft_transfer *transfer) {
     return weft_settings.helper || !transfer->finished;
 }
 
-/* For data that a direct transfer could get: the contest that chooses their route, or null if they
- * go directly. */
-struct weft_contest *weft_route_contest(struct weft_endpoint *source, size_t bytes);
+/* For a send about to be announced: whether its receiver is to do all of the copying. */
+bool weft_route_is_receivers(const struct weft_transfer *send);
 
-/* What a route has cost: the whole transfer, or the copy of one chunk out of its record. */
-void weft_route_note_direct(struct weft_contest *contest, uint64_t nanoseconds, size_t bytes);
-void weft_route_note_chunk(struct weft_contest *contest, uint64_t nanoseconds, size_t bytes,
+/* For data that a direct transfer could get. Without a contest, they go directly. */
+struct weft_route_trial weft_route_trial(struct weft_endpoint *source, size_t bytes);
+
+/* Whether the direct route is one transfer by each rank; see split.c. */
+static inline bool weft_route_splits(struct weft_route_trial trial) {
+    return trial.is_large && !trial.is_two_way;
+}
+
+/* What a route has cost: this rank's transfer, or the copy of one chunk out of its record. */
+void weft_route_note_direct(struct weft_route_trial trial, uint64_t nanoseconds, size_t bytes);
+void weft_route_note_chunk(struct weft_route_trial trial, uint64_t nanoseconds, size_t bytes,
                            uint32_t fill_cost);
 
 #endif

@@ -19,8 +19,17 @@ static struct weft_transfer *send_of(struct weft_sender *sender) {
     return WEFT_CONTAINER(sender, struct weft_transfer, send.sender);
 }
 
-static struct weft_handles *handles_of(const struct weft_endpoint *endpoint) {
-    return &endpoint->worker->messages->handles;
+static void open_handle(struct weft_transfer *send) {
+    struct weft_messages *messages = send->endpoint->worker->messages;
+    weft_handle_open(&messages->handles, send);
+    messages->sends_announced++;
+    messages->last_announced_to = send->endpoint->peer;
+}
+
+static void close_handle(const struct weft_transfer *send) {
+    struct weft_messages *messages = send->endpoint->worker->messages;
+    weft_handle_close(&messages->handles, send);
+    messages->sends_announced--;
 }
 
 static bool suits_one_frame(const struct weft_endpoint *target, size_t bytes) {
@@ -137,13 +146,13 @@ static bool register_once(struct weft_transfer *send) {
 static bool send_rts(struct weft_transfer *send, bool with_data) {
     uint32_t flags = WEFT_MESSAGE_INLINE;
     if (!with_data) flags = register_once(send) ? WEFT_MESSAGE_REGISTERED : 0;
-    if (flags == WEFT_MESSAGE_REGISTERED && !weft_is_attended(send))
+    if (flags == WEFT_MESSAGE_REGISTERED && weft_route_is_receivers(send))
         flags = WEFT_MESSAGE_UNATTENDED;
     struct weft_rts rts = {envelope_of(send, flags), send->bytes, 0};
     struct weft_rts *record =
         weft_record_reserve(send->endpoint, WEFT_KIND_RTS, sizeof rts + weft_rts_body_size(&rts));
     if (!record) return false;
-    weft_handle_open(handles_of(send->endpoint), send);
+    open_handle(send);
     rts.send = send->handle;
     *record = rts;
     if (flags == WEFT_MESSAGE_INLINE) pack(send, record + 1, send->bytes);
@@ -194,7 +203,7 @@ void weft_send_cancel(struct weft_transfer *send) {
 
 void weft_send_end_announced(struct weft_transfer *send, enum weft_stage stage) {
     assert(send->stage == WEFT_SEND_ANNOUNCED);
-    weft_handle_close(handles_of(send->endpoint), send);
+    close_handle(send);
     end(send, stage);
 }
 
@@ -233,7 +242,8 @@ static bool stream(struct weft_sender *sender) {
 }
 
 static struct weft_transfer *announced_to(const struct weft_endpoint *source, uint64_t handle) {
-    return weft_handle_find(handles_of(source), handle, source->peer, WEFT_SEND_ANNOUNCED);
+    return weft_handle_find(&source->worker->messages->handles, handle, source->peer,
+                            WEFT_SEND_ANNOUNCED);
 }
 
 static enum weft_verdict handle_cts(struct weft_endpoint *source, const void *data, size_t size) {
@@ -241,7 +251,7 @@ static enum weft_verdict handle_cts(struct weft_endpoint *source, const void *da
     if (size != sizeof *cts) return WEFT_MALFORMED;
     struct weft_transfer *send = announced_to(source, cts->send);
     if (!send || send->moved > 0 || cts->bytes > send->bytes) return WEFT_MALFORMED;
-    weft_handle_close(handles_of(source), send);
+    close_handle(send);
     weft_deregister(&send->send.registered);
     send->stage = WEFT_SEND_STREAMING;
     send->bytes = cts->bytes;

@@ -25,6 +25,8 @@ struct weft_messages {
     struct weft_unexpected unexpected;
     struct weft_handles handles;
     size_t receives_moving; /* that have matched and still lack data */
+    size_t sends_announced;
+    int last_announced_to;
     struct weft_pending_op_pool pending;
 };
 
@@ -43,10 +45,26 @@ void weft_receives_fail_posted(struct weft_endpoint *lost);
 /* receive.c */
 
 void weft_receives_start(struct weft_worker *worker);
-void weft_receive_end_streaming(struct weft_transfer *receive, enum weft_stage end);
+
+static inline size_t weft_wanted_bytes(const struct weft_transfer *receive) {
+    return weft_min(receive->bytes, receive->message_bytes);
+}
+
+/* These two are for a receive that has a handle. */
+void weft_receive_ask_for_chunks(struct weft_transfer *receive);
+void weft_receive_end_handled(struct weft_transfer *receive, enum weft_stage end);
 
 /* Ends a rendezvous. Does nothing for an eager message, whose `send` is 0. */
 void weft_send_fin(struct weft_endpoint *sender, uint64_t send, enum weft_fin_outcome outcome);
+
+/* split.c */
+
+void weft_splits_start(struct weft_worker *worker);
+
+/* Has the sender put the first half while this rank gets the second. Returns false if it has done
+ * nothing. */
+bool weft_receive_split(struct weft_transfer *receive, struct weft_remote_memory data,
+                        struct weft_route_trial trial);
 
 /* pending.c */
 

@@ -16,6 +16,7 @@ enum weft_stage {
     WEFT_SEND_DEPARTING,    /* all is committed, but see weft_endpoint_has_unsent */
     WEFT_RECEIVE_POSTED,    /* no message has matched it */
     WEFT_RECEIVE_COPYING,   /* by a direct transfer */
+    WEFT_RECEIVE_SPLIT,     /* it awaits the answer to its SPLIT */
     WEFT_RECEIVE_STREAMING, /* it awaits CHUNKs */
 
     /* The ends, which no other stage follows. */
@@ -27,6 +28,13 @@ enum weft_stage {
 
 /* A receive's pattern says which fields of its key are wildcards. Their values are then -1. */
 enum { WEFT_ANY_PEER_BIT = 1, WEFT_ANY_TAG_BIT = 2, WEFT_PATTERNS = 4 };
+
+/* A message whose route is being timed; see route.h. */
+struct weft_route_trial {
+    struct weft_contest *contest; /* null if there is no choice, or once it has been told */
+    bool is_large;
+    bool is_two_way; /* this rank is sending too, so it has no time to spare */
+};
 
 struct weft_transfer {
     /* Set by the caller. Once a receive has matched, its key and signature are the message's. */
@@ -59,8 +67,11 @@ struct weft_transfer {
         struct {
             struct weft_link link; /* among the recent; see matching.c */
             uint64_t order;        /* 0 while it is there */
-            struct weft_direct direct;
-            struct weft_contest *contest; /* that is to learn what its chunks cost, or null */
+            union {
+                struct weft_direct direct;
+                struct weft_registered registered; /* while it is split */
+            };
+            struct weft_route_trial trial;
         } receive;
     };
 };

@@ -3,7 +3,8 @@
  * A small message is one EAGER record. Any other is a rendezvous. It starts with an RTS (ready to
  * send), which matches like a message. The receiver then takes the data from the RTS itself or
  * straight from the sender's memory, and sends a FIN; or it sends a CTS (clear to send), to which
- * the sender replies with CHUNKs. */
+ * the sender replies with CHUNKs. On a node it may also get one half, and send a SPLIT for the
+ * sender to put the other. */
 #ifndef WEFT_MESSAGE_WIRE_H
 #define WEFT_MESSAGE_WIRE_H
 
@@ -18,12 +19,14 @@ enum weft_message_kind {
     WEFT_KIND_CTS,
     WEFT_KIND_CHUNK,
     WEFT_KIND_CANCEL, /* an earlier RTS again, to take it back */
-    WEFT_KIND_THROTTLE
+    WEFT_KIND_THROTTLE,
+    WEFT_KIND_SPLIT = WEFT_KINDS_SPLIT,
+    WEFT_KIND_SPLIT_ANSWER
 };
 
 /* An envelope's flags say what follows its record's head: the data, a weft_remote_memory by which
- * to get them, or, with neither flag, nothing. UNATTENDED is REGISTERED from a sender that may
- * compute with nobody to answer a CTS. */
+ * to get them, or, with neither flag, nothing. UNATTENDED is REGISTERED from a sender that had
+ * best not be asked to copy; see weft_route_is_receivers. */
 enum { WEFT_MESSAGE_INLINE = 1, WEFT_MESSAGE_REGISTERED = 2, WEFT_MESSAGE_UNATTENDED = 3 };
 
 /* The head of an EAGER record. */
@@ -51,6 +54,17 @@ struct weft_cts {
     uint64_t send;
     uint64_t receive;
     uint64_t bytes;
+};
+
+/* Asks the sender to put the message's first bytes. It then still awaits a FIN or a CTS. */
+struct weft_split {
+    struct weft_cts part;
+    struct weft_remote_memory place;
+};
+
+struct weft_split_answer {
+    uint64_t receive;
+    uint64_t has_put;
 };
 
 /* The data follow. */

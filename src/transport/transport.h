@@ -37,7 +37,8 @@ struct weft_capabilities {
     bool shares_credits;
     /* `reserve` gives the very memory that the peer will read, so small frames make a pipeline. */
     bool frames_are_shared;
-    /* `direct_threshold` is only where a direct transfer may begin to win; timing decides. */
+    /* `direct_threshold` is only where a direct transfer may begin to win; timing decides. Only
+     * with `copies_directly`. */
     bool direct_is_contested;
     unsigned rails;
     size_t max_frame;        /* a multiple of 8, at least 8 KiB, the same on all ranks */

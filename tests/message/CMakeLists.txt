@@ -1,5 +1,6 @@
 weft_unit_test(message_records records.c)
 weft_unit_test(message_contest contest.c)
+weft_unit_test(message_split_records split_records.c ../fuzz/rank.c ../fuzz/wire.c)
 
 weft_rank_program(messages messages.c)
 weft_rank_test(message PROGRAM messages RANKS 3)
@@ -39,3 +40,10 @@ weft_rank_test(message.burst PROGRAM message_routes RANKS 2 IN node
                ARGS small_messages_share_credits ENV WEFT_HELPER=no)
 weft_rank_test(message.given_depth PROGRAM message_routes RANKS 2 IN node
                ARGS a_given_depth_counts_every_frame ENV WEFT_HELPER=no WEFT_NETWORK_DEPTH=32)
+
+# Each case has a job of its own, since a contest's early trials are what it relies on.
+weft_rank_program(message_splits splits.c)
+foreach(case whole truncated sender_fails receiver_fails)
+  weft_rank_test(message.split.${case} PROGRAM message_splits RANKS 2 IN node ARGS ${case}
+                 ENV WEFT_SPIN_TIME=1min)
+endforeach()

@@ -1,5 +1,6 @@
 /* Which way messages take from rank 0 to rank 1 on a node, and that they arrive while either
  * computes. A rank that computes watches a word of shared memory, without calling Weft. */
+#include "message/cores.h"
 #include "support/pattern.h"
 
 #include <sched.h>
@@ -19,14 +20,6 @@ static void share_step(void) {
 
 static void compute_until(int wanted) {
     while (*step < wanted) sched_yield();
-}
-
-/* Whether the ranks have a core each, as Weft counts them. */
-static bool have_two_cores(void) {
-    cpu_set_t own, all;
-    CHECK(sched_getaffinity(0, sizeof own, &own) == 0);
-    OK(weft_allreduce(weft_world(), &own, &all, sizeof own / 8, WEFT_UINT64, WEFT_BIT_OR));
-    return CPU_COUNT(&all) > 1;
 }
 
 static void receive_pattern(size_t bytes, int seed) {
