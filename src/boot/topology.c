@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { FARTHEST = 1000 };
 
@@ -114,8 +115,15 @@ int weft_numa_node(void) {
     return weft_numa_node_in(machine.topology, machine.cpus);
 }
 
+/* Discovery takes milliseconds, and tells nothing about a rank that may run on any core. */
+static bool is_bound(void) {
+    cpu_set_t set;
+    return sched_getaffinity(0, sizeof set, &set) != 0 ||
+           CPU_COUNT(&set) < sysconf(_SC_NPROCESSORS_ONLN);
+}
+
 int weft_cache(void) {
-    return discover(CACHES) ? weft_cache_in(machine.topology, machine.cpus) : -1;
+    return is_bound() && discover(CACHES) ? weft_cache_in(machine.topology, machine.cpus) : -1;
 }
 
 int weft_device_distance(const char *device) {
