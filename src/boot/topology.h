@@ -21,7 +21,7 @@ int weft_device_distance_in(hwloc_topology_t topology, hwloc_const_cpuset_t cpus
  * it only if the machine has several NUMA nodes. It is kept until weft_topology_forget. */
 int weft_numa_node(void);
 int weft_device_distance(const char *device);
-int weft_cache(void);
+int weft_cache(void); /* -1 if this rank is not bound */
 void weft_topology_forget(void);
 
 #endif
