@@ -100,3 +100,20 @@ bool weft_endpoint_transfer(struct weft_endpoint *endpoint, struct weft_direct *
     }
     return true;
 }
+
+struct copy {
+    struct weft_direct direct;
+    weft_status status;
+};
+
+static void note_status(struct weft_direct *direct, weft_status status) {
+    WEFT_CONTAINER(direct, struct copy, direct)->status = status;
+}
+
+bool weft_endpoint_copy(struct weft_endpoint *endpoint, struct weft_direct direct) {
+    struct copy copy = {direct, WEFT_ERR_PENDING};
+    copy.direct.done = note_status;
+    if (!weft_endpoint_transfer(endpoint, &copy.direct)) return false;
+    assert(copy.status != WEFT_ERR_PENDING);
+    return copy.status == WEFT_OK;
+}

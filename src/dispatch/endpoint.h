@@ -123,6 +123,10 @@ weft_status weft_endpoints_connect_early(struct weft_worker *worker);
  * if the caller must use records instead. To a lost peer, it completes at once with an error. */
 bool weft_endpoint_transfer(struct weft_endpoint *endpoint, struct weft_direct *direct);
 
+/* A direct transfer that ends within the call, for a transport that copies directly. Returns
+ * whether it succeeded. */
+bool weft_endpoint_copy(struct weft_endpoint *endpoint, struct weft_direct direct);
+
 /* For work that waits on the peer: if it is on this node and computes, unparks its progress thread.
  * It may be called often. */
 void weft_endpoint_rouse(struct weft_endpoint *endpoint);

@@ -128,8 +128,8 @@ static enum weft_verdict handle_chunk(struct weft_endpoint *source, const void *
     const struct weft_chunk *chunk = data;
     if (size <= sizeof *chunk) return WEFT_MALFORMED;
     size_t bytes = size - sizeof *chunk;
-    struct weft_transfer *receive = weft_handle_find(&messages_of(source)->handles, chunk->receive,
-                                                     source->peer, WEFT_RECEIVE_STREAMING);
+    struct weft_transfer *receive =
+        weft_transfer_named(source, chunk->receive, WEFT_RECEIVE_STREAMING);
     if (!receive || chunk->offset != (uint32_t)receive->moved ||
         bytes > weft_wanted_bytes(receive) - receive->moved)
         return WEFT_MALFORMED;

@@ -241,15 +241,10 @@ static bool stream(struct weft_sender *sender) {
     return true;
 }
 
-static struct weft_transfer *announced_to(const struct weft_endpoint *source, uint64_t handle) {
-    return weft_handle_find(&source->worker->messages->handles, handle, source->peer,
-                            WEFT_SEND_ANNOUNCED);
-}
-
 static enum weft_verdict handle_cts(struct weft_endpoint *source, const void *data, size_t size) {
     const struct weft_cts *cts = data;
     if (size != sizeof *cts) return WEFT_MALFORMED;
-    struct weft_transfer *send = announced_to(source, cts->send);
+    struct weft_transfer *send = weft_transfer_named(source, cts->send, WEFT_SEND_ANNOUNCED);
     if (!send || send->moved > 0 || cts->bytes > send->bytes) return WEFT_MALFORMED;
     close_handle(send);
     weft_deregister(&send->send.registered);
@@ -267,7 +262,7 @@ static enum weft_verdict handle_fin(struct weft_endpoint *source, const void *da
                                            [WEFT_FIN_REFUSED] = WEFT_TRANSFER_REFUSED};
     const struct weft_fin *fin = data;
     if (size != sizeof *fin || fin->outcome > WEFT_FIN_REFUSED) return WEFT_MALFORMED;
-    struct weft_transfer *send = announced_to(source, fin->send);
+    struct weft_transfer *send = weft_transfer_named(source, fin->send, WEFT_SEND_ANNOUNCED);
     if (!send) return WEFT_MALFORMED;
     bool is_cancelled = send->send.cancelling && fin->outcome != WEFT_FIN_RECEIVED;
     weft_send_end_announced(send, is_cancelled ? WEFT_TRANSFER_CANCELLED : ends[fin->outcome]);

@@ -4,25 +4,6 @@
 #include "message/route.h"
 #include "message/state.h"
 
-struct copy {
-    struct weft_direct direct;
-    bool succeeded;
-};
-
-static void note_outcome(struct weft_direct *direct, weft_status status) {
-    WEFT_CONTAINER(direct, struct copy, direct)->succeeded = status == WEFT_OK;
-}
-
-/* A transport that contests its direct transfers completes them at once. */
-static bool copy_now(struct weft_endpoint *peer, enum weft_direct_kind kind, void *data,
-                     size_t bytes, struct weft_remote_memory remote) {
-    struct copy copy = {.direct = {.kind = kind,
-                                   .local = {data, bytes, WEFT_MEMORY_HOST},
-                                   .remote = remote,
-                                   .done = note_outcome}};
-    return weft_endpoint_transfer(peer, &copy.direct) && copy.succeeded;
-}
-
 static size_t senders_part(const struct weft_transfer *receive) {
     return weft_round_up(weft_wanted_bytes(receive) / 2, WEFT_CACHE_LINE);
 }
@@ -39,9 +20,12 @@ bool weft_receive_split(struct weft_transfer *receive, struct weft_remote_memory
     struct weft_split record = {{receive->peer_handle, receive->handle, first},
                                 receive->receive.registered.remote};
     weft_record_send(source, WEFT_KIND_SPLIT, &record, sizeof record);
-    data.address += first;
+    struct weft_direct get = {.kind = WEFT_DIRECT_GET,
+                              .local = {receive->data + first, second, WEFT_MEMORY_HOST},
+                              .remote = data};
+    get.remote.address += first;
     uint64_t start = weft_clock_ns();
-    if (!copy_now(source, WEFT_DIRECT_GET, receive->data + first, second, data)) return true;
+    if (!weft_endpoint_copy(source, get)) return true;
     receive->moved = second;
     weft_route_note_direct(trial, weft_clock_ns() - start, second);
     return true;
@@ -50,13 +34,13 @@ bool weft_receive_split(struct weft_transfer *receive, struct weft_remote_memory
 static enum weft_verdict handle_split(struct weft_endpoint *source, const void *data, size_t size) {
     const struct weft_split *split = data;
     if (size != sizeof *split || !weft_endpoint_can(source)->copies_directly) return WEFT_MALFORMED;
-    struct weft_transfer *send = weft_handle_find(
-        &source->worker->messages->handles, split->part.send, source->peer, WEFT_SEND_ANNOUNCED);
+    struct weft_transfer *send = weft_transfer_named(source, split->part.send, WEFT_SEND_ANNOUNCED);
     if (!send || !send->send.registered.transport || split->part.bytes > send->bytes)
         return WEFT_MALFORMED;
-    struct weft_split_answer answer = {
-        split->part.receive,
-        copy_now(source, WEFT_DIRECT_PUT, send->data, split->part.bytes, split->place)};
+    struct weft_direct put = {.kind = WEFT_DIRECT_PUT,
+                              .local = {send->data, split->part.bytes, WEFT_MEMORY_HOST},
+                              .remote = split->place};
+    struct weft_split_answer answer = {split->part.receive, weft_endpoint_copy(source, put)};
     weft_record_send(source, WEFT_KIND_SPLIT_ANSWER, &answer, sizeof answer);
     return WEFT_HANDLED;
 }
@@ -65,8 +49,8 @@ static enum weft_verdict handle_answer(struct weft_endpoint *source, const void 
                                        size_t size) {
     const struct weft_split_answer *answer = data;
     if (size != sizeof *answer) return WEFT_MALFORMED;
-    struct weft_transfer *receive = weft_handle_find(
-        &source->worker->messages->handles, answer->receive, source->peer, WEFT_RECEIVE_SPLIT);
+    struct weft_transfer *receive =
+        weft_transfer_named(source, answer->receive, WEFT_RECEIVE_SPLIT);
     if (!receive) return WEFT_MALFORMED;
     if (answer->has_put) receive->moved += senders_part(receive);
     if (receive->moved == weft_wanted_bytes(receive)) {

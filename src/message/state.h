@@ -30,6 +30,12 @@ struct weft_messages {
     struct weft_pending_op_pool pending;
 };
 
+/* The transfer that a record from `source` names by its handle; see weft_handle_find. */
+static inline struct weft_transfer *weft_transfer_named(const struct weft_endpoint *source,
+                                                        uint64_t handle, enum weft_stage stage) {
+    return weft_handle_find(&source->worker->messages->handles, handle, source->peer, stage);
+}
+
 /* send.c */
 
 void weft_sends_start(struct weft_worker *worker);

@@ -3,34 +3,29 @@
 #include "fuzz/rank.h"
 #include "support/unit.h"
 
-static enum weft_verdict deliver(unsigned kind, const void *data, size_t size) {
-    struct weft_worker *worker = weft_call_worker();
-    weft_worker_enter(worker);
-    enum weft_verdict verdict =
-        worker->kinds[kind].handle(weft_endpoint_to(worker, REMOTE_RANK), data, size);
-    weft_worker_leave(worker);
-    return verdict;
-}
-
 static void an_origin_is_a_rank_of_the_job(void **state) {
     (void)state;
     struct {
         struct weft_am_header header;
         uint64_t origin;
     } message = {{.has_origin = 1}, RANKS - 1};
-    assert_int_equal(deliver(WEFT_KIND_REQUEST, &message, sizeof message), WEFT_HANDLED);
-    assert_int_equal(deliver(WEFT_KIND_REQUEST, &message, sizeof message.header), WEFT_MALFORMED);
+    assert_int_equal(rank_deliver(REMOTE_RANK, WEFT_KIND_REQUEST, &message, sizeof message),
+                     WEFT_HANDLED);
+    assert_int_equal(rank_deliver(REMOTE_RANK, WEFT_KIND_REQUEST, &message, sizeof message.header),
+                     WEFT_MALFORMED);
     message.origin = RANKS;
-    assert_int_equal(deliver(WEFT_KIND_REQUEST, &message, sizeof message), WEFT_MALFORMED);
+    assert_int_equal(rank_deliver(REMOTE_RANK, WEFT_KIND_REQUEST, &message, sizeof message),
+                     WEFT_MALFORMED);
 }
 
 static void a_release_needs_a_throttle(void **state) {
     (void)state;
     const uint8_t throttle = 1, release = 0;
-    assert_int_equal(deliver(WEFT_KIND_AM_THROTTLE, &throttle, 0), WEFT_MALFORMED);
-    assert_int_equal(deliver(WEFT_KIND_AM_THROTTLE, &throttle, 1), WEFT_HANDLED);
-    assert_int_equal(deliver(WEFT_KIND_AM_THROTTLE, &release, 1), WEFT_HANDLED);
-    assert_int_equal(deliver(WEFT_KIND_AM_THROTTLE, &release, 1), WEFT_MALFORMED);
+    assert_int_equal(rank_deliver(REMOTE_RANK, WEFT_KIND_AM_THROTTLE, &throttle, 0),
+                     WEFT_MALFORMED);
+    assert_int_equal(rank_deliver(REMOTE_RANK, WEFT_KIND_AM_THROTTLE, &throttle, 1), WEFT_HANDLED);
+    assert_int_equal(rank_deliver(REMOTE_RANK, WEFT_KIND_AM_THROTTLE, &release, 1), WEFT_HANDLED);
+    assert_int_equal(rank_deliver(REMOTE_RANK, WEFT_KIND_AM_THROTTLE, &release, 1), WEFT_MALFORMED);
 }
 
 int main(void) {

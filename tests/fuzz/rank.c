@@ -247,3 +247,12 @@ void rank_stop(void) {
     OK(weft_layout_free(&rank.strided));
     while (rank.buffer_count > 0) free(rank.buffers[--rank.buffer_count]);
 }
+
+enum weft_verdict rank_deliver(int source, unsigned kind, const void *data, size_t size) {
+    struct weft_worker *worker = weft_call_worker();
+    weft_worker_enter(worker);
+    enum weft_verdict verdict =
+        worker->kinds[kind].handle(weft_endpoint_to(worker, source), data, size);
+    weft_worker_leave(worker);
+    return verdict;
+}

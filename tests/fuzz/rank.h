@@ -2,6 +2,7 @@
 #ifndef TESTS_FUZZ_RANK_H
 #define TESTS_FUZZ_RANK_H
 
+#include "dispatch/record.h"
 #include "weft.h"
 
 enum { RANKS = 4, REMOTE_RANK = 2 };
@@ -20,6 +21,9 @@ weft_window *rank_make_window(weft_window_kind kind, int size, size_t bytes, boo
 
 /* Fails if a frame changed memory outside the windows. */
 void rank_stop(void);
+
+/* Hands one record straight to its handler. The caller does not hold the worker's lock. */
+enum weft_verdict rank_deliver(int source, unsigned kind, const void *data, size_t size);
 
 void rank_register_handler(unsigned id);
 void rank_post_receive(int source, int tag, size_t count, bool strided);

@@ -9,15 +9,6 @@
 
 enum { NEIGHBOUR = 1, BYTES = 1 << 20 };
 
-static enum weft_verdict deliver(int source, unsigned kind, const void *data, size_t size) {
-    struct weft_worker *worker = weft_call_worker();
-    weft_worker_enter(worker);
-    enum weft_verdict verdict =
-        worker->kinds[kind].handle(weft_endpoint_to(worker, source), data, size);
-    weft_worker_leave(worker);
-    return verdict;
-}
-
 /* Returns the send, which stays announced. */
 static struct weft_transfer *announce(int target) {
     static char data[BYTES];
@@ -36,7 +27,7 @@ static struct weft_transfer *announce(int target) {
 static enum weft_verdict split(struct weft_transfer *send, int source, size_t bytes, size_t size) {
     struct weft_split record = {.part = {send->handle, 1, bytes}};
     send->send.registered.transport = send->endpoint->transport;
-    enum weft_verdict verdict = deliver(source, WEFT_KIND_SPLIT, &record, size);
+    enum weft_verdict verdict = rank_deliver(source, WEFT_KIND_SPLIT, &record, size);
     send->send.registered.transport = NULL;
     return verdict;
 }
@@ -53,7 +44,7 @@ static void a_split_names_part_of_a_send_to_a_neighbour(void **state) {
     assert_int_equal(split(near, NEIGHBOUR, BYTES, size - 8), WEFT_MALFORMED);
     assert_int_equal(split(near, NEIGHBOUR, BYTES, size), WEFT_HANDLED);
     struct weft_split_answer answer = {near->handle, true};
-    assert_int_equal(deliver(NEIGHBOUR, WEFT_KIND_SPLIT_ANSWER, &answer, sizeof answer),
+    assert_int_equal(rank_deliver(NEIGHBOUR, WEFT_KIND_SPLIT_ANSWER, &answer, sizeof answer),
                      WEFT_MALFORMED);
 }
 

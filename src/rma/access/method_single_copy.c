@@ -25,11 +25,6 @@ struct copy_channel {
     struct choice choices[WEFT_CODE_ACCUMULATE + 1]; /* by the operation's code */
 };
 
-struct copy {
-    struct weft_direct direct;
-    weft_status status;
-};
-
 static struct copy_channel *copy_channel_of(struct weft_channel *channel) {
     return WEFT_CONTAINER(channel, struct copy_channel, ordered.channel);
 }
@@ -46,21 +41,9 @@ static bool target_is_polling(struct weft_channel *channel) {
     return activity == WEFT_POLLING;
 }
 
-static void note_status(struct weft_direct *direct, weft_status status) {
-    WEFT_CONTAINER(direct, struct copy, direct)->status = status;
-}
-
-bool weft_copy_directly(struct weft_endpoint *endpoint, struct weft_direct direct) {
-    struct copy copy = {direct, WEFT_ERR_PENDING};
-    copy.direct.done = note_status;
-    if (!weft_endpoint_transfer(endpoint, &copy.direct)) return false;
-    assert(copy.status != WEFT_ERR_PENDING);
-    return copy.status == WEFT_OK;
-}
-
 /* If this fails because the target is lost, the fragments that are tried next report it. */
 static bool try_copy(struct weft_channel *channel, const struct weft_block *block) {
-    if (!weft_copy_directly(channel->endpoint, weft_direct_for(channel, block))) return false;
+    if (!weft_endpoint_copy(channel->endpoint, weft_direct_for(channel, block))) return false;
     copy_channel_of(channel)->last_copy = weft_clock_ns();
     if (block->is_put) weft_wake_watchers(channel->window, channel->rank);
     return true;

@@ -71,10 +71,6 @@ weft_status weft_stream(struct weft_channel *channel, const struct weft_operatio
 /* Straight after the group's last weft_stream. */
 void weft_stream_end_group(struct weft_channel *channel, const struct weft_group *group);
 
-/* method_single_copy.c: makes a transfer, which needs no `done`, with a peer whose transport copies
- * directly. Returns whether it succeeded. */
-bool weft_copy_directly(struct weft_endpoint *endpoint, struct weft_direct direct);
-
 /* method_dynamic.c */
 enum weft_verdict weft_refusal_received(struct weft_endpoint *source, const void *data,
                                         size_t size);

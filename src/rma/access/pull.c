@@ -108,7 +108,7 @@ static uint64_t apply(const weft_window *window, const struct weft_pull_request 
                                    .local = {.base = piece, .bytes = bytes},
                                    .remote = request->source};
         read.remote.address += done;
-        if (!weft_copy_directly(source, read)) break;
+        if (!weft_endpoint_copy(source, read)) break;
         weft_update(&updater, request->offset + done, bytes, (weft_type)request->type,
                     (weft_op)request->op, piece, NULL);
         weft_updater_release(&updater);

@@ -5,18 +5,10 @@
 
 enum { NEIGHBOUR = 1 };
 
-static enum weft_verdict deliver(int peer, unsigned kind, const void *data, size_t size) {
-    struct weft_worker *worker = window->worker;
-    weft_worker_enter(worker);
-    enum weft_verdict verdict =
-        worker->kinds[kind].handle(weft_endpoint_to(worker, peer), data, size);
-    weft_worker_leave(worker);
-    return verdict;
-}
-
 static bool serves_pull(struct weft_pull_request request) {
     request.window = window->number;
-    return deliver((int)request.origin, WEFT_KIND_PULL, &request, sizeof request) == WEFT_HANDLED;
+    return rank_deliver((int)request.origin, WEFT_KIND_PULL, &request, sizeof request) ==
+           WEFT_HANDLED;
 }
 
 static void a_pull_keeps_to_its_part_and_type(void **state) {
@@ -43,15 +35,19 @@ static void a_pull_keeps_to_its_part_and_type(void **state) {
 static void an_answer_needs_a_pull_of_its_size(void **state) {
     (void)state;
     struct weft_pull_answer answer = {window->number, NEIGHBOUR, 16};
-    assert_int_equal(deliver(NEIGHBOUR, WEFT_KIND_PULLED, &answer, sizeof answer), WEFT_MALFORMED);
+    assert_int_equal(rank_deliver(NEIGHBOUR, WEFT_KIND_PULLED, &answer, sizeof answer),
+                     WEFT_MALFORMED);
     struct weft_pull pull = {.bytes = 8};
     weft_worker_enter(window->worker);
     weft_channel(window, NEIGHBOUR)->pull = &pull;
     weft_worker_leave(window->worker);
-    assert_int_equal(deliver(NEIGHBOUR, WEFT_KIND_PULLED, &answer, sizeof answer), WEFT_MALFORMED);
+    assert_int_equal(rank_deliver(NEIGHBOUR, WEFT_KIND_PULLED, &answer, sizeof answer),
+                     WEFT_MALFORMED);
     answer.bytes = 8;
-    assert_int_equal(deliver(NEIGHBOUR, WEFT_KIND_PULLED, &answer, sizeof answer), WEFT_HANDLED);
-    assert_int_equal(deliver(NEIGHBOUR, WEFT_KIND_PULLED, &answer, sizeof answer), WEFT_MALFORMED);
+    assert_int_equal(rank_deliver(NEIGHBOUR, WEFT_KIND_PULLED, &answer, sizeof answer),
+                     WEFT_HANDLED);
+    assert_int_equal(rank_deliver(NEIGHBOUR, WEFT_KIND_PULLED, &answer, sizeof answer),
+                     WEFT_MALFORMED);
 }
 
 static enum weft_verdict deliver_put(uint32_t flags) {
@@ -62,7 +58,7 @@ static enum weft_verdict deliver_put(uint32_t flags) {
     } fragment = {{.window = window->number, .flags = flags, .origin = TARGET},
                   {WEFT_CODE_PUT, .block = 8, .count = 1},
                   {0, 7}};
-    return deliver(TARGET, WEFT_KIND_FRAGMENT, &fragment, sizeof fragment);
+    return rank_deliver(TARGET, WEFT_KIND_FRAGMENT, &fragment, sizeof fragment);
 }
 
 static void one_early_fragment_is_kept_until_the_post(void **state) {

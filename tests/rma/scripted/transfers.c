@@ -117,12 +117,8 @@ static void hold_frames(void) {
 static void queue_for_own_lock(void) {
     struct weft_fragment_header header = {window->number, window->number,
                                           .flags = WEFT_FLAG_LOCK | WEFT_FLAG_ANSWER};
-    struct weft_worker *worker = window->worker;
-    weft_worker_enter(worker);
-    assert_int_equal(worker->kinds[WEFT_KIND_FRAGMENT].handle(weft_endpoint_to(worker, TARGET),
-                                                              &header, sizeof header),
+    assert_int_equal(rank_deliver(TARGET, WEFT_KIND_FRAGMENT, &header, sizeof header),
                      WEFT_HANDLED);
-    weft_worker_leave(worker);
 }
 
 static void without_progress_threads_calls_wait_for_departure(void **state) {
