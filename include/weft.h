@@ -7,11 +7,13 @@
 #include "weft/common.h"
 #include "weft/counters.h"
 #include "weft/epoch.h"
+#include "weft/hardware.h"
 #include "weft/job.h"
 #include "weft/layout.h"
 #include "weft/message.h"
 #include "weft/operation.h"
 #include "weft/request.h"
+#include "weft/settings.h"
 #include "weft/team.h"
 #include "weft/window.h"
 

@@ -14,7 +14,7 @@ WEFT_API size_t weft_counter_count(void);
 WEFT_API const char *weft_counter_name(size_t index);
 WEFT_API const char *weft_counter_description(size_t index);
 
-/* Timers have names that end in "_ns". */
+/* Timers have names that end in "_ns", and high-water marks in "_peak". All others are sums. */
 WEFT_API weft_status weft_counter_read(const char *name, uint64_t *value);
 
 #ifdef __cplusplus

@@ -42,15 +42,27 @@ static weft_status refuse(const struct weft_setting *setting, const char *value)
                      value, strlen(value) > SHOWN ? "..." : "", allowed);
 }
 
+weft_status weft_setting_evaluate(const struct weft_setting *setting, const char *text,
+                                  union weft_setting_value *value) {
+    if (weft_parse_word(text, "")) text = setting->preset;
+    return weft_setting_parse_into(setting, text, value) ? WEFT_OK : refuse(setting, text);
+}
+
+weft_status weft_setting_store(const struct weft_setting *setting, const char *text) {
+    bool is_given = !weft_parse_word(text, "");
+    if (!weft_setting_parse(setting, is_given ? text : setting->preset))
+        return refuse(setting, text);
+    given[setting - weft_setting_table] = is_given;
+    return WEFT_OK;
+}
+
 weft_status weft_settings_load_from(char *const *environment) {
     set_defaults();
     for (; environment && *environment; environment++) {
         const struct weft_setting *setting = find(*environment);
         if (!setting) continue;
-        const char *value = strchr(*environment, '=') + 1;
-        if (weft_parse_word(value, "")) continue;
-        if (!weft_setting_parse(setting, value)) return refuse(setting, value);
-        given[setting - weft_setting_table] = true;
+        weft_status status = weft_setting_store(setting, strchr(*environment, '=') + 1);
+        if (status != WEFT_OK) return status;
     }
     return WEFT_OK;
 }
@@ -90,11 +102,6 @@ static const struct weft_setting *agreed(size_t place) {
     return NULL;
 }
 
-static size_t field_size(enum weft_setting_kind kind) {
-    if (kind == WEFT_SETTING_BOOL) return sizeof(bool);
-    return kind == WEFT_SETTING_CHOICE ? sizeof(int) : sizeof(uint64_t);
-}
-
 static uint64_t hash_of(const char *text) {
     uint64_t hash = 0;
     while (*text) hash = (hash + (unsigned char)*text++) * 0x9e3779b97f4a7c15u;
@@ -104,12 +111,10 @@ static uint64_t hash_of(const char *text) {
 void weft_settings_digest(struct weft_settings_digest *digest) {
     *digest = (struct weft_settings_digest){0};
     for (size_t i = 0; i < DIGEST_VALUES && agreed(i); i++) {
-        const struct weft_setting *setting = agreed(i);
-        if (setting->kind == WEFT_SETTING_TEXT) {
-            digest->values[i] = hash_of(*(const char **)setting->field);
-        } else {
-            memcpy(&digest->values[i], setting->field, field_size(setting->kind));
-        }
+        union weft_setting_value value = {.amount = 0};
+        weft_setting_fetch(agreed(i), &value);
+        digest->values[i] =
+            agreed(i)->kind == WEFT_SETTING_TEXT ? hash_of(value.text) : value.amount;
     }
 }
 

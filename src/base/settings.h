@@ -88,6 +88,10 @@ weft_status weft_settings_load(void);
 /* The same from a list of "NAME=value" that ends with null. An empty value counts as unset. */
 weft_status weft_settings_load_from(char *const *environment);
 
+/* The load of start-up: the environment, then what the program wrote, which it can no longer do.
+ * `network_depth`, unless it is 0, replaces that setting's default. */
+weft_status weft_settings_settle(unsigned network_depth);
+
 /* Whether the last load found a value for a field, such as &weft_settings.network_depth. */
 bool weft_setting_given(const void *field);
 

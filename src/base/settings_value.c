@@ -19,7 +19,7 @@ static bool read_number(enum weft_setting_kind kind, const char *text, uint64_t 
     return true;
 }
 
-static bool parse_number(const struct weft_setting *setting, const char *text) {
+static bool parse_number(const struct weft_setting *setting, const char *text, uint64_t *field) {
     uint64_t value;
     uint64_t min;
     uint64_t max;
@@ -27,7 +27,7 @@ static bool parse_number(const struct weft_setting *setting, const char *text) {
         !read_number(setting->kind, setting->min, &min) ||
         !read_number(setting->kind, setting->max, &max) || value < min || value > max)
         return false;
-    *(uint64_t *)setting->field = value;
+    *field = value;
     return true;
 }
 
@@ -45,19 +45,14 @@ static bool parse_rank(const char *text, int *field) {
     return true;
 }
 
-/* Keeps a copy, as the program may change its environment. */
-static bool parse_text(const struct weft_setting *setting, const char *text) {
-    static char *copies[WEFT_MAX_SETTINGS];
+static bool parse_text(const char *text, char field[WEFT_SETTING_TEXT_SIZE]) {
     static const char spaces[] = " \t\r\n";
     text += strspn(text, spaces);
     size_t length = strlen(text);
     while (length > 0 && strchr(spaces, text[length - 1])) length--;
     if (length >= WEFT_SETTING_TEXT_SIZE) return false;
-    char **copy = &copies[setting - weft_setting_table];
-    char *older = *copy; /* `text` may lie in it */
-    *copy = memcpy(weft_allocate_or_die(length + 1, setting->name), text, length);
-    free(older);
-    *(const char **)setting->field = *copy;
+    memcpy(field, text, length);
+    field[length] = '\0';
     return true;
 }
 
@@ -77,20 +72,57 @@ static bool parse_ports(const char *text, struct weft_port_range *field) {
     return true;
 }
 
-bool weft_setting_parse(const struct weft_setting *setting, const char *text) {
+bool weft_setting_parse_into(const struct weft_setting *setting, const char *text,
+                             union weft_setting_value *value) {
     switch (setting->kind) {
     case WEFT_SETTING_BOOL:
-        return weft_parse_bool(text, setting->field);
+        return weft_parse_bool(text, &value->flag);
     case WEFT_SETTING_CHOICE:
-        return parse_choice(setting->choices, text, setting->field);
+        return parse_choice(setting->choices, text, &value->integer);
     case WEFT_SETTING_RANK:
-        return parse_rank(text, setting->field);
+        return parse_rank(text, &value->integer);
     case WEFT_SETTING_TEXT:
-        return parse_text(setting, text);
+        return parse_text(text, value->text);
     case WEFT_SETTING_PORTS:
-        return parse_ports(text, setting->field);
+        return parse_ports(text, &value->ports);
     default:
-        return parse_number(setting, text);
+        return parse_number(setting, text, &value->amount);
+    }
+}
+
+/* Of any kind but text. */
+static size_t field_size(enum weft_setting_kind kind) {
+    if (kind == WEFT_SETTING_BOOL) return sizeof(bool);
+    if (kind == WEFT_SETTING_PORTS) return sizeof(struct weft_port_range);
+    if (kind == WEFT_SETTING_CHOICE || kind == WEFT_SETTING_RANK) return sizeof(int);
+    return sizeof(uint64_t);
+}
+
+static void store_text(const struct weft_setting *setting, const char *text) {
+    static char *copies[WEFT_MAX_SETTINGS];
+    char **copy = &copies[setting - weft_setting_table];
+    size_t size = strlen(text) + 1;
+    free(*copy);
+    *copy = memcpy(weft_allocate_or_die(size, setting->name), text, size);
+    *(const char **)setting->field = *copy;
+}
+
+bool weft_setting_parse(const struct weft_setting *setting, const char *text) {
+    union weft_setting_value value;
+    if (!weft_setting_parse_into(setting, text, &value)) return false;
+    if (setting->kind == WEFT_SETTING_TEXT) {
+        store_text(setting, value.text);
+    } else {
+        memcpy(setting->field, &value, field_size(setting->kind));
+    }
+    return true;
+}
+
+void weft_setting_fetch(const struct weft_setting *setting, union weft_setting_value *value) {
+    if (setting->kind == WEFT_SETTING_TEXT) {
+        weft_setting_format(setting, setting->field, value->text, sizeof value->text);
+    } else {
+        memcpy(value, setting->field, field_size(setting->kind));
     }
 }
 

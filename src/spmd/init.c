@@ -38,9 +38,7 @@ static weft_status read_options(weft_init_options *options, const weft_init_opti
 }
 
 static weft_status load_settings(const weft_init_options *options) {
-    weft_status status = weft_settings_load();
-    if (options->network_depth && !weft_setting_given(&weft_settings.network_depth))
-        weft_settings.network_depth = options->network_depth;
+    weft_status status = weft_settings_settle(options->network_depth);
     weft_runtime.thread_level = weft_settings.thread_level < 0
                                     ? options->thread_level
                                     : (weft_thread_level)weft_settings.thread_level;

@@ -6,3 +6,6 @@ target_compile_definitions(unit_boot PRIVATE
 add_executable(boot_discover discover.c)
 target_link_libraries(boot_discover PRIVATE weft_private weft_static PkgConfig::HWLOC)
 weft_test(boot.plugins COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/test_plugins.py)
+
+weft_rank_program(boot_hardware hardware.c ../support/machine.c)
+weft_test(boot.hardware COMMAND boot_hardware LABELS unit)

@@ -10,6 +10,7 @@ ALLOWED = {
     "call": {"weft_process_worker", "own_calls"},
     # Settings, the log, errors and counters
     "settings": {"weft_settings", "given"},
+    "settings_calls": {"by_program"},
     "settings_value": {"copies"},
     "log": {"log_rank"},
     "error": {"thread_detail", "fatal_hook", "fatal_is_muted"},
