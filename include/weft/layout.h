@@ -106,6 +106,42 @@ WEFT_API weft_status weft_pack(const void *data, size_t count, const weft_layout
 WEFT_API weft_status weft_unpack(const void *packed, void *data, size_t count,
                                  const weft_layout *layout);
 
+/* The next three work on a slice of an array of items: the `bytes` bytes that would lie at
+ * `position` if the array were packed. A slice may begin and end anywhere, and finding its
+ * beginning does not take longer for a larger position. */
+WEFT_API weft_status weft_pack_slice(const void *data, const weft_layout *layout, size_t position,
+                                     size_t bytes, void *packed);
+WEFT_API weft_status weft_unpack_slice(const void *packed, void *data, const weft_layout *layout,
+                                       size_t position, size_t bytes);
+
+/* `count` blocks of `block` bytes, `stride` apart, from `offset`. */
+typedef struct weft_run {
+    int64_t offset;
+    size_t block;
+    size_t count;
+    int64_t stride;
+} weft_run;
+
+/* Says where the slice lies, in packing order. `run_count` gives the room in `runs` and receives
+ * how many were written. If they fill the room, they may cover only the slice's beginning. */
+WEFT_API weft_status weft_layout_runs(const weft_layout *layout, size_t position, size_t bytes,
+                                      weft_run *runs, size_t *run_count);
+
+/* How the blocks of one item follow each other, in packing order. */
+typedef enum weft_sequence {
+    WEFT_ASCENDING,   /* each begins at or after the end of the one before */
+    WEFT_OVERLAPPING, /* some overlap, but none begins before the one before */
+    WEFT_UNSORTED
+} weft_sequence;
+
+WEFT_API weft_status weft_layout_sequence(const weft_layout *layout, weft_sequence *sequence);
+
+/* Copies between consecutive bytes and the runs, whose offsets count from `data`. */
+WEFT_API void weft_pack_runs(const void *data, const weft_run *runs, size_t run_count,
+                             void *packed);
+WEFT_API void weft_unpack_runs(const void *packed, void *data, const weft_run *runs,
+                               size_t run_count);
+
 /* target[i] = target[i] op source[i], on arrays in this process. */
 WEFT_API weft_status weft_reduce_local(const void *source, void *target, size_t count,
                                        weft_type type, weft_op op);

@@ -75,6 +75,40 @@ bool weft_cursor_take(struct weft_cursor *cursor, size_t limit, struct weft_run 
     return take(cursor, limit, run);
 }
 
+static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+/* These two pass over at most `bytes`, and return how many that was. */
+static size_t skip_in_run(struct weft_cursor *cursor, size_t bytes) {
+    size_t skipped = smaller(bytes, cursor->run.count * cursor->run.block - cursor->taken);
+    size_t end = cursor->taken + skipped;
+    pass_blocks(cursor, end / cursor->run.block);
+    cursor->taken = end % cursor->run.block;
+    return skipped;
+}
+
+static size_t skip_in_level(struct weft_cursor *cursor, size_t bytes) {
+    struct weft_cursor_level *level = &cursor->levels[cursor->depth - 1];
+    const struct weft_pattern *pattern = level->pattern;
+    bool is_finished = level->next_part == pattern->part_count;
+    size_t whole = 0;
+    if (is_finished || level->next_part == 0) {
+        whole = smaller(bytes / pattern->bytes, level->copies_left - is_finished);
+        level->copies_left -= is_finished + whole;
+        level->offset = weft_offset_after(level->offset, is_finished + whole, level->stride);
+        level->next_part = 0;
+    }
+    if (level->copies_left == 0)
+        cursor->depth--;
+    else
+        enter_part(cursor, level->offset, &pattern->parts[level->next_part++]);
+    return whole * pattern->bytes;
+}
+
+void weft_cursor_skip(struct weft_cursor *cursor, size_t bytes) {
+    while (bytes > 0 && (cursor->run.count > 0 || cursor->depth > 0))
+        bytes -= cursor->run.count > 0 ? skip_in_run(cursor, bytes) : skip_in_level(cursor, bytes);
+}
+
 void weft_cursor_pack(struct weft_cursor *cursor, const void *base, void *packed, size_t bytes) {
     struct weft_run run;
     for (size_t done = 0; take(cursor, bytes - done, &run); done += run.count * run.block)
@@ -103,8 +137,6 @@ void weft_cursor_unpack(struct weft_cursor *cursor, void *base, const void *pack
         weft_copy_blocks(weft_at(base, run.offset), run.stride, (const char *)packed + done,
                          (int64_t)run.block, run.block, run.count);
 }
-
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
 /* Copies what the two current runs have in common, and returns how many bytes that was. */
 static size_t copy_step(struct weft_cursor *to, void *to_base, struct weft_cursor *from,

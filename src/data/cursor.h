@@ -4,14 +4,6 @@
 
 #include "data/layout.h"
 
-/* `count` blocks of `block` bytes, `stride` apart, from `offset`. */
-struct weft_run {
-    int64_t offset;
-    size_t block;
-    size_t count;
-    int64_t stride;
-};
-
 /* A walk through the copies of one pattern. */
 struct weft_cursor_level {
     const struct weft_pattern *pattern;
@@ -46,6 +38,9 @@ void weft_cursor_start(struct weft_cursor *cursor, const weft_layout *layout, si
 /* The next run of at most `limit` bytes, as long and as regular as the layout allows: whole
  * blocks, or else part of one. By element, `limit` is a multiple of the width. False at the end. */
 bool weft_cursor_take(struct weft_cursor *cursor, size_t limit, struct weft_run *run);
+
+/* Passes over the next `bytes`, in a time that depends only on the depth of the pattern. */
+void weft_cursor_skip(struct weft_cursor *cursor, size_t bytes);
 
 /* Copy the next `bytes` between the layout at `base` and consecutive memory. By element,
  * unpacking leaves the holes inside elements as they are. */

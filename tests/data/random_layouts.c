@@ -171,11 +171,106 @@ static void copies_in_pieces_match(void **state) {
     }
 }
 
+static void check_slice_runs(uint64_t *seed, const struct image *image, size_t position,
+                             size_t end) {
+    while (position < end) {
+        weft_run runs[4];
+        size_t room = 1 + random_below(seed, 4);
+        size_t count = room;
+        assert_ok(weft_layout_runs(image->map.layout, position, end - position, runs, &count));
+        assert_in_range(count, 1, room);
+        for (const weft_run *run = runs; run < runs + count; run++) {
+            assert_in_range(run->count * run->block, 1, end - position);
+            for (size_t i = 0; i < run->count * run->block; i++)
+                assert_int_equal(run->offset + (int64_t)(i / run->block) * run->stride +
+                                     (int64_t)(i % run->block),
+                                 image->offsets[position++]);
+        }
+        assert_true(count == room || position == end);
+    }
+}
+
+static void slices_match(void **state) {
+    (void)state;
+    for (uint64_t round = 0, seed = 6; round < ROUNDS; round++) {
+        struct image image = random_image(&seed, ITEMS);
+        size_t position = random_below(&seed, image.bytes + 1);
+        size_t bytes = random_below(&seed, image.bytes - position + 1);
+        check_slice_runs(&seed, &image, position, position + bytes);
+        unsigned char *packed = malloc(bytes + 1);
+        unsigned char *expected = malloc(image.span);
+        memcpy(expected, image.memory, image.span);
+        assert_ok(weft_pack_slice(base_of(&image), image.map.layout, position, bytes, packed));
+        for (size_t i = 0; i < bytes; i++) {
+            int64_t place = image.offsets[position + i] - image.low;
+            assert_int_equal(packed[i], image.memory[place]);
+            expected[place] = packed[i] = (unsigned char)i;
+        }
+        assert_ok(weft_unpack_slice(packed, base_of(&image), image.map.layout, position, bytes));
+        assert_memory_equal(image.memory, expected, image.span);
+        free(packed);
+        free(expected);
+        free_image(&image);
+    }
+}
+
+static void sequences_match(void **state) {
+    (void)state;
+    size_t seen[WEFT_UNSORTED + 1] = {0};
+    for (uint64_t round = 0, seed = 7; round < ROUNDS; round++) {
+        struct image image = random_image(&seed, 1);
+        bool ascends = true;
+        bool starts_lowest = true;
+        for (size_t i = 1; i < image.bytes; i++) {
+            ascends &= image.offsets[i] > image.offsets[i - 1];
+            starts_lowest &= image.offsets[i] >= image.offsets[0];
+        }
+        weft_sequence sequence;
+        assert_ok(weft_layout_sequence(image.map.layout, &sequence));
+        assert_int_equal(sequence == WEFT_ASCENDING, ascends);
+        assert_true(starts_lowest || sequence == WEFT_UNSORTED);
+        seen[sequence]++;
+        free_image(&image);
+    }
+    assert_true(seen[WEFT_ASCENDING] && seen[WEFT_OVERLAPPING] && seen[WEFT_UNSORTED]);
+}
+
+/* A walk from the beginning would not end in time. */
+static void far_slices_are_found(void **state) {
+    (void)state;
+    weft_layout *pairs;
+    assert_ok(weft_layout_indexed(2, (size_t[]){1, 2}, (int64_t[]){0, 2}, weft_layout_of(WEFT_BYTE),
+                                  &pairs));
+    weft_run runs[2];
+    size_t count = 2;
+    assert_ok(weft_layout_runs(pairs, (3ULL << 50) + 2, 2, runs, &count));
+    assert_int_equal(count, 2);
+    assert_int_equal(runs[0].offset, (4LL << 50) + 3);
+    assert_int_equal(runs[1].offset, (4LL << 50) + 4);
+    assert_int_equal(weft_layout_runs(pairs, INT64_MAX - 8, 1, runs, &count), WEFT_ERR_LIMIT);
+    assert_int_equal(weft_layout_runs(NULL, 0, 1, runs, &count), WEFT_ERR_ARGUMENT);
+    assert_int_equal(weft_pack_slice(runs, pairs, 0, 1, NULL), WEFT_ERR_ARGUMENT);
+    assert_ok(weft_layout_free(&pairs));
+}
+
+static void runs_are_copied(void **state) {
+    (void)state;
+    const weft_run runs[] = {{1, 2, 2, 3}, {0, 1, 1, 1}};
+    char packed[6] = "";
+    char data[] = "-------";
+    weft_pack_runs("abcdefg", runs, 2, packed);
+    assert_string_equal(packed, "bcefa");
+    weft_unpack_runs(packed, data, runs, 2);
+    assert_string_equal(data, "abc-ef-");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(descriptions_match),     cmocka_unit_test(runs_match_by_byte),
         cmocka_unit_test(runs_match_by_element),  cmocka_unit_test(packing_and_unpacking_match),
-        cmocka_unit_test(copies_in_pieces_match),
+        cmocka_unit_test(copies_in_pieces_match), cmocka_unit_test(slices_match),
+        cmocka_unit_test(sequences_match),        cmocka_unit_test(far_slices_are_found),
+        cmocka_unit_test(runs_are_copied),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
