@@ -21,6 +21,15 @@ set(weft_core_folders src/base src/data src/dispatch src/request src/am src/grou
     src/collective src/team src/rma)
 weft_sources_of(weft_sources ${weft_core_folders} shm fabric src/boot src/spmd)
 
+# The build tree's headers are links to the sources', beside those that the front end generates.
+if(IS_SYMLINK ${PROJECT_BINARY_DIR}/include)
+  file(REMOVE ${PROJECT_BINARY_DIR}/include)
+endif()
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
+foreach(name weft.h weft)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/${name} ${PROJECT_BINARY_DIR}/include/${name} SYMBOLIC)
+endforeach()
+
 add_library(weft_private INTERFACE)
 target_include_directories(weft_private INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})

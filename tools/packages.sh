@@ -5,8 +5,8 @@
 set -euo pipefail
 
 build_packages=(gcc libc6-dev cmake ninja-build pkgconf libfabric-dev libhwloc-dev libjansson-dev
-    libpmix-dev)
-test_packages=(libcmocka-dev g++ git python3 iproute2 nftables procps binutils libhwloc-plugins)
+    libpmix-dev python3)
+test_packages=(libcmocka-dev g++ git iproute2 nftables procps binutils libhwloc-plugins)
 (($#)) || set -- "${build_packages[@]}"
 [[ $1 != --tests ]] || set -- "${build_packages[@]}" "${test_packages[@]}"
 

@@ -1,30 +1,50 @@
-# The MPI front end. It lives in a folder of its own, so that it never shadows the system's MPI.
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+# The MPI front end, once for each binary interface. The libraries live in a folder of their own, so
+# that they never shadow the system's MPI.
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 set(folder ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/weft)
 
-set(aliases ${CMAKE_CURRENT_BINARY_DIR}/aliases.ld)
-set(defining_files ${sources} ${PROJECT_SOURCE_DIR}/include/weft-mpi/mpi-unsupported.h)
-add_custom_command(OUTPUT ${aliases}
-  COMMAND ${CMAKE_COMMAND} "-DFILES=${defining_files}" -DOUTPUT=${aliases}
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/Aliases.cmake
-  DEPENDS ${defining_files} Aliases.cmake VERBATIM)
+file(GLOB core CONFIGURE_DEPENDS */*.c)
+list(FILTER core EXCLUDE REGEX "/fortran/[^/]*$")
+file(GLOB tables CONFIGURE_DEPENDS bindings/table/*.txt)
+file(GLOB generator CONFIGURE_DEPENDS bindings/*.py bindings/*.in bindings/*/*.in bindings/*.txt)
 
-add_library(weft_mpi SHARED ${sources} ${aliases})
+# weft_front_end(TARGET interface header_folder): the library, and its mpi.h under include/.
+function(weft_front_end target interface header_folder)
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated/${interface})
+  set(header ${PROJECT_BINARY_DIR}/include/${header_folder}/mpi.h)
+  list(TRANSFORM tables REPLACE ".*/(.*)\\.txt" "${generated}/\\1.c" OUTPUT_VARIABLE bindings)
+  add_custom_command(OUTPUT ${header} ${generated}/core.h ${bindings}
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/bindings/generate.py ${interface}
+            ${header} ${generated}
+    DEPENDS ${tables} ${generator} VERBATIM)
+  set_source_files_properties(${bindings} PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+  file(GLOB own CONFIGURE_DEPENDS bindings/${interface}/*.c)
+
+  add_library(${target} SHARED ${core} ${own} ${bindings} ${header})
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include/${header_folder}>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/${header_folder}>
+    PRIVATE . bindings/${interface} ${generated})
+  target_link_libraries(${target} PUBLIC weft PRIVATE Threads::Threads)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions)
+  set_target_properties(${target} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${folder} INSTALL_RPATH "$ORIGIN/..")
+  install(TARGETS ${target} EXPORT Weft LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/weft)
+  install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/${header_folder})
+endfunction()
+
+weft_front_end(weft_mpi mpich weft-mpi)
 add_library(Weft::mpi ALIAS weft_mpi)
-target_include_directories(weft_mpi PUBLIC
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/weft-mpi>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/weft-mpi>)
-target_link_libraries(weft_mpi PUBLIC weft PRIVATE Threads::Threads)
-# Calls between MPI functions stay inside the library, where no profiling layer sees them.
-target_compile_options(weft_mpi PRIVATE -fno-semantic-interposition)
-target_link_options(weft_mpi PRIVATE ${aliases} LINKER:-Bsymbolic-functions)
-set_target_properties(weft_mpi PROPERTIES
-  OUTPUT_NAME mpi EXPORT_NAME mpi SOVERSION 12 LINK_DEPENDS ${aliases}
-  LIBRARY_OUTPUT_DIRECTORY ${folder} INSTALL_RPATH "$ORIGIN/..")
+set_target_properties(weft_mpi PROPERTIES OUTPUT_NAME mpi EXPORT_NAME mpi SOVERSION 12)
 
 # Debian's name for it. Both names lead to one file, so the loader maps it once.
 add_custom_command(TARGET weft_mpi POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink libmpi.so.12 ${folder}/libmpich.so.12)
-
-install(TARGETS weft_mpi EXPORT Weft LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/weft)
 install(FILES ${folder}/libmpich.so.12 DESTINATION ${CMAKE_INSTALL_LIBDIR}/weft)
+
+weft_front_end(weft_mpi_abi standard weft-mpi-abi)
+add_library(Weft::mpi_abi ALIAS weft_mpi_abi)
+# The linter sees each file of the core once.
+set_target_properties(weft_mpi_abi PROPERTIES OUTPUT_NAME mpi_abi EXPORT_NAME mpi_abi SOVERSION 1
+                      EXPORT_COMPILE_COMMANDS OFF)

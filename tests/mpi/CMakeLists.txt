@@ -25,7 +25,8 @@ weft_mpi_program(mpi_outside outside.c)
 weft_rank_test(mpi.outside PROGRAM mpi_outside RANKS 1 IN node LABELS threads)
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
-set(library TEST_MPI_LIBRARY=${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/weft/libmpi.so.12)
+set(library TEST_MPI_LIBRARY=${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/weft/libmpi.so.12
+    TEST_MPI_HEADERS=${PROJECT_BINARY_DIR}/include)
 weft_test(mpi.endings COMMAND ${here}/endings.sh)
 weft_test(mpi.exports COMMAND python3 ${here}/test_interface.py Exports ENV ${library})
 weft_test(mpi.findmpi COMMAND ${here}/builds.sh findmpi)

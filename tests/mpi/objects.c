@@ -104,7 +104,7 @@ static void added_codes(void) {
     OK(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_LASTUSEDCODE, &last, &flag));
     CHECK(flag && *last >= error_class && error_class > MPI_ERR_LASTCODE);
     FAILS(MPI_Add_error_string(MPI_ERR_ARG, "theirs"), MPI_ERR_ARG, "not added");
-    FAILS(75, 75, "unknown error code 75"); /* a class of MPI 4 */
+    FAILS(54, 54, "unknown error code 54"); /* a class that MPICH leaves unused */
     int old = MPI_Comm_size(MPI_COMM_NULL, &flag);
     for (int i = 0; i < 1000; i++) FAILS(MPI_Win_sync(MPI_WIN_NULL), MPI_ERR_WIN, "");
     FAILS(old, MPI_ERR_COMM, "invalid communicator");

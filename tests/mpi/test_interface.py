@@ -7,8 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-OURS = Path(os.environ["TEST_SOURCE"]) / "include" / "weft-mpi"
 LIBRARY = Path(os.environ["TEST_MPI_LIBRARY"])
+OURS = Path(os.environ["TEST_MPI_HEADERS"]) / "weft-mpi"
 
 # The standard's version is not part of the binary interface.
 DIFFERENT = {"MPI_VERSION", "MPI_SUBVERSION"}
@@ -38,7 +38,7 @@ def constants(flags):
 class Exports(unittest.TestCase):
     def test_the_library_has_just_the_declared_functions_under_both_names(self):
         declared = set(re.findall(r"\b(P?MPI_\w+) ?\((?!\*)", preprocess("-P", f"-I{OURS}")))
-        declared = {name for name in declared if not name.endswith("_function")}
+        declared = {name for name in declared if "_function" not in name}
         rows = [line.split() for line in run("nm", "-D", "--defined-only", LIBRARY).splitlines()]
         addresses = {name: address for address, kind, name in rows if kind == "T"}
         self.assertGreater(len(declared), 700)

@@ -15,7 +15,7 @@ ALLOWED["src/mpi"] = {"include", "src/mpi"}
 ALLOWED["tools"] = {"include", "src/base", "src/boot", "tools"}
 ALLOWED["tools/weft-info"] = ALLOWED["tools"] | {"tools/weft-info", "fabric", "src/dispatch"}
 ALLOWED["perf"] = {"include", "src/base", "src/boot", "perf"}
-SEARCHED = ["include", "include/weft-mpi", "src", ".", "tools", "perf"]
+SEARCHED = ["include", "src", ".", "tools", "perf"]
 
 
 def folder_of(path):
@@ -26,7 +26,8 @@ def folder_of(path):
 def may_include(source, name):
     if name.startswith("rdma/"):
         return folder_of(source) == "fabric"
-    for base in [source.parent, *(TOP / folder for folder in SEARCHED)]:
+    own = [TOP / "src/mpi"] if folder_of(source) == "src/mpi" else []
+    for base in [source.parent, *own, *(TOP / folder for folder in SEARCHED)]:
         if (base / name).is_file():
             return folder_of((base / name).resolve()) in ALLOWED[folder_of(source)]
     return True

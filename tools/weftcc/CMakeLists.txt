@@ -8,7 +8,6 @@ function(configure_weftcc output bin include lib)
   configure_file(weftcc.in ${output} @ONLY)
 endfunction()
 
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 configure_weftcc(${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/weftcc ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
                  ${PROJECT_BINARY_DIR}/include ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 configure_weftcc(${CMAKE_CURRENT_BINARY_DIR}/weftcc ${CMAKE_INSTALL_FULL_BINDIR}

@@ -1,0 +1,44 @@
+/* Error handlers. */
+#ifndef WEFT_MPI_ERRHANDLER_H
+#define WEFT_MPI_ERRHANDLER_H
+
+#include "object/object.h"
+
+#pragma GCC visibility push(hidden)
+
+struct weft_mpi_errhandler *weft_mpi_errhandler_of(MPI_Errhandler handle);
+
+/* The program's function, of the type that goes with the kind of object. */
+struct weft_mpi_error_callback {
+    enum weft_mpi_kind kind;
+    void (*function)(void);
+    bool takes_state; /* it is of one of the _x types */
+    void *state;
+    MPIX_Destructor_function *destructor; /* of the state, or null */
+};
+
+int weft_mpi_errhandler_create(struct weft_mpi_error_callback callback,
+                               struct weft_mpi_errhandler **errhandler);
+
+int weft_mpi_errhandler_set(struct weft_mpi_object *object, struct weft_mpi_errhandler *errhandler);
+int weft_mpi_errhandler_get(const struct weft_mpi_object *object,
+                            struct weft_mpi_errhandler **errhandler);
+int weft_mpi_errhandler_call(const struct weft_mpi_object *object, const char *function, int code);
+
+/* Gives a new object the parent's handler, or MPI_ERRORS_ARE_FATAL if that is null. */
+void weft_mpi_errhandler_inherit(struct weft_mpi_object *object,
+                                 const struct weft_mpi_object *parent);
+void weft_mpi_errhandler_release(struct weft_mpi_errhandler *errhandler);
+
+/* A file's object. Null gives that of MPI_FILE_NULL, which has the default handler for files. */
+struct weft_mpi_object *weft_mpi_file_object(struct weft_mpi_file *file);
+
+/* An owner for the errors of a call that makes an object and is given its handler. */
+static inline struct weft_mpi_object weft_mpi_unborn(enum weft_mpi_kind kind, int null_handle,
+                                                     struct weft_mpi_errhandler *errhandler) {
+    return (struct weft_mpi_object){null_handle, kind, .errhandler = errhandler};
+}
+
+#pragma GCC visibility pop
+
+#endif
