@@ -9,6 +9,8 @@ add_subdirectory(src/mpi)
 add_subdirectory(tools/weftrun)
 add_subdirectory(tools/weft-info)
 add_subdirectory(tools/weftcc)
+add_subdirectory(tools/mpi-home)
+add_subdirectory(tools/mpi-loader)
 add_subdirectory(perf)
 include(cmake/Install.cmake)
 

@@ -92,14 +92,17 @@ class Programs(JobTest):
         moved = shutil.copy(WEFTRUN, self.folder / "bin")
         self.fail_with(2, "--mpi needs .*libmpi.so.12", "--mpi", "-n1", "true", weftrun=moved)
 
-        # Any library can stand in for it, and an instrumented one could not be preloaded.
+        folder = self.folder / os.environ["TEST_LIBDIR"] / "weft"
+        folder.mkdir(parents=True)
+        (folder / "libmpi.so.12").touch()
+        self.fail_with(2, "--mpi needs .*libweft_preload.so", "--mpi", "-n1", "true", weftrun=moved)
+
+        # Any library can stand in for it.
         stand_in = re.findall(r"/\S*/libm\.so\.6", Path("/proc/self/maps").read_text())[0]
-        library = self.folder / os.environ["TEST_LIBDIR"] / "weft/libmpi.so.12"
-        library.parent.mkdir(parents=True)
-        shutil.copy(stand_in, library)
+        library = shutil.copy(stand_in, folder / "libweft_preload.so")
         job = self.succeed("--mpi", "-n1", "printenv", "LD_LIBRARY_PATH", "LD_PRELOAD",
                            weftrun=moved, env={"LD_LIBRARY_PATH": "/mine"})
-        self.assertEqual((job.out, job.err), (f"{library.parent}:/mine\n{library}\n", ""))
+        self.assertEqual((job.out, job.err), (f"{folder}:/mine\n{library}\n", ""))
 
 
 class Binding(JobTest):

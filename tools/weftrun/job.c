@@ -3,9 +3,8 @@
 #include "base/bytes.h"
 #include "base/settings.h"
 #include "plan.h"
-#include "process.h"
+#include "substitute.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -73,39 +72,6 @@ static void collect_variables(struct words *variables) {
     for (size_t i = 0; i < variables->count; i++) words_add(&all, variables->items[i]);
     words_free(variables);
     *variables = all;
-}
-
-static const char *value_for_ranks(const struct words *variables, const char *name) {
-    size_t length = strlen(name);
-    for (size_t i = variables->count; i-- > 0;)
-        if (text_starts_with(variables->items[i], name) && variables->items[i][length] == '=')
-            return variables->items[i] + length + 1;
-    const char *value = getenv(name);
-    return value ? value : "";
-}
-
-/* The search path serves most programs. The preload also beats a program's own RPATH. */
-static bool substitute_mpi(struct words *variables, struct problem *problem) {
-    char *guess = path_beside_me(MPI_FOLDER_FROM_BIN);
-    char *folder = realpath(guess, NULL);
-    char *library = text_format("%s/libmpi.so.12", folder ? folder : guess);
-    bool good = access(library, R_OK) == 0 ||
-                refuse(problem, "--mpi needs %s: %s", library, strerror(errno));
-    if (good && strpbrk(library, ":;"))
-        good = refuse(problem, "--mpi cannot load %s, whose path has ':' or ';'", library);
-    if (good) {
-        const char *path = value_for_ranks(variables, "LD_LIBRARY_PATH");
-        const char *preload = value_for_ranks(variables, "LD_PRELOAD");
-        words_take(variables,
-                   text_format("LD_LIBRARY_PATH=%s%s%s", folder, *path ? ":" : "", path));
-        /* The loader splits LD_PRELOAD at spaces, so such a path is left to the search. */
-        words_take(variables, text_format("LD_PRELOAD=%s%s%s", preload, *preload ? ":" : "",
-                                          strchr(library, ' ') ? "libmpi.so.12" : library));
-    }
-    free(library);
-    free(folder);
-    free(guess);
-    return good;
 }
 
 bool job_prepare(struct job *job, struct problem *problem) {

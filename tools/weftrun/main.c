@@ -34,6 +34,7 @@ int main(int argc, char **argv) {
     struct problem problem;
     int status = 0;
     if (!options_parse(&job.options, argv + 1, &problem)) die(STATUS_USAGE, "%s", problem.text);
+    if (text_starts_with(basename(argv[0]), "mpi")) job.options.mpi = true;
     if (job.options.help) {
         options_print_help();
     } else if (job.options.version) {

@@ -1,0 +1,16 @@
+# A user's project that knows nothing of Weft.
+cmake_minimum_required(VERSION 3.20)
+project(Ring LANGUAGES C CXX)
+if(FORTRAN)
+  enable_language(Fortran)
+endif()
+find_package(MPI 3.1 REQUIRED)
+
+add_executable(ring_c ring.c)
+target_link_libraries(ring_c PRIVATE MPI::MPI_C)
+add_executable(ring_cxx ring.cpp)
+target_link_libraries(ring_cxx PRIVATE MPI::MPI_CXX)
+if(FORTRAN)
+  add_executable(ring_fortran ring.f90)
+  target_link_libraries(ring_fortran PRIVATE MPI::MPI_Fortran)
+endif()
