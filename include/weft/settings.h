@@ -33,7 +33,8 @@ typedef struct weft_choice {
 typedef struct weft_setting_info {
     size_t struct_size;
     weft_setting_kind kind;
-    bool must_agree; /* all ranks need the same value */
+    bool must_agree;  /* all ranks need the same value */
+    bool is_writable; /* weft_init has not been called */
     const char *group;
     const char *help;
     const char *default_value;

@@ -63,9 +63,13 @@ weft_status weft_setting_describe(const char *name, weft_setting_info *info) {
                          __func__, info->struct_size);
     const struct weft_setting *first_of_group = setting;
     while (!first_of_group->group) first_of_group--;
+    pthread_mutex_lock(&by_program.lock);
+    bool is_writable = !by_program.is_settled;
+    pthread_mutex_unlock(&by_program.lock);
     *info = (weft_setting_info){.struct_size = info->struct_size,
                                 .kind = setting->kind,
                                 .must_agree = setting->must_agree,
+                                .is_writable = is_writable,
                                 .group = first_of_group->group,
                                 .help = setting->help,
                                 .default_value = setting->preset,

@@ -28,7 +28,7 @@ static void describing(void) {
     }
     CHECK(count > 30);
     OK(weft_setting_describe("WEFT_SHM_DIRECT", &info));
-    CHECK(info.kind == WEFT_SETTING_BOOL && info.must_agree);
+    CHECK(info.kind == WEFT_SETTING_BOOL && info.must_agree && info.is_writable);
     CHECK(strcmp(info.group, "Shared memory") == 0);
     FAILS(weft_setting_describe("WEFT_HELPER", &(weft_setting_info){0}), WEFT_ERR_ARGUMENT,
           "struct_size");

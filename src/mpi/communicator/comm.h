@@ -56,6 +56,10 @@ int weft_mpi_check_inter(const struct weft_mpi_comm *comm);
 int weft_mpi_intercomm_split(const struct weft_mpi_comm *parent, int color, int key,
                              struct weft_mpi_comm **comm);
 
+/* Collective. weft_mpi_comm_split_type for the guided and unguided types. */
+int weft_mpi_comm_split_resource(struct weft_mpi_comm *parent, int type, int key,
+                                 struct weft_mpi_info *info, struct weft_mpi_comm **comm);
+
 int weft_mpi_comms_start(void);
 void weft_mpi_comms_stop(void);
 

@@ -42,9 +42,14 @@ int weft_mpi_comm_split(struct weft_mpi_comm *parent, int color, int key,
 
 int weft_mpi_comm_split_type(struct weft_mpi_comm *parent, int type, int key,
                              struct weft_mpi_info *info, struct weft_mpi_comm **comm) {
-    if (type != MPI_COMM_TYPE_SHARED && type != MPI_UNDEFINED)
-        return weft_mpi_error(MPI_ERR_ARG, "%d is not a type of split", type);
-    int code = weft_mpi_comm_split(parent, type == MPI_UNDEFINED ? type : weft_node(), key, comm);
+    int code;
+    if (type == MPI_COMM_TYPE_SHARED || type == MPI_UNDEFINED)
+        code = weft_mpi_comm_split(parent, type == MPI_UNDEFINED ? type : weft_node(), key, comm);
+    else if (type == MPI_COMM_TYPE_HW_GUIDED || type == MPI_COMM_TYPE_HW_UNGUIDED ||
+             type == MPI_COMM_TYPE_RESOURCE_GUIDED)
+        code = weft_mpi_comm_split_resource(parent, type, key, info, comm);
+    else
+        code = weft_mpi_error(MPI_ERR_ARG, "%d is not a type of split", type);
     return code ? code : weft_mpi_comm_set_info(*comm, info);
 }
 

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "object/object.h"
+#include "tool/tool.h"
 
 enum { CLASS_SPAN = 256, SERIAL_LIMIT = MPI_ERR_LASTCODE / CLASS_SPAN, KEPT_DESCRIPTIONS = 128 };
 
@@ -165,7 +166,7 @@ int weft_mpi_error_class(int code) {
         weft_mpi_unlock_always();
         return error_class;
     }
-    if (code == MPI_ERR_LASTCODE) return code;
+    if (code == MPI_ERR_LASTCODE || weft_mpi_tool_error_text(code)) return code;
     if (code <= 0) return code == MPI_SUCCESS ? MPI_SUCCESS : -1;
     int error_class = code % CLASS_SPAN;
     return error_class != MPI_SUCCESS && error_class <= WEFT_MPI_LAST_CLASS ? error_class : -1;
@@ -186,6 +187,8 @@ void weft_mpi_error_describe(int code, char *text) {
     const struct description *known = description_slot(code);
     if (added)
         snprintf(text, MPI_MAX_ERROR_STRING, "%s", added->text ? added->text : "");
+    else if (weft_mpi_tool_error_text(code))
+        snprintf(text, MPI_MAX_ERROR_STRING, "%s", weft_mpi_tool_error_text(code));
     else if (error_class < 0 || code == MPI_ERR_LASTCODE || !class_texts[error_class])
         snprintf(text, MPI_MAX_ERROR_STRING, "unknown error code %d", code);
     else if (code == MPI_SUCCESS || known->code != code)

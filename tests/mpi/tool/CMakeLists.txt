@@ -1,0 +1,3 @@
+weft_mpi_program(mpi_tool main.c control.c performance.c)
+weft_rank_test(mpi.tool PROGRAM mpi_tool RANKS 2 IN node LABELS threads)
+weft_rank_test(mpi.tool_late PROGRAM mpi_tool RANKS 1 ARGS late IN node)
