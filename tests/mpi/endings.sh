@@ -13,6 +13,6 @@ expect() {
 expect abort 42 ""
 expect abort_256 1 ""
 expect fatal 1 "rank 1: fatal error in MPI_Win_fence: the window is null"
-expect file 1 "MPI_File_open: Weft does not support this function"
+expect file 1 "MPI_File_open: cannot open 'missing': No such file"
 expect early 1 "MPI_Comm_rank: MPI_Init has not been called"
 expect late 1 "MPI_Comm_rank: MPI_Finalize has been called"

@@ -104,8 +104,10 @@ static void go_wrong(const char *how) {
     if (rank == 1 && strcmp(how, "abort") == 0) MPI_Abort(MPI_COMM_WORLD, 42);
     if (rank == 1 && strcmp(how, "abort_256") == 0) MPI_Abort(MPI_COMM_WORLD, 256);
     if (rank == 1 && strcmp(how, "fatal") == 0) MPI_Win_fence(0, MPI_WIN_NULL);
-    if (rank == 1 && strcmp(how, "file") == 0)
-        MPI_File_open(MPI_COMM_SELF, "x", MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
+    if (rank == 1 && strcmp(how, "file") == 0) {
+        MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+        MPI_File_open(MPI_COMM_SELF, "missing", MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
+    }
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Finalize();
 }

@@ -46,11 +46,8 @@ static void bad_handles(void) {
 }
 
 static void unsupported(void) {
-    MPI_File file;
     MPI_Request request;
     MPI_Comm comm;
-    FAILS(MPI_File_open(MPI_COMM_WORLD, "x", MPI_MODE_RDONLY, MPI_INFO_NULL, &file),
-          MPI_ERR_UNSUPPORTED_OPERATION, "MPI_File_open");
     FAILS(PMPI_Comm_idup(MPI_COMM_WORLD, &comm, &request), MPI_ERR_UNSUPPORTED_OPERATION,
           "MPI_Comm_idup");
 }

@@ -17,10 +17,10 @@ class Library(unittest.TestCase):
         self.assertTrue(MPI.Get_library_version().startswith("Weft"))
         self.assertEqual(MPI.Query_thread(), MPI.THREAD_MULTIPLE)
 
-    def test_an_unsupported_function_raises(self):
+    def test_a_missing_file_raises(self):
         with self.assertRaisesRegex(MPI.Exception, "MPI_File_open") as caught:
-            MPI.File.Open(WORLD, "unused")
-        self.assertEqual(caught.exception.Get_error_class(), MPI.ERR_UNSUPPORTED_OPERATION)
+            MPI.File.Open(WORLD, "missing")
+        self.assertEqual(caught.exception.Get_error_class(), MPI.ERR_NO_SUCH_FILE)
 
 
 class Windows(unittest.TestCase):

@@ -239,6 +239,15 @@ class Peers(Case):
             self.assertRegex(done.stdout, rf"^{case} [\d.]+ us$")
         self.refuses("even number", "weftrun", "-n", "1", "./everyday", "bcast_8")
 
+    def test_every_case_of_files_gives_a_figure(self):
+        source = TOP / "perf/peers/files.c"
+        self.call("weftcc", "-O2", "-DSECONDS=0", source, "-o", "files")
+        cases = re.findall(r'^    \{"(\w+)",', source.read_text(), re.M)
+        self.assertIn("write_all_8", cases)
+        for case in cases:
+            done = self.call("weftrun", "-n", "2", "./files", case)
+            self.assertRegex(done.stdout, rf"^{case} [\d.]+ us$")
+
     def test_compare_knows_what_each_program_has(self):
         compare = [sys.executable, TOP / "perf/peers/compare"]
         self.refuses("everyday has no 'create'", *compare, "create", "--program=everyday")

@@ -49,6 +49,10 @@ static inline void *weft_mpi_block(const struct weft_mpi_data *data) {
     return weft_mpi_offset(data->buffer, data->type->data_offset);
 }
 
+/* A code unless a buffer of `size` bytes has `bytes` more from the position on. */
+int weft_mpi_check_packed_room(const void *packed, MPI_Count size, MPI_Count position,
+                               size_t bytes);
+
 /* MPI_Pack, MPI_Unpack and MPI_Pack_size. */
 int weft_mpi_pack(const struct weft_mpi_data *data, void *packed, MPI_Count size,
                   MPI_Count *position);

@@ -1,7 +1,8 @@
 /* Packing. Packed data is the elements' bytes with no header, as it is in a message. */
 #include "datatype/data.h"
 
-static int check_room(const void *packed, MPI_Count size, MPI_Count position, size_t bytes) {
+int weft_mpi_check_packed_room(const void *packed, MPI_Count size, MPI_Count position,
+                               size_t bytes) {
     if (position < 0 || position > size)
         return weft_mpi_error(MPI_ERR_ARG, "position %ld lies outside a buffer of %ld bytes",
                               position, size);
@@ -16,7 +17,7 @@ static int check_room(const void *packed, MPI_Count size, MPI_Count position, si
 int weft_mpi_pack(const struct weft_mpi_data *data, void *packed, MPI_Count size,
                   MPI_Count *position) {
     size_t bytes = weft_mpi_bytes(data);
-    int code = check_room(packed, size, *position, bytes);
+    int code = weft_mpi_check_packed_room(packed, size, *position, bytes);
     if (!code && bytes > 0)
         code = weft_mpi_code(weft_pack(data->buffer, (size_t)data->count, data->type->layout,
                                        (char *)packed + *position));
@@ -27,7 +28,7 @@ int weft_mpi_pack(const struct weft_mpi_data *data, void *packed, MPI_Count size
 int weft_mpi_unpack(const void *packed, MPI_Count size, MPI_Count *position,
                     const struct weft_mpi_data *data) {
     size_t bytes = weft_mpi_bytes(data);
-    int code = check_room(packed, size, *position, bytes);
+    int code = weft_mpi_check_packed_room(packed, size, *position, bytes);
     if (!code && bytes > 0)
         code = weft_mpi_code(weft_unpack((const char *)packed + *position, data->buffer,
                                          (size_t)data->count, data->type->layout));

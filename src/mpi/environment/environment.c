@@ -8,6 +8,7 @@
 
 #include "collective/op.h"
 #include "communicator/group.h"
+#include "io/file.h"
 #include "object/attribute.h"
 #include "object/info.h"
 #include "onesided/window.h"
@@ -60,6 +61,7 @@ static int start(weft_thread_level level) {
 
 /* Info objects and error handlers stay, since the program may still use and free them. */
 static int stop(void) {
+    weft_mpi_files_stop();
     weft_mpi_requests_stop();
     weft_mpi_windows_stop();
     front_end = ENDED;

@@ -65,8 +65,7 @@ static _Noreturn void end_job(const char *function, int code) {
 }
 
 /* In both binary interfaces, the handles of all kinds but files have one representation. */
-static void run_callback(const struct weft_mpi_error_callback *callback, intptr_t handle,
-                         int code) {
+static int run_callback(const struct weft_mpi_error_callback *callback, intptr_t handle, int code) {
     MPI_File file = (MPI_File)handle;
     MPI_Comm other = (MPI_Comm)handle;
     if (callback->kind == WEFT_MPI_FILE && callback->takes_state)
@@ -76,16 +75,23 @@ static void run_callback(const struct weft_mpi_error_callback *callback, intptr_
     else if (callback->takes_state)
         ((MPIX_Comm_errhandler_function_x *)callback->function)(other, code, callback->state);
     else
-        ((MPI_Comm_errhandler_function *)callback->function)(&other, &code);
+        ((MPI_Comm_errhandler_function *)callback->function)(&other, &(int){code});
+    return code;
 }
 
-int weft_mpi_errhandler_call(const struct weft_mpi_object *object, const char *function, int code) {
+/* Returns the code, which a file's handler may have changed, as MPICH lets it. */
+static int handle_error(const struct weft_mpi_object *object, const char *function, int code) {
     struct weft_mpi_errhandler *errhandler = hold_errhandler(object);
     if (errhandler->callback.function)
-        run_callback(&errhandler->callback, object->handle, code);
+        code = run_callback(&errhandler->callback, object->handle, code);
     else if (errhandler != &do_return)
         end_job(function, code);
     weft_mpi_errhandler_release(errhandler);
+    return code;
+}
+
+int weft_mpi_errhandler_call(const struct weft_mpi_object *object, const char *function, int code) {
+    handle_error(object, function, code);
     return MPI_SUCCESS;
 }
 
@@ -105,8 +111,7 @@ int weft_mpi_raise_failure(const void *owner, const char *function, int code) {
     const struct weft_mpi_object *object = owner;
     if (!object || !object->errhandler) object = default_owner();
     weft_mpi_error_attribute(code, function);
-    weft_mpi_errhandler_call(object, function, code);
-    return code;
+    return handle_error(object, function, code);
 }
 
 int weft_mpi_raise_weft_error(const void *owner, const char *function, weft_status status) {
