@@ -6,6 +6,15 @@ if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
 
+# MPI's Fortran bindings are built if there is a gfortran. A cross build must name its own.
+if(CMAKE_Fortran_COMPILER OR NOT CMAKE_CROSSCOMPILING)
+  include(CheckLanguage)
+  check_language(Fortran)
+  if(CMAKE_Fortran_COMPILER)
+    enable_language(Fortran)
+  endif()
+endif()
+
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
@@ -23,8 +32,9 @@ set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-                    -fno-plt -fno-strict-aliasing)
+add_compile_options(-Wall -Wextra -Wconversion -fno-plt -fno-strict-aliasing
+  "$<$<COMPILE_LANGUAGE:C>:-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes>"
+  "$<$<COMPILE_LANGUAGE:Fortran>:-std=f2018;-pedantic;-fimplicit-none;-frecursive>")
 if(WEFT_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -4,8 +4,8 @@
 # and with --tests also what the tests need. On a system without apt it names what it cannot find.
 set -euo pipefail
 
-build_packages=(gcc libc6-dev cmake ninja-build pkgconf libfabric-dev libhwloc-dev libjansson-dev
-    libpmix-dev python3)
+build_packages=(gcc gfortran libc6-dev cmake ninja-build pkgconf libfabric-dev libhwloc-dev
+    libjansson-dev libpmix-dev python3)
 test_packages=(libcmocka-dev g++ git iproute2 nftables procps binutils libhwloc-plugins)
 (($#)) || set -- "${build_packages[@]}"
 [[ $1 != --tests ]] || set -- "${build_packages[@]}" "${test_packages[@]}"

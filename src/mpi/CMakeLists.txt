@@ -48,3 +48,10 @@ add_library(Weft::mpi_abi ALIAS weft_mpi_abi)
 # The linter sees each file of the core once.
 set_target_properties(weft_mpi_abi PROPERTIES OUTPUT_NAME mpi_abi EXPORT_NAME mpi_abi SOVERSION 1
                       EXPORT_COMPILE_COMMANDS OFF)
+
+# Older versions of gfortran pass wrong descriptors of arrays to C.
+if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU AND CMAKE_Fortran_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+  add_subdirectory(fortran)
+else()
+  message(STATUS "Not building MPI's Fortran bindings, which need gfortran 12 or later")
+endif()

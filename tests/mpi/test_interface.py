@@ -42,7 +42,9 @@ class Exports(unittest.TestCase):
         rows = [line.split() for line in run("nm", "-D", "--defined-only", LIBRARY).splitlines()]
         addresses = {name: address for address, kind, name in rows if kind == "T"}
         self.assertGreater(len(declared), 700)
-        self.assertEqual(declared | {"MPIR_Dup_fn"}, set(addresses))
+        internal = set(re.findall(r"\bint (MPI[IR]_\w+)\(", preprocess("-P", f"-I{OURS}")))
+        internal = {name for name in internal if not name.startswith("MPII_Attr_")}  # two types
+        self.assertEqual(declared | internal, set(addresses))
         for name in declared:
             self.assertEqual(addresses[name], addresses["P" + name.lstrip("P")], name)
 

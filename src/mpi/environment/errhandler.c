@@ -21,6 +21,11 @@ struct weft_mpi_errhandler *weft_mpi_errhandler_of(MPI_Errhandler handle) {
     if (handle == MPI_ERRORS_ARE_FATAL) return &are_fatal;
     if (handle == MPI_ERRORS_RETURN) return &do_return;
     if (handle == MPI_ERRORS_ABORT) return &do_abort;
+#ifdef MPIR_ERRORS_THROW_EXCEPTIONS
+    /* It returns the error, which MPICH's C++ library then throws. */
+    static struct weft_mpi_errhandler do_throw = {.handle = MPIR_ERRORS_THROW_EXCEPTIONS};
+    if (handle == MPIR_ERRORS_THROW_EXCEPTIONS) return &do_throw;
+#endif
     return weft_mpi_handle_object(WEFT_MPI_ERRHANDLER, WEFT_MPI_NUMBER(handle));
 }
 
@@ -84,7 +89,7 @@ static int handle_error(const struct weft_mpi_object *object, const char *functi
     struct weft_mpi_errhandler *errhandler = hold_errhandler(object);
     if (errhandler->callback.function)
         code = run_callback(&errhandler->callback, object->handle, code);
-    else if (errhandler != &do_return)
+    else if (errhandler == &are_fatal || errhandler == &do_abort)
         end_job(function, code);
     weft_mpi_errhandler_release(errhandler);
     return code;
@@ -126,6 +131,11 @@ int weft_mpi_errhandler_create(struct weft_mpi_error_callback callback,
     int code = weft_mpi_handle_adopt(WEFT_MPI_ERRHANDLER, made);
     if (!code) *errhandler = made;
     return code;
+}
+
+struct weft_mpi_error_callback *
+weft_mpi_errhandler_callback(struct weft_mpi_errhandler *errhandler) {
+    return &errhandler->callback;
 }
 
 static int create_plain(enum weft_mpi_kind kind, void (*function)(void),

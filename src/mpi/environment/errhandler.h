@@ -20,6 +20,10 @@ struct weft_mpi_error_callback {
 int weft_mpi_errhandler_create(struct weft_mpi_error_callback callback,
                                struct weft_mpi_errhandler **errhandler);
 
+/* For a language binding that puts a function of its own in front of the program's. */
+struct weft_mpi_error_callback *
+weft_mpi_errhandler_callback(struct weft_mpi_errhandler *errhandler);
+
 int weft_mpi_errhandler_set(struct weft_mpi_object *object, struct weft_mpi_errhandler *errhandler);
 int weft_mpi_errhandler_get(const struct weft_mpi_object *object,
                             struct weft_mpi_errhandler **errhandler);

@@ -7,31 +7,21 @@
 #include "environment/environment.h"
 #include "onesided/window.h"
 
-/* In both binary interfaces the callbacks of all three kinds have one representation. */
-struct keyval {
-    int handle;
-    enum weft_mpi_kind kind;
-    MPI_Comm_copy_attr_function *copy;
-    MPI_Comm_delete_attr_function *erase;
-    void *extra_state;
-    bool is_freed;
-    atomic_int references; /* the program's, and one for each attribute */
-};
-
 struct weft_mpi_attribute {
     struct weft_mpi_attribute *older;
     struct weft_mpi_attribute *newer;
-    struct keyval *keyval;
-    void *value;
+    struct weft_mpi_keyval *keyval;
+    struct weft_mpi_attribute_value value;
+    int narrow; /* what C sees of a narrow integer */
 };
 
-static void release_keyval(struct keyval *keyval) {
+static void release_keyval(struct weft_mpi_keyval *keyval) {
     if (--keyval->references == 0) weft_mpi_handle_destroy(WEFT_MPI_KEYVAL, keyval->handle);
 }
 
 void weft_mpi_keyvals_stop(void) { weft_mpi_handles_clear(WEFT_MPI_KEYVAL, free); }
 
-static int find_keyval(enum weft_mpi_kind kind, int handle, struct keyval **keyval) {
+static int find_keyval(enum weft_mpi_kind kind, int handle, struct weft_mpi_keyval **keyval) {
     *keyval = weft_mpi_handle_object(WEFT_MPI_KEYVAL, handle);
     if (!*keyval) return weft_mpi_bad_handle(WEFT_MPI_KEYVAL, handle);
     if ((*keyval)->kind == kind) return MPI_SUCCESS;
@@ -45,22 +35,33 @@ static int compare_keys(const void *left, const void *right) {
 }
 
 /* With the lock held. Null if the object has no attribute with this key. */
-static struct weft_mpi_attribute *find(struct weft_mpi_object *object, struct keyval *keyval) {
+static struct weft_mpi_attribute *find(struct weft_mpi_object *object,
+                                       struct weft_mpi_keyval *keyval) {
     struct weft_mpi_attribute wanted = {.keyval = keyval};
     struct weft_mpi_attribute **node = tfind(&wanted, &object->attributes_by_key, compare_keys);
     return node ? *node : NULL;
 }
 
-static bool look_up(struct weft_mpi_object *object, struct keyval *keyval, void **value) {
+static void *seen_from_c(struct weft_mpi_attribute *attribute) {
+    if (attribute->value.form == WEFT_MPI_POINTER) return attribute->value.pointer;
+    if (attribute->value.form == WEFT_MPI_NARROW_INTEGER) return &attribute->narrow;
+    return &attribute->value.integer;
+}
+
+/* Gives the value as it is kept, and as C sees it. */
+static bool look_up(struct weft_mpi_object *object, struct weft_mpi_keyval *keyval,
+                    struct weft_mpi_attribute_value *value, void **pointer) {
     weft_mpi_lock();
-    const struct weft_mpi_attribute *attribute = find(object, keyval);
+    struct weft_mpi_attribute *attribute = find(object, keyval);
     if (attribute) *value = attribute->value;
+    if (attribute) *pointer = seen_from_c(attribute);
     weft_mpi_unlock();
     return attribute != NULL;
 }
 
 /* If a callback or another thread has set the key meanwhile, this value replaces that one. */
-static int add(struct weft_mpi_object *object, struct keyval *keyval, void *value) {
+static int add(struct weft_mpi_object *object, struct weft_mpi_keyval *keyval,
+               struct weft_mpi_attribute_value value) {
     struct weft_mpi_attribute *attribute = malloc(sizeof *attribute);
     if (!attribute) return weft_mpi_no_memory();
     weft_mpi_lock();
@@ -68,6 +69,7 @@ static int add(struct weft_mpi_object *object, struct keyval *keyval, void *valu
     struct weft_mpi_attribute **node = tsearch(attribute, &object->attributes_by_key, compare_keys);
     bool is_new = node && *node == attribute;
     if (node) (*node)->value = value;
+    if (node) (*node)->narrow = (int)value.integer;
     if (is_new) {
         keyval->references++;
         if (attribute->older) attribute->older->newer = attribute;
@@ -78,7 +80,7 @@ static int add(struct weft_mpi_object *object, struct keyval *keyval, void *valu
     return node ? MPI_SUCCESS : weft_mpi_no_memory();
 }
 
-static void drop(struct weft_mpi_object *object, struct keyval *keyval) {
+static void drop(struct weft_mpi_object *object, struct weft_mpi_keyval *keyval) {
     weft_mpi_lock();
     struct weft_mpi_attribute *attribute = find(object, keyval);
     if (attribute) {
@@ -92,13 +94,16 @@ static void drop(struct weft_mpi_object *object, struct keyval *keyval) {
 }
 
 /* The attribute stays if its callback fails. */
-static int delete_one(struct weft_mpi_object *object, struct keyval *keyval) {
-    void *value = NULL;
-    if (!look_up(object, keyval, &value)) return MPI_SUCCESS;
+static int delete_one(struct weft_mpi_object *object, struct weft_mpi_keyval *keyval) {
+    struct weft_mpi_attribute_value value;
+    void *pointer;
+    if (!look_up(object, keyval, &value, &pointer)) return MPI_SUCCESS;
     int code = MPI_SUCCESS;
     keyval->references++; /* the callback may drop all the others */
-    if (keyval->erase)
-        code = keyval->erase((MPI_Comm)weft_mpi_handle_of(object), keyval->handle, value,
+    if (keyval->erase && keyval->language)
+        code = keyval->language->erase(keyval, object->handle, value);
+    else if (keyval->erase)
+        code = keyval->erase((MPI_Comm)weft_mpi_handle_of(object), keyval->handle, pointer,
                              keyval->extra_state);
     if (!code) drop(object, keyval);
     release_keyval(keyval);
@@ -130,20 +135,33 @@ static struct weft_mpi_attribute *snapshot(const struct weft_mpi_object *object,
     return copies;
 }
 
+/* Turns the value of a snapshot's attribute into that of its copy. */
+static int copy_one(const struct weft_mpi_object *from, struct weft_mpi_attribute *attribute,
+                    int *keep) {
+    const struct weft_mpi_keyval *keyval = attribute->keyval;
+    /* The standard interface's MPI_COMM_DUP_FN is no function. */
+    *keep = keyval->copy == MPI_COMM_DUP_FN;
+    if (*keep) return MPI_SUCCESS;
+    if (keyval->language)
+        return keyval->language->copy(keyval, from->handle, &attribute->value, keep);
+    void *in = seen_from_c(attribute), *out = in;
+    int code = keyval->copy((MPI_Comm)weft_mpi_handle_of(from), keyval->handle, keyval->extra_state,
+                            in, &out, keep);
+    /* A pointer to Fortran's integer would dangle, so passing it on copies the integer. */
+    if (out != in) attribute->value = (struct weft_mpi_attribute_value){.pointer = out};
+    return code;
+}
+
 int weft_mpi_attributes_copy(struct weft_mpi_object *from, struct weft_mpi_object *to) {
     size_t count = 0;
     struct weft_mpi_attribute *copies = snapshot(from, &count);
     if (!copies) return weft_mpi_no_memory();
     int code = MPI_SUCCESS;
     for (size_t i = 0; i < count; i++) {
-        struct keyval *keyval = copies[i].keyval;
-        void *value = copies[i].value;
-        /* The standard interface's MPI_COMM_DUP_FN is no function. */
-        int keep = keyval->copy == MPI_COMM_DUP_FN;
-        if (!code && keyval->copy && !keep)
-            code = keyval->copy((MPI_Comm)weft_mpi_handle_of(from), keyval->handle,
-                                keyval->extra_state, copies[i].value, &value, &keep);
-        if (!code && keep) code = add(to, keyval, value);
+        struct weft_mpi_keyval *keyval = copies[i].keyval;
+        int keep = 0;
+        if (!code && keyval->copy) code = copy_one(from, &copies[i], &keep);
+        if (!code && keep) code = add(to, keyval, copies[i].value);
         release_keyval(keyval);
     }
     free(copies);
@@ -153,8 +171,9 @@ int weft_mpi_attributes_copy(struct weft_mpi_object *from, struct weft_mpi_objec
 
 static int create_keyval(enum weft_mpi_kind kind, MPI_Comm_copy_attr_function *copy,
                          MPI_Comm_delete_attr_function *erase, int *key, void *extra_state) {
-    struct keyval *keyval = malloc(sizeof *keyval);
-    if (keyval) *keyval = (struct keyval){0, kind, copy, erase, extra_state, false, 1};
+    struct weft_mpi_keyval *keyval = malloc(sizeof *keyval);
+    if (keyval)
+        *keyval = (struct weft_mpi_keyval){0, kind, copy, erase, extra_state, .references = 1};
     int code = weft_mpi_handle_adopt(WEFT_MPI_KEYVAL, keyval);
     if (!code) *key = keyval->handle;
     return code;
@@ -178,7 +197,7 @@ int weft_mpi_win_create_keyval(MPI_Win_copy_attr_function *copy,
 }
 
 int weft_mpi_keyval_free(enum weft_mpi_kind kind, int *key) {
-    struct keyval *keyval = NULL;
+    struct weft_mpi_keyval *keyval = NULL;
     int code = find_keyval(kind, *key, &keyval);
     if (!code && keyval->is_freed) code = weft_mpi_bad_handle(WEFT_MPI_KEYVAL, *key);
     if (code) return code;
@@ -189,8 +208,9 @@ int weft_mpi_keyval_free(enum weft_mpi_kind kind, int *key) {
 }
 
 /* Deletes the key's attribute, and then sets it to *value unless that is null. */
-static int replace(struct weft_mpi_object *object, int key, void **value) {
-    struct keyval *keyval = NULL;
+static int replace(struct weft_mpi_object *object, int key,
+                   const struct weft_mpi_attribute_value *value) {
+    struct weft_mpi_keyval *keyval = NULL;
     int code = find_keyval(object->kind, key, &keyval);
     if (code) return code;
     keyval->references++;
@@ -201,6 +221,11 @@ static int replace(struct weft_mpi_object *object, int key, void **value) {
 }
 
 int weft_mpi_attribute_set(struct weft_mpi_object *object, int key, void *value) {
+    return replace(object, key, &(struct weft_mpi_attribute_value){.pointer = value});
+}
+
+int weft_mpi_attribute_set_as(struct weft_mpi_object *object, int key,
+                              struct weft_mpi_attribute_value value) {
     return replace(object, key, &value);
 }
 
@@ -208,13 +233,35 @@ int weft_mpi_attribute_delete(struct weft_mpi_object *object, int key) {
     return replace(object, key, NULL);
 }
 
-int weft_mpi_attribute_get(struct weft_mpi_object *object, int key, void **value, int *flag) {
-    *flag = (object->kind == WEFT_MPI_COMM && weft_mpi_environment_attribute(key, value)) ||
+static MPI_Aint predefined_integer(int key, const void *pointer) {
+    if (key == MPI_WIN_BASE) return (MPI_Aint)pointer;
+    return key == MPI_WIN_SIZE ? *(const MPI_Aint *)pointer : *(const int *)pointer;
+}
+
+/* Gives the value as C and as Fortran see it. */
+static int get(struct weft_mpi_object *object, int key, void **pointer, MPI_Aint *integer,
+               int *flag) {
+    *flag = (object->kind == WEFT_MPI_COMM && weft_mpi_environment_attribute(key, pointer)) ||
             (object->kind == WEFT_MPI_WINDOW &&
-             weft_mpi_window_attribute((struct weft_mpi_window *)object, key, value));
-    if (*flag) return MPI_SUCCESS;
-    struct keyval *keyval = NULL;
+             weft_mpi_window_attribute((struct weft_mpi_window *)object, key, pointer));
+    if (*flag) {
+        if (integer) *integer = predefined_integer(key, *pointer);
+        return MPI_SUCCESS;
+    }
+    struct weft_mpi_keyval *keyval = NULL;
+    struct weft_mpi_attribute_value value;
     int code = find_keyval(object->kind, key, &keyval);
-    if (!code) *flag = look_up(object, keyval, value);
+    if (!code) *flag = look_up(object, keyval, &value, pointer);
+    if (*flag && integer) *integer = value.integer;
     return code;
+}
+
+int weft_mpi_attribute_get(struct weft_mpi_object *object, int key, void **value, int *flag) {
+    return get(object, key, value, NULL, flag);
+}
+
+int weft_mpi_attribute_get_integer(struct weft_mpi_object *object, int key, MPI_Aint *value,
+                                   int *flag) {
+    void *pointer;
+    return get(object, key, &pointer, value, flag);
 }
