@@ -26,6 +26,11 @@ WEFT_API weft_status weft_team_split(weft_team *parent, int color, int key, weft
 /* Collective. The same ranks, with a new space for messages and collectives. */
 WEFT_API weft_status weft_team_duplicate(weft_team *parent, weft_team **team);
 
+/* The same, split into a start and a weft_wait. `*team` is null until the request has finished, and
+ * must stay in place until then. */
+WEFT_API weft_status weft_team_duplicate_start(weft_team *parent, weft_team **team,
+                                               weft_request **request);
+
 /* Collective over the listed ranks of the parent only, which all pass the same list and tag.
  * The tag tells apart creations that run at the same time. */
 WEFT_API weft_status weft_team_create(weft_team *parent, const int *ranks, size_t count,

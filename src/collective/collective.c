@@ -46,6 +46,16 @@ static int maker_among(const weft_team *voters, const weft_team *team) {
            all->group_starts[all->group];
 }
 
+struct weft_area *weft_team_make_area(const weft_team *team, struct weft_area_address *address) {
+    const struct weft_rank_map *map = team->rank_map;
+    if (weft_rank_map_group_size(map, map->group) == 1 ||
+        map->position != map->group_starts[map->group])
+        return NULL;
+    return weft_area_create(&team->worker->collectives->pool, map,
+                            team->has_only_small_collectives ? WEFT_AREA_LIGHT : WEFT_AREA_FULL,
+                            address);
+}
+
 /* Makes or joins the team's area. `address` becomes none if the team is to have none here. */
 static weft_status enter_area(weft_team *voters, const weft_team *team, struct weft_area **area,
                               struct weft_area_address *address) {
@@ -55,21 +65,18 @@ static weft_status enter_area(weft_team *voters, const weft_team *team, struct w
     struct weft_area_address *addresses =
         weft_allocate_or_die(count * sizeof *addresses, "a team's shared memory");
     bool shares = map && weft_rank_map_group_size(map, map->group) > 1;
-    bool makes = shares && map->position == map->group_starts[map->group];
     struct weft_area_address *ours = shares ? &addresses[maker_among(voters, team)] : address;
-    if (makes)
-        *area = weft_area_create(
-            pool, map, team->has_only_small_collectives ? WEFT_AREA_LIGHT : WEFT_AREA_FULL, ours);
+    if (shares) *area = weft_team_make_area(team, ours);
     /* Only its maker fills an address, so the maximum hands them all round. */
     weft_status status = weft_team_node_maximum(voters, (uint64_t *)(void *)addresses,
                                                 count * sizeof *addresses / sizeof(uint64_t));
     *address = *ours;
     free(addresses);
-    if (status == WEFT_OK && shares && !makes) *area = weft_area_join(pool, map, address);
+    if (status == WEFT_OK && shares && !*area) *area = weft_area_join(pool, map, address);
     return status;
 }
 
-static void open_area(weft_team *team, struct weft_area *area) {
+void weft_team_open_area(weft_team *team, struct weft_area *area) {
     weft_area_open(area, team->next_collective);
     area->takes_shortcuts = team->rank_map->group_count == 1 &&
                             area->hierarchy.count <= WEFT_CLUSTER &&
@@ -89,7 +96,7 @@ weft_status weft_team_share_memory(weft_team *voters, weft_team *team) {
     weft_status second = weft_team_node_maximum(voters, &any_missing, 1);
     if (status == WEFT_OK) status = second;
     if (status == WEFT_OK && area && !any_missing) {
-        open_area(team, area);
+        weft_team_open_area(team, area);
     } else {
         weft_area_leave(&voters->worker->collectives->pool, area);
     }

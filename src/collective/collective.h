@@ -20,6 +20,12 @@ void weft_collectives_locate(struct weft_worker *worker, struct weft_locality lo
  * Gives each team an area on each node, unless a rank there cannot join its own. */
 weft_status weft_team_share_memory(weft_team *voters, weft_team *team);
 
+/* Its first and last step. The first makes an area, and fills the address, only for the first of
+ * several members on a node. */
+struct weft_area_address;
+struct weft_area *weft_team_make_area(const weft_team *team, struct weft_area_address *address);
+void weft_team_open_area(weft_team *team, struct weft_area *area);
+
 /* For a team whose last reference has gone. It needs no other rank. */
 void weft_team_end_collectives(weft_team *team);
 
@@ -45,6 +51,8 @@ weft_status weft_team_sum(weft_team *team, uint64_t *values, size_t count);
 /* Among the members on this node. Every node makes the call, so that the team's collectives keep
  * the same numbers everywhere. */
 weft_status weft_team_node_maximum(weft_team *team, uint64_t *values, size_t count);
+weft_status weft_team_node_maximum_start(weft_team *team, uint64_t *values, size_t count,
+                                         weft_request **request);
 
 /* Describes a collective whose blocks all have `bytes`. */
 static inline weft_collective weft_describe_blocks(weft_collective_kind kind, int root,

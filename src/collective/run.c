@@ -105,13 +105,33 @@ weft_status weft_team_sum(weft_team *team, uint64_t *values, size_t count) {
     return weft_team_allreduce(team, values, values, count, WEFT_UINT64, WEFT_SUM);
 }
 
+/* The arguments point to `call`. */
+static weft_status describe_node_maximum(const weft_team *team, uint64_t *values, size_t count,
+                                         weft_collective *call, struct weft_arguments *arguments) {
+    const char *name = "weft_team_node_maximum";
+    *call = (weft_collective){.kind = WEFT_ALLREDUCE, .input = values, .output = values};
+    weft_describe_reduction(name, call, count, WEFT_UINT64, WEFT_MAX);
+    weft_status status = weft_arguments_check(arguments, name, call, team->rank_map);
+    arguments->within_node = team->rank_map->group_count > 1;
+    return status;
+}
+
 weft_status weft_team_node_maximum(weft_team *team, uint64_t *values, size_t count) {
     if (team->rank_map->group_count == 1)
         return weft_team_allreduce(team, values, values, count, WEFT_UINT64, WEFT_MAX);
-    weft_collective call = {.kind = WEFT_ALLREDUCE, .input = values, .output = values};
-    weft_describe_reduction(__func__, &call, count, WEFT_UINT64, WEFT_MAX);
+    weft_collective call;
     struct weft_arguments arguments;
-    weft_status status = weft_arguments_check(&arguments, __func__, &call, team->rank_map);
-    arguments.within_node = true;
+    weft_status status = describe_node_maximum(team, values, count, &call, &arguments);
     return status == WEFT_OK ? weft_execute(team, &arguments, false) : status;
+}
+
+weft_status weft_team_node_maximum_start(weft_team *team, uint64_t *values, size_t count,
+                                         weft_request **request) {
+    weft_collective call;
+    struct weft_arguments arguments;
+    weft_status status = describe_node_maximum(team, values, count, &call, &arguments);
+    if (status != WEFT_OK) return status;
+    struct weft_pending *pending = weft_pending_new(team, &arguments);
+    if (pending) return weft_pending_start(pending, request);
+    return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for %s", weft_collective_name(call.kind));
 }

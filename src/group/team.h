@@ -60,6 +60,7 @@ struct weft_teams {
     uint64_t proposals;
     /* While a team is being made, a message for an unknown team may be early rather than late. */
     unsigned open_creations;
+    struct weft_list forming; /* see src/team/forming.c */
     /* Has the layers above let go of what they keep in a team whose last reference has gone. */
     void (*dismantle)(weft_team *team);
 };

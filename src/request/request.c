@@ -65,6 +65,13 @@ weft_status weft_request_retire(weft_request *request, weft_request_info *info) 
     return info->status;
 }
 
+bool weft_request_collect(weft_request **request, weft_status *status) {
+    if ((*request)->stage != WEFT_REQUEST_DONE) return false;
+    *status = weft_request_retire(*request, &WEFT_EMPTY_INFO);
+    *request = NULL;
+    return true;
+}
+
 static void call_back(weft_request *request) {
     weft_request_info info = WEFT_EMPTY_INFO;
     request->stage = WEFT_REQUEST_CALLING;

@@ -33,6 +33,10 @@ bool weft_request_is_heard(const weft_request *request);
  * free it without having read the outcome, weft_request_free returns the failure. */
 void weft_request_require_reading(weft_request *request);
 
+/* For a request that the library has started for itself. Once that has finished, frees it, gives
+ * its outcome with this thread's detail, and returns true. */
+bool weft_request_collect(weft_request **request, weft_status *status);
+
 void weft_requests_start(struct weft_worker *worker);
 
 /* The first runs the completion callbacks that are due. The second frees every request, without

@@ -27,6 +27,16 @@ weft_status weft_team_duplicate(weft_team *parent, weft_team **team) {
              : weft_team_establish(parent, NULL, check_place(__func__, team), NULL));
 }
 
+weft_status weft_team_duplicate_start(weft_team *parent, weft_team **team, weft_request **request) {
+    weft_status status = weft_call_begin(__func__);
+    if (status != WEFT_OK) return status;
+    status = weft_team_check(__func__, parent);
+    if (status == WEFT_OK) status = check_place(__func__, team);
+    if (status == WEFT_OK && !request)
+        status = weft_fail(WEFT_ERR_ARGUMENT, "%s: the place for the request is null", __func__);
+    return weft_call_end(status == WEFT_OK ? weft_team_clone_start(parent, team, request) : status);
+}
+
 struct choice {
     int color;
     int key;

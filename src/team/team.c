@@ -49,6 +49,7 @@ weft_status weft_teams_connect(struct weft_worker *worker) {
 }
 
 void weft_teams_stop(struct weft_worker *worker) {
+    weft_forming_stop(worker);
     weft_messages_stop(worker);
     weft_collectives_stop(worker);
     weft_team_table_stop(worker);

@@ -22,4 +22,8 @@ weft_status weft_team_clone(weft_team *parent, bool has_only_small_collectives, 
 /* Frees the handle. Operations under way keep the team itself. */
 void weft_team_release(weft_team *team);
 
+/* forming.c */
+weft_status weft_team_clone_start(weft_team *parent, weft_team **team, weft_request **request);
+void weft_forming_stop(struct weft_worker *worker);
+
 #endif

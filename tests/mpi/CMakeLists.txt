@@ -8,8 +8,26 @@ function(weft_mpi_program name)
   target_link_libraries(${name} PRIVATE mpi_check Threads::Threads)
 endfunction()
 
-weft_mpi_program(mpi_cases main.c objects.c communicators.c datatypes.c windows.c onesided.c)
+add_library(mpi_check_standard STATIC check.c)
+target_include_directories(mpi_check_standard PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(mpi_check_standard PUBLIC weft_mpi_abi)
+
+# weft_mpi_programs(NAME source...): that, and NAME_standard for the standard binary interface.
+function(weft_mpi_programs name)
+  weft_mpi_program(${name} ${ARGN})
+  add_executable(${name}_standard ${ARGN})
+  target_link_libraries(${name}_standard PRIVATE mpi_check_standard Threads::Threads)
+  set_target_properties(${name}_standard mpi_check_standard PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
+weft_mpi_programs(mpi_cases main.c objects.c communicators.c datatypes.c windows.c onesided.c
+                  topologies.c forms.c)
 weft_rank_test(mpi.cases PROGRAM mpi_cases)
+weft_rank_test(mpi.cases_standard PROGRAM mpi_cases_standard IN mixed)
+
+weft_mpi_program(mpi_sessions sessions.c)
+weft_rank_test(mpi.sessions PROGRAM mpi_sessions RANKS 3 IN node mixed)
+weft_rank_test(mpi.sessions_with_world PROGRAM mpi_sessions RANKS 3 ARGS with_world IN mixed)
 
 weft_mpi_program(mpi_threads threads.c)
 weft_rank_test(mpi.threads PROGRAM mpi_threads RANKS 2 IN node fabric LABELS threads)
@@ -17,6 +35,7 @@ weft_rank_test(mpi.threads PROGRAM mpi_threads RANKS 2 IN node fabric LABELS thr
 weft_mpi_program(mpi_lifetime lifetime.c)
 weft_rank_test(mpi.weft_first PROGRAM mpi_lifetime RANKS 2 ARGS weft_first IN node)
 weft_rank_test(mpi.mpi_first PROGRAM mpi_lifetime RANKS 2 ARGS mpi_first IN node fabric)
+weft_rank_test(mpi.forked PROGRAM mpi_lifetime RANKS 2 ARGS forked IN node)
 # The collective's memory is never freed.
 weft_rank_test(mpi.left_pending PROGRAM mpi_lifetime RANKS 2 ARGS left_pending IN node fabric
                ENV ASAN_OPTIONS=detect_leaks=0)

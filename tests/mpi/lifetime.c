@@ -1,5 +1,7 @@
 /* Ways to start and end, one for each run: mpi_lifetime SCENARIO. */
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #include <weft.h>
 
 #include "mpi/check.h"
@@ -94,6 +96,17 @@ static void left_pending(void) {
     CHECK_EQUAL(additions, before);
 }
 
+/* A child runs the exit handlers that it has inherited, and they often call MPI_Finalize. */
+static void forked(void) {
+    OK(MPI_Init(NULL, NULL));
+    pid_t child = fork();
+    if (child == 0) _exit(MPI_Finalize());
+    int status = -1;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+    OK(MPI_Barrier(MPI_COMM_WORLD));
+    OK(MPI_Finalize());
+}
+
 /* Rank 1 goes wrong, while rank 0 waits for it. */
 static void go_wrong(const char *how) {
     int rank = 0;
@@ -120,6 +133,8 @@ int main(int argc, char **argv) {
         mpi_first();
     else if (strcmp(argv[1], "left_pending") == 0)
         left_pending();
+    else if (strcmp(argv[1], "forked") == 0)
+        forked();
     else
         go_wrong(argv[1]);
     return 0;

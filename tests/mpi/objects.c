@@ -31,7 +31,7 @@ static void environment(void) {
 static void bad_handles(void) {
     int value = 0;
     FAILS(MPI_Comm_size(MPI_COMM_NULL, &value), MPI_ERR_COMM, "MPI_Comm_size: the communicator");
-    FAILS(MPI_Comm_size(MPI_INT, &value), MPI_ERR_COMM, "0x4c000405");
+    FAILS(MPI_Comm_size(MPI_Comm_fromint(0x4c000405), &value), MPI_ERR_COMM, "0x4c000405");
     FAILS(MPI_Comm_size(MPI_COMM_WORLD, NULL), MPI_ERR_ARG, "null");
     FAILS(MPI_Type_size(0, &value), MPI_ERR_TYPE, "no datatype");
     FAILS(MPI_Type_size(MPI_DATATYPE_NULL, &value), MPI_ERR_TYPE, "null");
@@ -45,17 +45,16 @@ static void bad_handles(void) {
     FAILS(MPI_Info_get_nkeys(stale, &value), MPI_ERR_INFO, "freed");
 }
 
-static void unsupported(void) {
-    MPI_Request request;
-    MPI_Comm comm;
-    FAILS(PMPI_Comm_idup(MPI_COMM_WORLD, &comm, &request), MPI_ERR_UNSUPPORTED_OPERATION,
-          "MPI_Comm_idup");
+static intptr_t seen_handle;
+static int seen_code;
+
+static void record_error(MPI_Comm *comm, int *code, ...) {
+    seen_handle = (intptr_t)*comm;
+    seen_code = *code;
 }
 
-static int seen_handle, seen_code;
-
-static void record_error(int *handle, int *code, ...) {
-    seen_handle = *handle;
+static void record_window_error(MPI_Win *window, int *code, ...) {
+    seen_handle = (intptr_t)*window;
     seen_code = *code;
 }
 
@@ -79,7 +78,7 @@ static void handlers(void) {
     OK(MPI_Win_create_dynamic(MPI_INFO_NULL, child, &window));
     OK(MPI_Win_get_errhandler(window, &handler));
     CHECK_EQUAL(handler, MPI_ERRORS_ARE_FATAL);
-    OK(MPI_Win_create_errhandler(record_error, &handler));
+    OK(MPI_Win_create_errhandler(record_window_error, &handler));
     OK(MPI_Win_set_errhandler(window, handler));
     FAILS(MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler), MPI_ERR_ARG, "another kind");
     OK(MPI_Errhandler_free(&handler));
@@ -101,7 +100,7 @@ static void added_codes(void) {
     OK(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_LASTUSEDCODE, &last, &flag));
     CHECK(flag && *last >= error_class && error_class > MPI_ERR_LASTCODE);
     FAILS(MPI_Add_error_string(MPI_ERR_ARG, "theirs"), MPI_ERR_ARG, "not added");
-    FAILS(54, 54, "unknown error code 54"); /* a class that MPICH leaves unused */
+    FAILS(MPI_ERR_SESSION, MPI_ERR_SESSION, "invalid session");
     int old = MPI_Comm_size(MPI_COMM_NULL, &flag);
     for (int i = 0; i < 1000; i++) FAILS(MPI_Win_sync(MPI_WIN_NULL), MPI_ERR_WIN, "");
     FAILS(old, MPI_ERR_COMM, "invalid communicator");
@@ -151,7 +150,7 @@ static void many_handles(void) {
 
 static intptr_t deleted; /* one decimal digit for each deleted value */
 
-static int note_deletion(int handle, int key, void *value, void *result) {
+static int note_deletion(MPI_Comm handle, int key, void *value, void *result) {
     (void)handle, (void)key;
     deleted = deleted * 10 + (intptr_t)value;
     return *(int *)result;
@@ -209,7 +208,6 @@ static void names(void) {
 
 const struct mpi_case object_cases[] = {{"environment", environment},
                                         {"bad_handles", bad_handles},
-                                        {"unsupported", unsupported},
                                         {"handlers", handlers},
                                         {"added_codes", added_codes},
                                         {"infos", infos},

@@ -54,6 +54,30 @@ static void teams_keep_their_messages_apart(void) {
     }
 }
 
+/* Rank 0 starts all its duplicates before the others start any, and they finish out of step. */
+static void duplicating_without_waiting(void) {
+    enum { COUNT = 6 };
+    weft_team *teams[COUNT];
+    weft_request *requests[COUNT];
+    int size = weft_size(), next = (weft_rank() + 1) % size;
+    if (weft_rank() > 0) OK(weft_receive(weft_world(), weft_rank() - 1, 0, NULL, 0, NULL));
+    for (int i = 0; i < COUNT; i++)
+        OK(weft_team_duplicate_start(weft_world(), &teams[i], &requests[i]));
+    if (next > 0) OK(weft_send(weft_world(), next, 0, NULL, 0));
+    CHECK_EQUAL(sum_of_job_ranks(weft_world()), size * (size - 1) / 2);
+    for (int i = 0; i < COUNT; i++) {
+        int own = (i + weft_rank()) % COUNT;
+        OK(weft_wait(&requests[own], NULL));
+        OK(weft_send(teams[own], next, 0, &own, sizeof own));
+    }
+    for (int i = 0, got; i < COUNT; i++) {
+        OK(weft_receive(teams[i], WEFT_ANY_SOURCE, WEFT_ANY_TAG, &got, sizeof got, NULL));
+        CHECK_EQUAL(got, i);
+        CHECK_EQUAL(sum_of_job_ranks(teams[i]), size * (size - 1) / 2);
+        OK(weft_team_free(&teams[i]));
+    }
+}
+
 static int shared_mappings(void) {
     FILE *maps = fopen("/proc/self/maps", "r");
     int count = 0;
@@ -104,6 +128,7 @@ int main(int argc, char **argv) {
         {"splitting", splitting},
         {"creating_from_a_list", creating_from_a_list},
         {"teams_keep_their_messages_apart", teams_keep_their_messages_apart},
+        {"duplicating_without_waiting", duplicating_without_waiting},
         {"freed_teams_leave_no_mappings", freed_teams_leave_no_mappings},
         {"bad_teams", bad_teams},
         {NULL, NULL},

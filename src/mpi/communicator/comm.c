@@ -6,11 +6,12 @@
 
 #include "communicator/group.h"
 #include "environment/errhandler.h"
+#include "message/buffered.h"
 #include "object/attribute.h"
 
 static void free_teams(weft_team *team, weft_team *local_team) {
     if (local_team && local_team != team) weft_team_free(&local_team);
-    weft_team_free(&team);
+    if (team) weft_team_free(&team);
 }
 
 static void destroy(void *object) {
@@ -18,6 +19,7 @@ static void destroy(void *object) {
     weft_mpi_object_clear(&comm->object);
     free_teams(comm->team, comm->local_team);
     free(comm->topology);
+    free(comm->buffer);
     free(comm);
 }
 
@@ -29,6 +31,16 @@ void weft_mpi_comm_release(struct weft_mpi_comm *comm) {
     if (!comm->is_predefined && --comm->references == 0) destroy(comm);
 }
 
+static void take_shape(struct weft_mpi_comm *comm, const weft_team *team,
+                       const weft_team *local_team) {
+    comm->is_inter = local_team != team;
+    comm->rank = weft_team_rank(local_team);
+    comm->size = weft_team_size(local_team);
+    comm->local_offset = weft_team_rank(team) - comm->rank;
+    comm->peer_count = comm->is_inter ? weft_team_size(team) - comm->size : comm->size;
+    comm->peer_offset = comm->is_inter && comm->local_offset == 0 ? comm->size : 0;
+}
+
 static struct weft_mpi_comm *create(const struct weft_mpi_comm *parent, weft_team *team,
                                     weft_team *local_team) {
     struct weft_mpi_comm *comm = malloc(sizeof *comm);
@@ -38,15 +50,10 @@ static struct weft_mpi_comm *create(const struct weft_mpi_comm *parent, weft_tea
     }
     *comm = (struct weft_mpi_comm){.team = team,
                                    .local_team = local_team ? local_team : team,
-                                   .is_inter = local_team != NULL,
                                    .references = 1,
                                    .session = parent ? parent->session : MPI_SESSION_NULL,
                                    .object.kind = WEFT_MPI_COMM};
-    comm->rank = weft_team_rank(comm->local_team);
-    comm->size = weft_team_size(comm->local_team);
-    comm->local_offset = weft_team_rank(team) - comm->rank;
-    comm->peer_count = comm->is_inter ? weft_team_size(team) - comm->size : comm->size;
-    comm->peer_offset = comm->is_inter && comm->local_offset == 0 ? comm->size : 0;
+    take_shape(comm, team, comm->local_team);
     weft_mpi_errhandler_inherit(&comm->object, parent ? &parent->object : NULL);
     return comm;
 }
@@ -60,6 +67,12 @@ int weft_mpi_comm_wrap(const struct weft_mpi_comm *parent, weft_team *team, weft
         destroy(made);
     else
         *comm = made;
+    return code;
+}
+
+int weft_mpi_comm_without_teams(const struct weft_mpi_comm *parent, struct weft_mpi_comm **comm) {
+    int code = weft_mpi_comm_wrap(parent, NULL, NULL, comm);
+    if (!code) take_shape(*comm, parent->team, parent->local_team);
     return code;
 }
 
@@ -103,6 +116,7 @@ int weft_mpi_comm_free(struct weft_mpi_comm **comm) {
     if ((*comm)->is_predefined)
         return weft_mpi_error(MPI_ERR_COMM, "a predefined communicator cannot be freed");
     int code = weft_mpi_attributes_delete(&(*comm)->object);
+    if (!code) code = weft_mpi_detach(&(*comm)->buffer, NULL, NULL);
     if (!code) weft_mpi_comm_discard(comm);
     return code;
 }

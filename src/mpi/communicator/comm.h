@@ -45,6 +45,9 @@ static inline const struct weft_mpi_comm *weft_mpi_comm_if_live(const struct wef
 int weft_mpi_comm_wrap(const struct weft_mpi_comm *parent, weft_team *team, weft_team *local_team,
                        struct weft_mpi_comm **comm);
 
+/* The same with the parent's shape, and null teams for the caller to fill in. */
+int weft_mpi_comm_without_teams(const struct weft_mpi_comm *parent, struct weft_mpi_comm **comm);
+
 /* Frees the handle, without running attribute callbacks, and sets the pointer to null. */
 void weft_mpi_comm_discard(struct weft_mpi_comm **comm);
 

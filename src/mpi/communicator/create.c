@@ -1,34 +1,8 @@
 /* Making communicators from others. */
 #include <stdlib.h>
 
+#include "communicator/comm.h"
 #include "communicator/group.h"
-#include "object/attribute.h"
-#include "topology/topology.h"
-
-static int copy_teams(const struct weft_mpi_comm *parent, struct weft_mpi_comm **comm) {
-    weft_team *team = NULL;
-    weft_team *local_team = NULL;
-    int code = weft_mpi_code(weft_team_duplicate(parent->team, &team));
-    if (code) return code;
-    if (parent->is_inter)
-        code = weft_mpi_code(weft_team_duplicate(parent->local_team, &local_team));
-    if (code) weft_team_free(&team);
-    return code ? code : weft_mpi_comm_wrap(parent, team, local_team, comm);
-}
-
-int weft_mpi_comm_dup_with_info(struct weft_mpi_comm *parent, struct weft_mpi_info *info,
-                                struct weft_mpi_comm **comm) {
-    int code = copy_teams(parent, comm);
-    if (code) return code;
-    if (parent->topology) {
-        (*comm)->topology = weft_mpi_topology_copy(parent->topology);
-        if (!(*comm)->topology) code = weft_mpi_no_memory();
-    }
-    if (!code) code = weft_mpi_comm_set_info(*comm, info);
-    if (!code) code = weft_mpi_attributes_copy(&parent->object, &(*comm)->object);
-    if (code) weft_mpi_comm_discard(comm);
-    return code;
-}
 
 int weft_mpi_comm_split(struct weft_mpi_comm *parent, int color, int key,
                         struct weft_mpi_comm **comm) {

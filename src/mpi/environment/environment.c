@@ -9,6 +9,7 @@
 #include "collective/op.h"
 #include "communicator/group.h"
 #include "io/file.h"
+#include "message/buffered.h"
 #include "object/attribute.h"
 #include "object/info.h"
 #include "onesided/window.h"
@@ -80,9 +81,9 @@ static void stop_at_exit(void) {
         weft_mpi_raise(NULL, "MPI_Session_finalize", stop());
 }
 
-int weft_mpi_hold_for_session(weft_thread_level level) {
+int weft_mpi_hold_for_session(void) {
     pthread_mutex_lock(&mutex);
-    int code = start(level);
+    int code = start(WEFT_THREAD_MULTIPLE);
     if (!code && !ends_at_exit && atexit(stop_at_exit) != 0) code = weft_mpi_no_memory();
     if (!code) {
         ends_at_exit = true;
@@ -134,7 +135,7 @@ int weft_mpi_finalize(void) {
     int code = delete_predefined_attributes();
     if (code) return code;
     pthread_mutex_lock(&mutex);
-    code = ends_at_exit ? weft_mpi_buffer_stop() : stop();
+    code = ends_at_exit ? weft_mpi_detach(&weft_mpi_process_buffer, NULL, NULL) : stop();
     world_model = ENDED;
     pthread_mutex_unlock(&mutex);
     return code;

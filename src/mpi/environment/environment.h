@@ -15,9 +15,9 @@ enum { WEFT_MPI_TAG_UB = INT_MAX };
 int weft_mpi_init(int required, int *provided);
 int weft_mpi_abort(int code);
 
-/* A session holds the front end from its start to its end. The first holder starts it, with its
- * thread level. */
-int weft_mpi_hold_for_session(weft_thread_level level);
+/* A session holds the front end from its start to its end. If that is not running yet, it is
+ * started for any number of threads. */
+int weft_mpi_hold_for_session(void);
 void weft_mpi_release_for_session(void);
 
 /* Whether the key is one of those predefined on communicators; if so, gives its value. */

@@ -37,11 +37,13 @@ void weft_mpi_errhandler_release(struct weft_mpi_errhandler *errhandler);
 /* A file's object. Null gives that of MPI_FILE_NULL, which has the default handler for files. */
 struct weft_mpi_object *weft_mpi_file_object(struct weft_mpi_file *file);
 
-/* An owner for the errors of a call that makes an object and is given its handler. */
-static inline struct weft_mpi_object weft_mpi_unborn(enum weft_mpi_kind kind, int null_handle,
-                                                     struct weft_mpi_errhandler *errhandler) {
-    return (struct weft_mpi_object){null_handle, kind, .errhandler = errhandler};
-}
+/* Owners for the errors of a call that makes an object, and is given that object's handler. */
+#define WEFT_MPI_NO_COMM_YET(handler)                                                              \
+    (&(struct weft_mpi_object){WEFT_MPI_NUMBER(MPI_COMM_NULL), WEFT_MPI_COMM,                      \
+                               .errhandler = (handler)})
+#define WEFT_MPI_NO_SESSION_YET(handler)                                                           \
+    (&(struct weft_mpi_object){WEFT_MPI_NUMBER(MPI_SESSION_NULL), WEFT_MPI_SESSION,                \
+                               .errhandler = (handler)})
 
 #pragma GCC visibility pop
 

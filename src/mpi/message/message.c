@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "message/buffered.h"
+
 int weft_mpi_bad_address(const struct weft_mpi_comm *comm, int rank, int tag, bool receives) {
     if (tag < 0 && !(receives && tag == MPI_ANY_TAG))
         return weft_mpi_negative(MPI_ERR_TAG, "tag", tag);

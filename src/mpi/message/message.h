@@ -50,10 +50,6 @@ int weft_mpi_transfer_start(const struct weft_mpi_transfer *transfer, weft_reque
 /* The data as bytes, in a buffer from malloc, which the caller frees even if this fails. */
 int weft_mpi_packed_copy(const struct weft_mpi_data *data, struct weft_mpi_data *copy);
 
-/* buffered.c */
-int weft_mpi_send_buffered(const struct weft_mpi_transfer *send);
-int weft_mpi_buffer_stop(void);
-
 /* probe.c. It waits if `flag` is null, and takes the message unless `message` is. */
 int weft_mpi_probe(int source, int tag, struct weft_mpi_comm *comm, int *flag,
                    struct weft_mpi_message **message, MPI_Status *status);

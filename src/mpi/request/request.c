@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+#include "message/buffered.h"
+#include "message/pairing.h"
+
 struct weft_mpi_request *weft_mpi_vacant_requests;
 
 int weft_mpi_request_allocate(struct weft_mpi_request **request) {
@@ -118,7 +121,9 @@ static void destroy(void *object) {
 }
 
 void weft_mpi_requests_stop(void) {
-    weft_mpi_buffer_stop();
+    weft_mpi_flush_all();
+    weft_mpi_detach(&weft_mpi_process_buffer, NULL, NULL);
+    weft_mpi_pairing_stop();
     weft_mpi_messages_stop();
     weft_mpi_handles_clear(WEFT_MPI_REQUEST, destroy);
     weft_mpi_vacant_requests = NULL;

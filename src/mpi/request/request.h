@@ -132,6 +132,22 @@ void weft_mpi_request_make_persistent(struct weft_mpi_request *request);
 /* Where the request's errors go, or null. The request may be null too. */
 const void *weft_mpi_request_owner(const struct weft_mpi_request *request);
 
+/* Fills a finished request's status. `info` is null for one that was complete from the start. */
+static inline void weft_mpi_request_report(const struct weft_mpi_request *request,
+                                           const weft_request_info *info, MPI_Status *status) {
+    if (status == MPI_STATUS_IGNORE) return;
+    if (request->kind == WEFT_MPI_RECEIVE_REQUEST && !info) {
+        weft_mpi_status_fill_none(status);
+    } else if (request->kind == WEFT_MPI_RECEIVE_REQUEST && !info->cancelled) {
+        weft_mpi_status_fill(status, info->source - request->peer_offset, info->tag, info->bytes,
+                             false);
+    } else if (request->kind >= WEFT_MPI_GENERALIZED_REQUEST && info) {
+        weft_mpi_status_fill(status, info->source, info->tag, info->bytes, info->cancelled);
+    } else {
+        weft_mpi_status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, info && info->cancelled);
+    }
+}
+
 /* The code for the outcome of a request of Weft. */
 static inline int weft_mpi_outcome(const weft_request_info *info) {
     return info->status == WEFT_ERR_CALLBACK ? info->callback_error : weft_mpi_code(info->status);

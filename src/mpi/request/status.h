@@ -15,6 +15,15 @@ static inline void weft_mpi_status_fill(MPI_Status *status, int source, int tag,
     weft_mpi_status_set_private(status, bytes, cancelled);
 }
 
+static inline void weft_mpi_status_fill_empty(MPI_Status *status) {
+    weft_mpi_status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, false);
+    if (status != MPI_STATUS_IGNORE) status->MPI_ERROR = MPI_SUCCESS;
+}
+
+static inline MPI_Status *weft_mpi_status_at(MPI_Status *statuses, size_t index) {
+    return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[index];
+}
+
 /* For a receive from MPI_PROC_NULL. */
 static inline void weft_mpi_status_fill_none(MPI_Status *status) {
     weft_mpi_status_fill(status, MPI_PROC_NULL, MPI_ANY_TAG, 0, false);

@@ -7,27 +7,6 @@ __attribute__((cold)) static int raise_null(const char *function, const char *ar
     return weft_mpi_raise(NULL, function, weft_mpi_null_argument(argument));
 }
 
-static void fill_empty(MPI_Status *status) {
-    weft_mpi_status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, false);
-    if (status != MPI_STATUS_IGNORE) status->MPI_ERROR = MPI_SUCCESS;
-}
-
-/* `info` is null for a request that was complete from the start. */
-static inline void fill(const struct weft_mpi_request *request, const weft_request_info *info,
-                        MPI_Status *status) {
-    if (status == MPI_STATUS_IGNORE) return;
-    if (request->kind == WEFT_MPI_RECEIVE_REQUEST && !info) {
-        weft_mpi_status_fill_none(status);
-    } else if (request->kind == WEFT_MPI_RECEIVE_REQUEST && !info->cancelled) {
-        weft_mpi_status_fill(status, info->source - request->peer_offset, info->tag, info->bytes,
-                             false);
-    } else if (request->kind >= WEFT_MPI_GENERALIZED_REQUEST && info) {
-        weft_mpi_status_fill(status, info->source, info->tag, info->bytes, info->cancelled);
-    } else {
-        weft_mpi_status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, info && info->cancelled);
-    }
-}
-
 /* The first failure among the requests of a call. */
 struct failure {
     int code;
@@ -48,7 +27,7 @@ static inline int retire(struct weft_mpi_request *request, MPI_Request *handle,
                          struct failure *failure) {
     int code = info ? weft_mpi_outcome(info) : MPI_SUCCESS;
     if (code && !failure->code) *failure = (struct failure){code, weft_mpi_request_owner(request)};
-    fill(request, info, status);
+    weft_mpi_request_report(request, info, status);
     end(request, handle);
     return code;
 }
@@ -71,7 +50,7 @@ static inline int complete_one(const char *function, MPI_Request *handle, int *f
     if (code) return weft_mpi_raise(NULL, function, code);
     if (flag) *flag = true;
     if (!request) {
-        fill_empty(status);
+        weft_mpi_status_fill_empty(status);
         return MPI_SUCCESS;
     }
     weft_request *inner = request->inner;
@@ -103,26 +82,6 @@ int weft_mpi_wait(MPI_Request *request, MPI_Status *status) {
 int weft_mpi_test(MPI_Request *request, int *flag, MPI_Status *status) {
     if (!flag) return raise_null("MPI_Test", "flag");
     return complete_one("MPI_Test", request, flag, status);
-}
-
-int weft_mpi_request_get_status(MPI_Request request, int *flag, MPI_Status *status) {
-    if (!flag || weft_mpi_status_is_missing(status))
-        return raise_null("MPI_Request_get_status", flag ? "status" : "flag");
-    struct weft_mpi_request *found;
-    int code = find_active(request, &found);
-    if (code) return weft_mpi_raise(NULL, "MPI_Request_get_status", code);
-    *flag = true;
-    if (!found) {
-        fill_empty(status);
-        return MPI_SUCCESS;
-    }
-    bool done = false;
-    weft_request_info info;
-    weft_status outcome = weft_request_peek(found->inner, &done, &info);
-    *flag = done;
-    if (done) fill(found, found->inner ? &info : NULL, status);
-    code = done ? weft_mpi_outcome(&info) : weft_mpi_code(outcome);
-    return weft_mpi_raise(weft_mpi_request_owner(found), "MPI_Request_get_status", code);
 }
 
 enum { FEW = 64, LIKELY = 16 };
@@ -201,10 +160,6 @@ static int close_batch(struct batch *batch, int code, bool has_many_statuses) {
     return has_many_statuses ? MPI_ERR_IN_STATUS : code;
 }
 
-static MPI_Status *status_at(MPI_Status *statuses, size_t index) {
-    return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[index];
-}
-
 /* Retires a request into statuses[place]. Error fields are written only once any has failed. */
 static inline void retire_into(struct batch *batch, size_t index, const weft_request_info *info,
                                MPI_Status *statuses, size_t place) {
@@ -213,9 +168,9 @@ static inline void retire_into(struct batch *batch, size_t index, const weft_req
     int code = MPI_SUCCESS;
     if (request && request->is_active) {
         code = retire(request, &batch->handles[index], request->inner ? info : NULL,
-                      status_at(statuses, place), &batch->failure);
+                      weft_mpi_status_at(statuses, place), &batch->failure);
     } else {
-        fill_empty(status_at(statuses, place));
+        weft_mpi_status_fill_empty(weft_mpi_status_at(statuses, place));
     }
     if (!batch->failure.code || statuses == MPI_STATUSES_IGNORE) return;
     for (size_t i = 0; i < place && !had_failed; i++) statuses[i].MPI_ERROR = MPI_SUCCESS;
@@ -271,7 +226,7 @@ static int complete_any_of(const char *function, int count, MPI_Request *handles
         outcome = (flag ? weft_test_any : weft_wait_any)(batch.count, batch.inners, &ready, &info);
     *index = ready == WEFT_NO_INDEX ? MPI_UNDEFINED : (int)ready;
     if (flag) *flag = ready != WEFT_NO_INDEX || batch.active == 0;
-    if (batch.active == 0) fill_empty(status);
+    if (batch.active == 0) weft_mpi_status_fill_empty(status);
     if (ready == WEFT_NO_INDEX) return close_batch(&batch, weft_mpi_code(outcome), false);
     struct weft_mpi_request *request = weft_mpi_request_of(handles[ready]);
     retire(request, &handles[ready], request->inner ? &info : NULL, status, &batch.failure);

@@ -6,7 +6,7 @@
 enum { MAX_RANKS = 8 };
 
 extern const struct mpi_case point_cases[], request_cases[], block_cases[], reduction_cases[],
-    form_cases[];
+    form_cases[], composite_cases[], partitioned_cases[];
 
 struct place {
     MPI_Comm comm;

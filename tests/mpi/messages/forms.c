@@ -215,7 +215,8 @@ static void bad_forms(void) {
     CHECK_EQUAL(request, MPI_REQUEST_NULL);
     FAILS(MPI_Iscan(out, in, 1, MPI_INT, MPI_SUM, MPI_COMM_NULL, &request), MPI_ERR_COMM,
           "MPI_Iscan");
-    FAILS(MPI_Barrier_init(world, MPI_COMM_WORLD, &request), MPI_ERR_INFO, "MPI_Barrier_init");
+    FAILS(MPI_Barrier_init(world, (MPI_Info)MPI_COMM_WORLD, &request), MPI_ERR_INFO,
+          "MPI_Barrier_init");
     FAILS(MPI_Bcast_init(in, 1, MPI_INT, -9, world, MPI_INFO_NULL, &request), MPI_ERR_ROOT, "-9");
     FAILS(MPI_Ireduce_scatter(out, in, NULL, MPI_INT, MPI_SUM, world, &request), MPI_ERR_ARG,
           "recvcounts");

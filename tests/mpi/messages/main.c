@@ -53,7 +53,8 @@ MPI_Datatype spaced_int(void) {
 }
 
 int main(int argc, char **argv) {
-    static const struct mpi_case *const lists[] = {point_cases,     request_cases, block_cases,
-                                                   reduction_cases, form_cases,    NULL};
+    static const struct mpi_case *const lists[] = {
+        point_cases, request_cases,   block_cases,       reduction_cases,
+        form_cases,  composite_cases, partitioned_cases, NULL};
     return run_mpi_cases(argc, argv, lists, MPI_THREAD_SINGLE);
 }

@@ -144,7 +144,7 @@ static void bad_messages(void) {
     FAILS(MPI_Send(NULL, 1, MPI_INT, 0, 0, world), MPI_ERR_BUFFER, "");
     FAILS(MPI_Send(out, 1, MPI_DATATYPE_NULL, 0, 0, world), MPI_ERR_TYPE, "");
     FAILS(MPI_Send(out, 1, MPI_INT, 0, 0, MPI_COMM_NULL), MPI_ERR_COMM, "");
-    FAILS(MPI_Recv(in, 1, MPI_INT, 0, -2, world, &status), MPI_ERR_TAG, "");
+    FAILS(MPI_Recv(in, 1, MPI_INT, 0, -9, world, &status), MPI_ERR_TAG, "");
     FAILS(MPI_Irecv(in, 1, MPI_INT, 0, 0, world, NULL), MPI_ERR_ARG, "request");
     FAILS(MPI_Probe(world_size, 0, world, &status), MPI_ERR_RANK, "source");
     FAILS(MPI_Mrecv(in, 1, MPI_INT, &message, &status), MPI_ERR_REQUEST, "");

@@ -142,7 +142,7 @@ static void generalized_requests(void) {
 }
 
 static void bad_requests(void) {
-    MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_COMM_WORLD};
+    MPI_Request requests[2] = {MPI_REQUEST_NULL, (MPI_Request)MPI_COMM_WORLD};
     FAILS(MPI_Request_free(&requests[0]), MPI_ERR_REQUEST, "");
     FAILS(MPI_Waitall(2, requests, MPI_STATUSES_IGNORE), MPI_ERR_REQUEST, "");
     FAILS(MPI_Waitall(-1, requests, MPI_STATUSES_IGNORE), MPI_ERR_COUNT, "");

@@ -1,0 +1,12 @@
+/* Sessions. They all share the process's one instance of Weft. */
+#ifndef WEFT_MPI_SESSION_H
+#define WEFT_MPI_SESSION_H
+
+#include "object/object.h"
+
+struct weft_mpi_session {
+    struct weft_mpi_object object;
+    struct weft_mpi_buffer *buffer; /* for buffered sends, or null */
+};
+
+#endif
