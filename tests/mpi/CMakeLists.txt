@@ -54,16 +54,15 @@ weft_test(mpi.exports COMMAND python3 ${here}/test_interface.py Exports ENV ${li
 weft_test(mpi.findmpi COMMAND ${here}/builds.sh findmpi)
 
 # These need what .ci/stages/mpi installs.
-weft_test(mpi.abi COMMAND python3 ${here}/test_interface.py MpichAbi ENV ${library} LABELS rig mpi)
+weft_test(mpi.abi COMMAND python3 ${here}/test_interface.py Mpich4 Mpich5 Standard
+          ENV ${library} LABELS rig mpi)
 weft_test(mpi.mpich_binary COMMAND ${here}/builds.sh mpich LABELS rig mpi)
 foreach(nodes 1 2)
   weft_test(mpi.mpi4py.${nodes} COMMAND ${here}/mpi4py.sh ${nodes} LABELS rig mpi)
   weft_test(mpi.coarrays.${nodes} COMMAND ${here}/coarrays.sh ${nodes} LABELS rig mpi SECONDS 1800)
 endforeach()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/messages/CMakeLists.txt)
-  add_subdirectory(messages)
-endif()
+add_subdirectory(messages)
 add_subdirectory(fortran)
 add_subdirectory(growth)
 add_subdirectory(tool)

@@ -1,4 +1,4 @@
-"""The header against the library (Exports), and against MPICH's header (MpichAbi)."""
+"""Each header against its library (Exports), and both against MPICH's own."""
 
 import os
 import re
@@ -8,16 +8,9 @@ import unittest
 from pathlib import Path
 
 LIBRARY = Path(os.environ["TEST_MPI_LIBRARY"])
-OURS = Path(os.environ["TEST_MPI_HEADERS"]) / "weft-mpi"
-
-# The standard's version is not part of the binary interface.
-DIFFERENT = {"MPI_VERSION", "MPI_SUBVERSION"}
-# What only MPICH has: its own helpers, the tool interface, and names from before or after MPI 3.
-ABSENT = re.compile(
-    r"MPIX_\w+|MPI_(\w*INCLUDED|FILE_DEFINED|AINT_FMT_\w+|T_\w+|LB|UB|SESSION_NULL"
-    r"|COMM_TYPE_HW_\w+|MAX_STRINGTAG_LEN|MAX_PSET_NAME_LEN|CONVERSION_FN_NULL_C"
-    r"|ERR_(SESSION|PROC_ABORTED|VALUE_TOO_LARGE))"
-)
+STANDARD_LIBRARY = LIBRARY.with_name("libmpi_abi.so.1")
+HEADER = Path(os.environ["TEST_MPI_HEADERS"]) / "weft-mpi" / "mpi.h"
+STANDARD_HEADER = Path(os.environ["TEST_MPI_HEADERS"]) / "weft-mpi-abi" / "mpi.h"
 
 
 def run(*command, text=None):
@@ -27,88 +20,148 @@ def run(*command, text=None):
     return done.stdout
 
 
-def preprocess(*flags):
-    return run("cc", *flags, "-E", "-x", "c", "-", text="#include <mpi.h>\n")
+def preprocess(header, *flags):
+    return run("cc", *flags, f"-I{header.parent}", "-E", "-P", "-x", "c", header)
 
 
-def constants(flags):
-    return set(re.findall(r"^#define (MPIX?_[A-Z0-9_]+) ", preprocess("-dM", *flags), re.M))
+def constants(header):
+    """Macros and enumerators. MPICH's tool layer has one for each function, ending in _T."""
+    macros = re.findall(r"^#define (MPIX?_[A-Z0-9_]+) .", preprocess(header, "-dM"), re.M)
+    enumerations = [body for body in re.findall(r"\benum[\w\s]*\{(.*?)\}", preprocess(header), re.S)
+                    if "MPI_SEND_T" not in body]
+    return {*macros, *re.findall(r"\bMPIX?_[A-Z0-9_]+", " ".join(enumerations))}
+
+
+def prototypes(header):
+    """Of one of Weft's headers, by name."""
+    found = re.findall(r'^__attribute__\S+ ([\w *]+?\b(P?MPI\w+)\(.*?\);)', preprocess(header),
+                       re.M | re.S)
+    return {name: prototype for prototype, name in found}
+
+
+def symbols(library, which):
+    rows = [line.split() for line in run("nm", "-D", which, library).splitlines()]
+    return {row[-1]: row[0] for row in rows if re.match("P?MPI", row[-1])}
 
 
 class Exports(unittest.TestCase):
-    def test_the_library_has_just_the_declared_functions_under_both_names(self):
-        declared = set(re.findall(r"\b(P?MPI_\w+) ?\((?!\*)", preprocess("-P", f"-I{OURS}")))
-        declared = {name for name in declared if "_function" not in name}
-        rows = [line.split() for line in run("nm", "-D", "--defined-only", LIBRARY).splitlines()]
-        addresses = {name: address for address, kind, name in rows if kind == "T"}
-        self.assertGreater(len(declared), 700)
-        internal = set(re.findall(r"\bint (MPI[IR]_\w+)\(", preprocess("-P", f"-I{OURS}")))
-        internal = {name for name in internal if not name.startswith("MPII_Attr_")}  # two types
-        self.assertEqual(declared | internal, set(addresses))
-        for name in declared:
-            self.assertEqual(addresses[name], addresses["P" + name.lstrip("P")], name)
+    def test_each_library_has_just_the_declared_functions_under_both_names(self):
+        for header, library in ((HEADER, LIBRARY), (STANDARD_HEADER, STANDARD_LIBRARY)):
+            declared = prototypes(header).keys()
+            addresses = symbols(library, "--defined-only")
+            variables = {name for name in addresses if re.fullmatch(r"\w+_[A-Z_]+|MPIR_fortran\w+",
+                                                                    name)}
+            self.assertGreater(len(declared), 1200)
+            self.assertEqual(declared, addresses.keys() - variables)
+            for name in filter(re.compile("MPIX?_").match, declared):
+                self.assertEqual(addresses[name], addresses["P" + name], name)
 
     def test_both_file_names_lead_to_one_library(self):
         self.assertTrue(LIBRARY.with_name("libmpich.so.12").samefile(LIBRARY))
         self.assertIn("soname: [libmpi.so.12]", run("readelf", "-d", LIBRARY))
 
-    def test_the_library_can_be_loaded_late_and_leaves_the_environment_alone(self):
-        self.assertNotIn("STATIC_TLS", run("readelf", "-d", LIBRARY))
-        self.assertNotRegex(run("nm", "-D", "--undefined-only", LIBRARY),
-                            r"\b(set|unset|put|clear)env\b")
+    def test_the_libraries_can_be_loaded_late_and_leave_the_environment_alone(self):
+        for library in (LIBRARY, STANDARD_LIBRARY):
+            self.assertNotIn("STATIC_TLS", run("readelf", "-d", library))
+            self.assertNotRegex(run("nm", "-D", "--undefined-only", library),
+                                r"\b((set|unset|put|clear)env|weft_mpi_\w+)\b")
 
-    def test_the_header_suits_old_c_and_cxx(self):
+    def test_the_headers_suit_old_c_and_cxx(self):
         for language, standard in (("c", "c99"), ("c++", "c++11")):
             run("cc", "-x", language, f"-std={standard}", "-pedantic", "-Wall", "-Wextra",
-                "-Werror", "-fsyntax-only", OURS / "mpi.h")
+                "-Werror", "-fsyntax-only", HEADER, STANDARD_HEADER)
 
 
-class MpichAbi(unittest.TestCase):
-    def setUp(self):
-        self.theirs = [word for word in run("mpicc.mpich", "-show").split() if word[:2] == "-I"]
-        self.ours = [f"-I{OURS}"]
+class Comparison:
+    """One of Weft's interfaces against the header `theirs` and the libraries that go with it."""
 
-    def evaluate(self, flags, expressions):
+    ours, our_library = HEADER, LIBRARY
+    different: set = set()
+    # MPICH's own helpers and extensions, and the limits of its enumerations.
+    absent = re.compile(r"MPIX_\w+|MPI_(\w*INCLUDED|FILE_DEFINED|H_ABI|T_\w+_INVALID)")
+    theirs: Path
+    their_library: Path
+    layers: list = []
+
+    def evaluate(self, header, expressions):
         lines = "".join(f'printf("%ld\\n", (long)({one}));\n' for one in expressions)
-        source = ("#include <mpi.h>\n#include <stddef.h>\n#include <stdio.h>\n"
+        source = (f'#include "{header}"\n#include <stddef.h>\n#include <stdio.h>\n'
                   f"#define MPIR_Dup_fn 7\nint main(void) {{\n{lines}}}\n")
         with tempfile.TemporaryDirectory() as folder:
-            run("cc", *flags, "-x", "c", "-", "-o", f"{folder}/print", text=source)
+            run("cc", f"-I{header.parent}", "-x", "c", "-", "-o", f"{folder}/print", text=source)
             return dict(zip(expressions, run(f"{folder}/print").split(), strict=True))
 
     def compare(self, expressions):
-        self.assertEqual(self.evaluate(self.ours, expressions),
-                         self.evaluate(self.theirs, expressions))
+        ours, theirs = (self.evaluate(header, expressions) for header in (self.ours, self.theirs))
+        assert ours == theirs, sorted(ours.items() ^ theirs.items())
 
     def test_constants(self):
-        names = sorted(constants(self.ours) - DIFFERENT)
-        self.assertGreater(len(names), 250)
+        names = sorted(name for name in constants(self.ours) & constants(self.theirs)
+                       if name not in self.different and not name.endswith("_SPEC"))
+        assert len(names) > 330
         self.compare(names + [f"sizeof({name})" for name in names if not name.endswith("_FN")])
 
     def test_no_constant_is_missing(self):
-        missing = constants(self.theirs) - constants(self.ours)
-        self.assertEqual([name for name in missing if not ABSENT.fullmatch(name)], [])
+        missing = [name for name in constants(self.theirs) - constants(self.ours)
+                   if not self.absent.fullmatch(name)]
+        assert not missing, missing
 
     def test_layouts(self):
-        header = preprocess("-P", *self.ours)
-        types = re.findall(r"^typedef [^(;\n]*\b(MPI_[A-Z][a-z]+);", header, re.M) + ["MPI_Status"]
-        fields = re.findall(r"int (\w+);", header.split("struct MPI_Status {")[1].split("}")[0])
-        self.assertEqual((len(types), len(fields)), (15, 5))
+        types = re.findall(r"^(?:typedef [^(;\n]*|} )\b(MPI_[A-Z][a-z]+);", preprocess(self.ours),
+                           re.M)
+        assert len(types) >= 15
         self.compare([f"{measure}({name})" for name in types for measure in ("sizeof", "_Alignof")]
-                     + [f"offsetof(MPI_Status, {field})" for field in fields])
+                     + [f"offsetof(MPI_Status, MPI_{name})" for name in ("SOURCE", "TAG", "ERROR")])
 
     def test_signatures(self):
-        """C rejects a second declaration of a function or type that differs from the first."""
-        header = preprocess("-P", *self.ours)
-        typedefs = "\n".join(re.findall(r"^typedef [^{;]*\bMPI_\w+(?:\([^;]*\))?;", header, re.M))
-        source = f"""#include <mpi.h>
-            {typedefs}
-            #define WEFT_MPI_CALL(name, parameters) int name parameters
-            #define WEFT_MPI_UNSUPPORTED(name, raised_on, parameters) int name parameters;
-            #include "{OURS}/mpi-functions.h"
-            #include "{OURS}/mpi-unsupported.h"
-            """
-        run("cc", *self.theirs, "-std=c11", "-fsyntax-only", "-x", "c", "-", text=source)
+        """C rejects a second declaration of a function that differs from the first."""
+        theirs = set(re.findall(r"\b(MPIX?_\w+) ?\(", preprocess(self.theirs)))
+        # The brackets keep a macro of that name from being expanded.
+        shared = [prototype.replace(name, f"({name})", 1)
+                  for name, prototype in prototypes(self.ours).items()
+                  if name in theirs - self.different]
+        assert len(shared) > 550
+        run("cc", f"-I{self.theirs.parent}", "-std=c11", "-fsyntax-only", "-x", "c", "-",
+            text="\n".join([f'#include "{self.theirs}"', *shared]))
+
+    def test_no_name_is_missing_that_a_program_could_import(self):
+        declared = re.findall(r"\b(P?MPIX?_\w+) ?[(;]", preprocess(self.theirs))
+        wanted = symbols(self.their_library, "--defined-only").keys() & declared
+        for layer in self.layers:
+            wanted |= symbols(layer, "--undefined-only").keys()
+        missing = wanted - symbols(self.our_library, "--defined-only").keys()
+        assert len(wanted) > 1200 and not missing, missing
+
+
+class Mpich4(Comparison, unittest.TestCase):
+    # Later versions have 16-byte integers, a wider constant and a const list.
+    different = {"MPI_VERSION", "MPI_SUBVERSION", "MPI_INTEGER16", "MPI_DISPLACEMENT_CURRENT",
+                 "MPI_Pready_list"}
+
+    def setUp(self):
+        flags = {word[:2]: Path(word[2:]) for word in run("mpicc.mpich", "-show").split()}
+        self.theirs = flags["-I"] / "mpi.h"
+        self.their_library = flags["-L"] / "libmpich.so.12"
+        self.layers = [flags["-L"] / f"libmpich{name}.so.12" for name in ("fort", "cxx")]
+
+
+def beside_mpi4py(name):
+    return Path(os.environ["TEST_MPI4PY_PYTHON"]).parents[1] / name
+
+
+class Mpich5(Comparison, unittest.TestCase):
+    def setUp(self):
+        self.theirs = beside_mpi4py("include/mpi.h")
+        self.their_library = beside_mpi4py("lib/libmpi.so.12")
+        self.layers = [beside_mpi4py(f"lib/libmpi{name}.so.12") for name in ("fort", "cxx")]
+
+
+class Standard(Comparison, unittest.TestCase):
+    ours, our_library = STANDARD_HEADER, STANDARD_LIBRARY
+
+    def setUp(self):
+        self.theirs = beside_mpi4py("include/mpi_abi.h")
+        self.their_library = beside_mpi4py("lib/libmpi_abi.so.1")
 
 
 if __name__ == "__main__":
