@@ -11,7 +11,7 @@ static void environment(void) {
     OK(MPI_Get_library_version(text, &value));
     CHECK(strncmp(text, "Weft", 4) == 0 && (size_t)value == strlen(text));
     OK(MPI_Get_version(&value, &minor));
-    CHECK(value == 3 && minor == 1);
+    CHECK(value == 5 && minor == 0);
     OK(MPI_Is_thread_main(&value));
     CHECK(value);
     OK(MPI_Finalized(&value));
