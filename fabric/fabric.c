@@ -6,6 +6,7 @@
 #include "fabric/state.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -100,16 +101,17 @@ static void set_capabilities(struct weft_fabric *fabric) {
     bool confirms_puts = rail->provider->confirm_puts || weft_settings.strict_registration;
     fabric->inject_bytes = weft_min(rail->info->tx_attr->inject_size, WEFT_INJECT_BYTES);
     fabric->transport.name = rail->info->fabric_attr->prov_name;
-    fabric->transport.can =
-        (struct weft_capabilities){.rdma = true,
-                                   .puts_complete_remotely = !confirms_puts,
-                                   .orders_transfers = weft_rail_orders_transfers(rail),
-                                   .prefers_batches = true,
-                                   .rails = 1,
-                                   .max_frame = weft_provider_frame(rail->provider, fabric->size),
-                                   .largest_eager = largest_eager(fabric),
-                                   .direct_threshold = weft_settings.direct_threshold,
-                                   .loan_threshold = loan_threshold(fabric)};
+    fabric->transport.can = (struct weft_capabilities){
+        .rdma = true,
+        .puts_complete_remotely = !confirms_puts,
+        .orders_transfers = weft_rail_orders_transfers(rail),
+        .prefers_batches = true,
+        .rails = 1,
+        .max_frame = weft_provider_frame(rail->provider, fabric->size),
+        .max_outside_frame = weft_provider_frame(rail->provider, INT_MAX),
+        .largest_eager = largest_eager(fabric),
+        .direct_threshold = weft_settings.direct_threshold,
+        .loan_threshold = loan_threshold(fabric)};
 }
 
 static void adjust_descriptors(struct weft_fabric *fabric) {
@@ -137,23 +139,43 @@ static weft_status prepare(struct weft_fabric *fabric) {
     return error && error != -FI_EAGAIN ? weft_rail_fail(&fabric->rail, error, "receive") : status;
 }
 
-weft_status weft_fabric_open(const struct weft_fabric_config *config,
-                             struct weft_transport **transport) {
+static struct weft_fabric *create(int rank, int size, int job_rank, uint64_t job_key) {
     struct weft_fabric *fabric = calloc(1, sizeof *fabric);
     if (!fabric) weft_fatal("out of memory for the network transport");
     fabric->transport = (struct weft_transport){.ops = &operations};
-    fabric->rank = config->rank;
-    fabric->size = config->ranks.size;
-    fabric->job_key = config->job_key;
+    fabric->rank = rank;
+    fabric->size = size;
+    fabric->job_rank = job_rank;
+    fabric->job_key = job_key;
     fabric->wake_fd = -1;
     fabric->listener = -1;
+    return fabric;
+}
 
-    weft_status status = weft_fabric_negotiate(fabric, config);
-    if (!status) status = weft_agree_and_gather(&config->ranks, prepare(fabric), NULL, NULL, 0);
+static weft_status hand_out(struct weft_fabric *fabric, weft_status status,
+                            struct weft_transport **transport) {
     if (status) {
         close_fabric(&fabric->transport);
-        return status;
+    } else {
+        *transport = &fabric->transport;
     }
-    *transport = &fabric->transport;
-    return WEFT_OK;
+    return status;
+}
+
+weft_status weft_fabric_open(const struct weft_fabric_config *config,
+                             struct weft_transport **transport) {
+    struct weft_fabric *fabric =
+        create(config->rank, config->ranks.size, config->rank, config->job_key);
+    weft_status status = weft_fabric_negotiate(fabric, config);
+    if (!status) status = weft_agree_and_gather(&config->ranks, prepare(fabric), NULL, NULL, 0);
+    return hand_out(fabric, status, transport);
+}
+
+weft_status weft_fabric_settle(const struct weft_fabric_config *config,
+                               const struct weft_offer *offers, int job_rank,
+                               struct weft_transport **transport) {
+    if (*transport) return weft_fabric_open_by_offers(NULL, config, offers);
+    struct weft_fabric *fabric = create(0, 1, job_rank, config->job_key);
+    weft_status status = weft_fabric_open_by_offers(fabric, config, offers);
+    return hand_out(fabric, status ? status : prepare(fabric), transport);
 }

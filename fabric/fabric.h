@@ -3,6 +3,7 @@
 #define WEFT_FABRIC_FABRIC_H
 
 #include "base/agreement.h"
+#include "fabric/plan.h"
 #include "transport/transport.h"
 
 struct weft_fabric_config {
@@ -19,6 +20,21 @@ struct weft_fabric_config {
  * addresses. If one rank fails, all do, with its reason. */
 weft_status weft_fabric_open(const struct weft_fabric_config *config,
                              struct weft_transport **transport);
+
+/* For processes of several jobs that are about to connect, of which some have no transport yet.
+ * Each makes an offer, and all then settle with the offers of all. The configuration's rank and
+ * size are among those processes, and it needs no allgather.
+ *
+ * `open` is this process's transport or null. With `avoids_loopback`, processes of one machine
+ * choose a network on which others can join them later. */
+weft_status weft_fabric_offer(const struct weft_fabric_config *config, struct weft_transport *open,
+                              bool avoids_loopback, struct weft_offer *offer);
+
+/* Fails if no network joins them. If `*transport` is null, opens one that reaches only other jobs.
+ */
+weft_status weft_fabric_settle(const struct weft_fabric_config *config,
+                               const struct weft_offer *offers, int job_rank,
+                               struct weft_transport **transport);
 
 /* The provider, the device and the address by which a peer is reached, for reports. */
 void weft_fabric_describe_route(struct weft_transport *transport, int peer, char *text,

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-/* If the peer has died, the launcher should be the first to say so. */
+/* If a rank of this job has died, the launcher should be the first to say so. */
 static const uint64_t head_start_ns = 2000000000;
 
 /* Time for the acknowledgements to show which peer an error belongs to. */
@@ -67,7 +67,7 @@ void weft_fabric_fail_connection(struct weft_fabric *fabric, struct weft_fabric_
                                  const char *reason) {
     if (!mark_failed(fabric, peer)) return;
     char who[WEFT_PEER_TEXT];
-    record_lost_connection(fabric, &peer->failure, head_start_ns,
+    record_lost_connection(fabric, &peer->failure, peer->number < fabric->size ? head_start_ns : 0,
                            weft_fabric_peer_text(fabric, peer, who), reason);
 }
 

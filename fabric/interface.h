@@ -18,6 +18,9 @@ struct weft_interface {
 /* The caller frees the list. */
 weft_status weft_interfaces_list(struct weft_interface **interfaces, size_t *count);
 
+/* Whether a value of WEFT_INTERFACE, a list of names and subnets, includes it. */
+bool weft_interface_matches(const struct weft_interface *interface, const char *setting);
+
 /* Equal in processes that see the same interfaces: one boot of one kernel, one namespace. */
 uint64_t weft_network_stack_id(const char *host);
 

@@ -1,4 +1,5 @@
 /* Agreeing on a provider and a network, and exchanging addresses. */
+#include "base/allocate.h"
 #include "base/bytes.h"
 #include "base/log.h"
 #include "base/settings.h"
@@ -15,18 +16,19 @@ struct negotiation {
     struct weft_fabric *fabric;
     const struct weft_fabric_config *config;
     struct weft_survey survey;
-    struct weft_offer *offers;
+    const struct weft_offer *offers;
     const struct weft_provider *provider;
     struct weft_plans plans;
 };
 
-static weft_status exchange_offers(struct negotiation *negotiation, weft_status status) {
+static weft_status exchange_offers(struct negotiation *negotiation, weft_status status,
+                                   struct weft_offer *offers) {
     const struct weft_fabric_config *config = negotiation->config;
     struct weft_offer offer;
     memset(&offer, 0, sizeof offer);
     if (!status) status = weft_survey_take(config, &negotiation->survey);
     if (!status) weft_survey_offer(&negotiation->survey, config->host, &offer);
-    return weft_agree_and_gather(&config->ranks, status, &offer, negotiation->offers, sizeof offer);
+    return weft_agree_and_gather(&config->ranks, status, &offer, offers, sizeof offer);
 }
 
 static weft_status explain_no_network(const struct negotiation *negotiation) {
@@ -64,19 +66,25 @@ static weft_status choose_provider(struct negotiation *negotiation) {
     return explain_no_network(negotiation);
 }
 
-static weft_status open_and_exchange_contacts(struct negotiation *negotiation, int plan) {
+static weft_status open_rail(const struct negotiation *negotiation,
+                             const struct weft_device *device,
+                             struct weft_fabric_contact *contact) {
     const struct weft_fabric_config *config = negotiation->config;
     struct weft_rail *rail = &negotiation->fabric->rail;
+    memset(contact, 0, sizeof *contact);
+    snprintf(contact->host, sizeof contact->host, "%s", config->host);
+    weft_status status = weft_rail_open(rail, negotiation->provider, device, config);
+    size_t length = sizeof contact->address;
+    int error = status ? 0 : fi_getname(&rail->ep->fid, &contact->address, &length);
+    return error ? weft_rail_fail(rail, error, "learn this rank's address") : status;
+}
+
+static weft_status open_and_exchange_contacts(struct negotiation *negotiation, int plan) {
+    const struct weft_fabric_config *config = negotiation->config;
     const struct weft_device *device =
         &negotiation->survey.devices[weft_plan(&negotiation->plans, plan)[config->rank]];
     struct weft_fabric_contact contact;
-    memset(&contact, 0, sizeof contact);
-    snprintf(contact.host, sizeof contact.host, "%s", config->host);
-
-    weft_status status = weft_rail_open(rail, negotiation->provider, device, config);
-    size_t length = sizeof contact.address;
-    int error = status ? 0 : fi_getname(&rail->ep->fid, &contact.address, &length);
-    if (error) status = weft_rail_fail(rail, error, "learn this rank's address");
+    weft_status status = open_rail(negotiation, device, &contact);
     return weft_agree_and_gather(&config->ranks, status, &contact, negotiation->fabric->contacts,
                                  sizeof contact);
 }
@@ -135,20 +143,77 @@ static weft_status open_on_best_network(struct negotiation *negotiation) {
 
 weft_status weft_fabric_negotiate(struct weft_fabric *fabric,
                                   const struct weft_fabric_config *config) {
-    struct negotiation negotiation = {
-        .fabric = fabric,
-        .config = config,
-        .offers = calloc((size_t)config->ranks.size, sizeof *negotiation.offers)};
+    struct weft_offer *offers = calloc((size_t)config->ranks.size, sizeof *offers);
+    struct negotiation negotiation = {.fabric = fabric, .config = config, .offers = offers};
     fabric->contacts = calloc((size_t)config->ranks.size, sizeof *fabric->contacts);
-    if (!negotiation.offers || !fabric->contacts)
-        weft_fatal("out of memory for the peers' addresses");
+    if (!offers || !fabric->contacts) weft_fatal("out of memory for the peers' addresses");
 
     weft_status status =
-        exchange_offers(&negotiation, weft_libfabric_begin_setup(config->ranks.size));
+        exchange_offers(&negotiation, weft_libfabric_begin_setup(config->ranks.size), offers);
     if (!status) status = choose_provider(&negotiation);
     if (!status) status = open_on_best_network(&negotiation);
     weft_libfabric_end_setup();
     free(negotiation.plans.devices);
-    free(negotiation.offers);
+    free(offers);
+    return status;
+}
+
+/* libfabric sizes its queues once, before it is known how many processes will come. */
+static weft_status begin_late_setup(const struct weft_fabric_config *config) {
+    enum { LIKELY_PEERS = 64 };
+    return weft_libfabric_begin_setup((int)weft_max(LIKELY_PEERS, (size_t)config->ranks.size));
+}
+
+weft_status weft_fabric_offer(const struct weft_fabric_config *config, struct weft_transport *open,
+                              bool avoids_loopback, struct weft_offer *offer) {
+    struct weft_survey survey = {0};
+    weft_status status = WEFT_OK;
+    if (open) {
+        const struct weft_rail *rail = &weft_fabric_of(open)->rail;
+        survey.providers = (uint8_t)(1U << (rail->provider - weft_providers));
+        survey.devices[survey.count++] = rail->device;
+    } else {
+        status = begin_late_setup(config);
+        if (!status) status = weft_survey_take(config, &survey);
+        weft_libfabric_end_setup();
+    }
+    memset(offer, 0, sizeof *offer);
+    weft_survey_offer(&survey, config->host, offer);
+    for (size_t i = 0; avoids_loopback && i < survey.count; i++)
+        if (weft_ip_is_loopback(&offer->devices[i].ip)) offer->devices[i].cost = UINT16_MAX;
+    return status;
+}
+
+/* The devices are surveyed again, since other threads may have made offers meanwhile. */
+static weft_status open_offered_device(struct negotiation *negotiation) {
+    const struct weft_fabric_config *config = negotiation->config;
+    size_t index = weft_plan(&negotiation->plans, 0)[config->rank];
+    const struct weft_device *device = &negotiation->survey.devices[index];
+    weft_status status = weft_survey_take(config, &negotiation->survey);
+    if (status) return status;
+    if (weft_ip_compare(&device->interface.ip,
+                        &negotiation->offers[config->rank].devices[index].ip))
+        return weft_fail(WEFT_ERR_NETWORK, "the interfaces of %s have just changed", config->host);
+    negotiation->fabric->contacts =
+        weft_allocate_or_die(sizeof(struct weft_fabric_contact), "the network transport");
+    return open_rail(negotiation, device, negotiation->fabric->contacts);
+}
+
+weft_status weft_fabric_open_by_offers(struct weft_fabric *fabric,
+                                       const struct weft_fabric_config *config,
+                                       const struct weft_offer *offers) {
+    struct negotiation negotiation = {.fabric = fabric, .config = config, .offers = offers};
+    weft_status status = choose_provider(&negotiation);
+    if (status)
+        return weft_fail(status,
+                         "the jobs have no provider and network in common; a process that has "
+                         "talked over loopback stays on it, so start all with the same "
+                         "WEFT_INTERFACE and WEFT_PROVIDER");
+    if (fabric) {
+        status = begin_late_setup(config);
+        if (!status) status = open_offered_device(&negotiation);
+        weft_libfabric_end_setup();
+    }
+    free(negotiation.plans.devices);
     return status;
 }

@@ -20,7 +20,7 @@ struct invitation {
     char provider[64];
     uint32_t address_format;
     int32_t rank;    /* of the inviting process, in its own job */
-    uint32_t source; /* with `key`, what packets to it must carry */
+    uint32_t source; /* its number for rank 0 of the invited job */
     uint64_t key;
     struct weft_fabric_contact contact;
 };
@@ -28,7 +28,7 @@ struct invitation {
 static_assert(sizeof(struct invitation) <= sizeof(struct weft_address), "it must fit");
 
 /* Changes whenever this struct or the packets do. */
-static const char invitation_format[8] = "weftfi2";
+static const char invitation_format[8] = "weftfi3";
 
 struct weft_fabric_peer *weft_fabric_add_peer(struct weft_fabric *fabric, int number) {
     struct weft_fabric_peer *peer = weft_allocate_or_die(sizeof *peer, "a network connection");
@@ -86,7 +86,8 @@ static void make_slot(struct weft_fabric *fabric, size_t number) {
     fabric->peer_slots = slots;
 }
 
-/* Each outside peer gets a key of its own, so that it cannot pose as a rank of the job. */
+/* Each other job gets a key of its own, so that it cannot pose as a rank of this one or of a third.
+ * The peer that stands for its rank 0 keeps the key. */
 void weft_fabric_address(struct weft_transport *transport, int number,
                          struct weft_address *address) {
     struct weft_fabric *fabric = weft_fabric_of(transport);
@@ -103,7 +104,7 @@ void weft_fabric_address(struct weft_transport *transport, int number,
     memcpy(invitation.format, invitation_format, sizeof invitation.format);
     snprintf(invitation.provider, sizeof invitation.provider, "%s", transport->name);
     invitation.address_format = fabric->rail.info->addr_format;
-    invitation.rank = fabric->rank;
+    invitation.rank = fabric->job_rank;
     invitation.source = (uint32_t)number;
     invitation.key = peer->receive_key;
     invitation.contact = fabric->contacts[fabric->rank];
@@ -118,7 +119,7 @@ static weft_status read_invitation(const struct weft_fabric *fabric,
     invitation->provider[sizeof invitation->provider - 1] = '\0';
     invitation->contact.host[sizeof invitation->contact.host - 1] = '\0';
     if (memcmp(invitation->format, invitation_format, sizeof invitation->format) != 0 ||
-        invitation->source > WEFT_LAST_PEER)
+        invitation->source > (uint32_t)(WEFT_LAST_PEER - fabric->job_rank) || invitation->rank < 0)
         return weft_fail(WEFT_ERR_ARGUMENT, "this is no network address of this version of Weft");
     if (strcmp(invitation->provider, fabric->transport.name) != 0)
         return weft_fail(WEFT_ERR_MISMATCH,
@@ -133,18 +134,29 @@ static weft_status read_invitation(const struct weft_fabric *fabric,
     return WEFT_OK;
 }
 
+/* Null if the peer is in use, or if no address was made for its job. */
+static struct weft_fabric_peer *invited_peer(struct weft_fabric *fabric, int number, int rank) {
+    int first = number - rank;
+    if (first < fabric->size || (size_t)first >= fabric->peer_slots || !fabric->peers[first])
+        return NULL;
+    make_slot(fabric, (size_t)number);
+    struct weft_fabric_peer *peer = weft_fabric_peer(fabric, number);
+    if (peer->state != WEFT_PEER_INVITED) return NULL;
+    peer->receive_key = fabric->peers[first]->receive_key;
+    return peer;
+}
+
 weft_status weft_fabric_connect(struct weft_transport *transport, int number,
                                 const struct weft_address *address) {
     struct weft_fabric *fabric = weft_fabric_of(transport);
     if (fabric->is_lost) return weft_fail(WEFT_ERR_NETWORK, "the network has failed");
-    struct weft_fabric_peer *peer =
-        (size_t)number < fabric->peer_slots ? fabric->peers[number] : NULL;
-    if (!peer || peer->state != WEFT_PEER_INVITED)
-        return weft_fail(WEFT_ERR_ARGUMENT, "peer %d is in use, or no address was made for it",
-                         number);
     struct invitation invitation;
     weft_status status = read_invitation(fabric, address, &invitation);
     if (status) return status;
+    struct weft_fabric_peer *peer = invited_peer(fabric, number, invitation.rank);
+    if (!peer)
+        return weft_fail(WEFT_ERR_ARGUMENT, "peer %d is in use, or no address was made for it",
+                         number);
 
     int entered =
         fi_av_insert(fabric->rail.av, &invitation.contact.address, 1, &peer->address, 0, NULL);
@@ -154,7 +166,7 @@ weft_status weft_fabric_connect(struct weft_transport *transport, int number,
     peer->rank = invitation.rank;
     peer->contact = invitation.contact;
     peer->send_key = invitation.key;
-    peer->our_number = invitation.source;
+    peer->our_number = invitation.source + (uint32_t)fabric->job_rank;
     peer->state = WEFT_PEER_USABLE;
     return WEFT_OK;
 }

@@ -130,8 +130,9 @@ struct weft_fabric_peer {
 struct weft_fabric {
     struct weft_transport transport;
     struct weft_rail rail;
-    int rank;
+    int rank; /* 0 of 1 in a transport that one rank has opened alone */
     int size;
+    int job_rank;
     uint64_t job_key;
     size_t inject_bytes;
     struct weft_fabric_contact *contacts; /* of the job's ranks */
@@ -292,6 +293,11 @@ void weft_fabric_wake(struct weft_transport *transport, enum weft_sleeper who);
 /* negotiate.c: collective; opens the rail and fills `contacts`. */
 weft_status weft_fabric_negotiate(struct weft_fabric *fabric,
                                   const struct weft_fabric_config *config);
+/* Opens the rail that the offers lead to, as for a job of one rank. With a null `fabric` it only
+ * checks that they lead to one. */
+weft_status weft_fabric_open_by_offers(struct weft_fabric *fabric,
+                                       const struct weft_fabric_config *config,
+                                       const struct weft_offer *offers);
 
 /* report.c: each returns `text`. */
 const char *weft_fabric_address_text(const struct weft_fabric *fabric,

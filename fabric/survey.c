@@ -36,6 +36,10 @@ bool weft_device_matches(const struct weft_device *device, const char *setting) 
     return false;
 }
 
+bool weft_interface_matches(const struct weft_interface *interface, const char *setting) {
+    return weft_device_matches(&(struct weft_device){.interface = *interface}, setting);
+}
+
 void weft_device_add_to_text(const struct weft_device *device, char *text, size_t size) {
     char address[WEFT_ADDRESS_TEXT];
     char item[WEFT_DEVICE_NAME + WEFT_ADDRESS_TEXT + 4];

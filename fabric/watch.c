@@ -73,6 +73,8 @@ void weft_fabric_request_ack(struct weft_fabric *fabric, struct weft_fabric_peer
 
 /* A rank of the job closes only after the last barrier, when no frame matters any more. */
 static void handle_close(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    /* Jobs come and go, and the buffers are sized by the connections. */
+    if (!peer->closed && peer->number >= fabric->size) fabric->connections--;
     peer->closed = true;
     if (peer->number < fabric->size) peer->frames.finished = peer->frames.posted;
     if (weft_backlog_size(&peer->frames) > 0)
@@ -134,12 +136,23 @@ static void judge_refusals(struct weft_fabric *fabric, struct weft_fabric_peer *
     }
 }
 
+/* No launcher tells this job of a death in another, so its port is tried at the first refusal. */
+static bool has_stopped_listening(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    enum { PATIENCE_MS = 2 };
+    if (peer->number < fabric->size || !weft_fabric_is_tcp(fabric)) return false;
+    struct weft_probe probe;
+    weft_probe_start(&probe, &fabric->rail.device.interface.ip, &peer->contact.address.socket);
+    return weft_probe_finish(&probe, PATIENCE_MS) == ECONNREFUSED;
+}
+
 static void count_refusals(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
                            bool refused) {
     struct weft_watch *watch = &peer->watch;
     watch->refused_ticks = refused ? watch->refused_ticks + 1 : 0;
     if (!refused) {
         if (watch->probe.started) weft_probe_finish(&watch->probe, 0);
+    } else if (watch->refused_ticks == 1 && has_stopped_listening(fabric, peer)) {
+        weft_fabric_fail_connection(fabric, peer, "it no longer listens");
     } else if (watch->refused_ticks > timeout_ticks(fabric)) {
         watch->refused_ticks = 0;
         judge_refusals(fabric, peer);

@@ -12,6 +12,7 @@
 #include "weft/layout.h"
 #include "weft/message.h"
 #include "weft/operation.h"
+#include "weft/process.h"
 #include "weft/request.h"
 #include "weft/settings.h"
 #include "weft/team.h"

@@ -21,27 +21,30 @@ extern "C" {
 
 typedef enum weft_status {
     WEFT_OK = 0,
-    WEFT_ERR_ARGUMENT,   /* a null pointer, an unknown flag, a freed handle */
-    WEFT_ERR_RANK,       /* no such rank in the team */
-    WEFT_ERR_RANGE,      /* outside the window, or not attached to it */
-    WEFT_ERR_EPOCH,      /* the call does not fit the window's current epoch */
-    WEFT_ERR_TYPE,       /* an unknown type, or layouts that do not match */
-    WEFT_ERR_OPERATION,  /* an operation that does not fit its type */
-    WEFT_ERR_STATE,      /* before start-up, after finalize, or inside a handler */
-    WEFT_ERR_HANDLER,    /* no such active-message handler */
-    WEFT_ERR_ATTACH,     /* overlapping attachments, or a detach of unknown memory */
-    WEFT_ERR_KIND,       /* the call needs another kind of window */
-    WEFT_ERR_TRUNCATED,  /* a message was longer than its receive buffer */
-    WEFT_ERR_PENDING,    /* the request cannot be cancelled and is still pending */
-    WEFT_ERR_CALLBACK,   /* a callback of the program failed */
-    WEFT_ERR_SETTING,    /* a bad WEFT_* value */
-    WEFT_ERR_NO_MEMORY,  /* memory ran out */
-    WEFT_ERR_LIMIT,      /* a limit of the system or of Weft; the detail names it */
-    WEFT_ERR_LAUNCHER,   /* the launcher is unknown or stopped answering */
-    WEFT_ERR_NETWORK,    /* no provider, or a peer that cannot be reached */
-    WEFT_ERR_MISMATCH,   /* ranks disagree on a version, a setting or an argument */
-    WEFT_ERR_SYSTEM,     /* a system call failed */
-    WEFT_ERR_UNSUPPORTED /* not possible in this build or on this machine */
+    WEFT_ERR_ARGUMENT,    /* a null pointer, an unknown flag, a freed handle */
+    WEFT_ERR_RANK,        /* no such rank in the team */
+    WEFT_ERR_RANGE,       /* outside the window, or not attached to it */
+    WEFT_ERR_EPOCH,       /* the call does not fit the window's current epoch */
+    WEFT_ERR_TYPE,        /* an unknown type, or layouts that do not match */
+    WEFT_ERR_OPERATION,   /* an operation that does not fit its type */
+    WEFT_ERR_STATE,       /* before start-up, after finalize, or inside a handler */
+    WEFT_ERR_HANDLER,     /* no such active-message handler */
+    WEFT_ERR_ATTACH,      /* overlapping attachments, or a detach of unknown memory */
+    WEFT_ERR_KIND,        /* the call needs another kind of window */
+    WEFT_ERR_TRUNCATED,   /* a message was longer than its receive buffer */
+    WEFT_ERR_PENDING,     /* the request cannot be cancelled and is still pending */
+    WEFT_ERR_CALLBACK,    /* a callback of the program failed */
+    WEFT_ERR_SETTING,     /* a bad WEFT_* value */
+    WEFT_ERR_NO_MEMORY,   /* memory ran out */
+    WEFT_ERR_LIMIT,       /* a limit of the system or of Weft; the detail names it */
+    WEFT_ERR_LAUNCHER,    /* the launcher is unknown or stopped answering */
+    WEFT_ERR_NETWORK,     /* no provider, or a peer that cannot be reached */
+    WEFT_ERR_MISMATCH,    /* ranks disagree on a version, a setting or an argument */
+    WEFT_ERR_SYSTEM,      /* a system call failed */
+    WEFT_ERR_UNSUPPORTED, /* not possible in this build or on this machine */
+    WEFT_ERR_PORT,        /* no such port, or nobody came to it in time */
+    WEFT_ERR_NAME,        /* a name that is not published, or is so already */
+    WEFT_ERR_SPAWN        /* the new job did not start */
 } weft_status;
 
 typedef struct weft_team weft_team;

@@ -19,6 +19,9 @@ WEFT_API int weft_team_rank(const weft_team *team);
 WEFT_API int weft_team_size(const weft_team *team);
 WEFT_API int weft_team_job_rank(const weft_team *team, int rank);
 
+/* The rank's node among those of the team, from 0. All members see the same numbers. */
+WEFT_API int weft_team_node(const weft_team *team, int rank);
+
 /* Collective. Ranks of one color form a team, ordered by key and then by rank in the parent.
  * WEFT_NO_COLOR gives a null team. */
 WEFT_API weft_status weft_team_split(weft_team *parent, int color, int key, weft_team **team);

@@ -26,6 +26,9 @@ static const char *const status_names[] = {
     [WEFT_ERR_MISMATCH] = "WEFT_ERR_MISMATCH",
     [WEFT_ERR_SYSTEM] = "WEFT_ERR_SYSTEM",
     [WEFT_ERR_UNSUPPORTED] = "WEFT_ERR_UNSUPPORTED",
+    [WEFT_ERR_PORT] = "WEFT_ERR_PORT",
+    [WEFT_ERR_NAME] = "WEFT_ERR_NAME",
+    [WEFT_ERR_SPAWN] = "WEFT_ERR_SPAWN",
 };
 
 const char *weft_version(void) {

@@ -18,6 +18,8 @@ struct weft_settings {
     uint64_t host_timeout;
     bool exit_sync;
     bool barrier_flush;
+    uint64_t port_timeout;
+    const char *name_directory;
 
     /* Seeing what happens */
     int log_level;

@@ -59,6 +59,11 @@ const struct weft_setting weft_setting_table[] = {
      .help = "Sync the file systems at a job exit."},
     {"WEFT_BARRIER_FLUSH", &weft_settings.barrier_flush, WEFT_SETTING_BOOL, .preset = "no",
      .help = "Flush the standard streams before each barrier."},
+    {"WEFT_PORT_TIMEOUT", &weft_settings.port_timeout, WEFT_SETTING_TIME, .preset = "1h",
+     .min = "1ms", .max = "1000h",
+     .help = "How long a job that connects to a port waits to be accepted."},
+    {"WEFT_NAME_DIRECTORY", &weft_settings.name_directory, WEFT_SETTING_TEXT, .preset = "",
+     .help = "Where published names are kept, so that separately started jobs share them."},
 
     {"WEFT_LOG_LEVEL", &weft_settings.log_level, WEFT_SETTING_CHOICE, .preset = "warning",
      .choices = log_levels, .group = "Seeing what happens",

@@ -2,7 +2,9 @@
 #ifndef WEFT_BOOT_BOOT_H
 #define WEFT_BOOT_BOOT_H
 
+#include "boot/request.h"
 #include "weft/job.h"
+#include "weft/process.h"
 
 /* One way of reaching the other ranks. What it cannot do is null. */
 struct weft_launcher {
@@ -18,7 +20,23 @@ struct weft_launcher {
     void (*finalize)(void);
     /* In a forked child: lets go of what belongs to the parent. */
     void (*disown)(void);
+
+    /* The rest may be called from several threads at once. These two give -1 for "not known". */
+    int (*program_number)(void);
+    int (*universe_size)(void);
+    /* See request.h. Calls `meanwhile` about once a millisecond until the answer has come. */
+    weft_status (*request)(const char *words, size_t bytes, void (*meanwhile)(void), bool *granted,
+                           char answer[WEFT_ANSWER_SIZE]);
 };
+
+/* What weftrun says of the other jobs that it runs, or may come to. */
+struct weft_family {
+    char parent_port[WEFT_PORT_NAME_SIZE]; /* empty unless this job was spawned */
+    bool has_several_hosts;
+};
+
+/* All zero under any other launcher. */
+const struct weft_family *weft_boot_family(void);
 
 struct weft_boot {
     int rank;

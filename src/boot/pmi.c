@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,13 +30,15 @@ static struct {
     size_t value_bytes;
     unsigned round;
     void (*meanwhile)(void); /* set in a wait that has no time limit */
+    pthread_mutex_t turn;    /* held from a question to its answer, once the program runs */
+    struct weft_family family;
 
     char input[WEFT_PMI_LINE_MAX];
     size_t unread_from;
     size_t unread_to;
     char text[WEFT_PMI_LINE_MAX];
     struct weft_pmi_line answer; /* points into text */
-} pmi = {.socket = -1};
+} pmi = {.socket = -1, .turn = PTHREAD_MUTEX_INITIALIZER};
 
 static bool is_ready(short events, int milliseconds) {
     struct pollfd entry = {.fd = pmi.socket, .events = events};
@@ -191,6 +194,50 @@ static weft_status gather_by_weftrun(const void *mine, void *all, size_t bytes) 
     return status;
 }
 
+static int ask_number(const char *question, const char *answer, const char *field) {
+    long number = -1;
+    pthread_mutex_lock(&pmi.turn);
+    bool is_known = expect(answer, say("cmd=%s\n", question)) == WEFT_OK &&
+                    weft_pmi_number(&pmi.answer, field, 0, INT_MAX, &number);
+    pthread_mutex_unlock(&pmi.turn);
+    return is_known ? (int)number : -1;
+}
+
+static int program_number(void) { return ask_number("get_appnum", "appnum", "appnum"); }
+static int universe_size(void) { return ask_number("get_universe_size", "universe_size", "size"); }
+
+static weft_status read_result(bool *granted, char answer[WEFT_ANSWER_SIZE]) {
+    const char *digits = weft_pmi_field(&pmi.answer, "value");
+    size_t length = digits ? strlen(digits) / 2 : 0;
+    if (!digits || length >= WEFT_ANSWER_SIZE || !weft_hex_decode(digits, answer, length))
+        return weft_fail(WEFT_ERR_LAUNCHER, "weftrun's answer is damaged");
+    answer[length] = '\0';
+    *granted = weft_pmi_number(&pmi.answer, "granted", 1, 1, &(long){0});
+    return WEFT_OK;
+}
+
+static weft_status request(const char *words, size_t bytes, void (*meanwhile)(void), bool *granted,
+                           char answer[WEFT_ANSWER_SIZE]) {
+    if (bytes > WEFT_REQUEST_MAX)
+        return weft_fail(WEFT_ERR_LIMIT, "weftrun takes at most %d MiB of arguments and variables",
+                         WEFT_REQUEST_MAX >> 20);
+    weft_status status = WEFT_OK;
+    pthread_mutex_lock(&pmi.turn);
+    pmi.meanwhile = meanwhile;
+    for (size_t at = 0; status == WEFT_OK && at < bytes; at += WEFT_PMI_GATHER_MAX) {
+        char value[2 * WEFT_PMI_GATHER_MAX + 1];
+        weft_hex_encode(words + at, weft_min(WEFT_PMI_GATHER_MAX, bytes - at), value);
+        status = say("cmd=weft_piece value=%s\n", value);
+    }
+    if (status == WEFT_OK) status = expect("weft_result", say("cmd=weft_request\n"));
+    if (status == WEFT_OK) status = read_result(granted, answer);
+    pmi.meanwhile = NULL;
+    pthread_mutex_unlock(&pmi.turn);
+    return status;
+}
+
+const struct weft_family *weft_boot_family(void) { return &pmi.family; }
+
 static void announce_exit(int status, int origin) {
     say("cmd=weft_exit exitcode=%d origin=%d\n", status, origin);
 }
@@ -212,7 +259,9 @@ static const struct weft_launcher any_launcher = {.name = "PMI-1",
                                                   .barrier = barrier,
                                                   .abort = abort_job,
                                                   .finalize = finalize,
-                                                  .disown = close_socket};
+                                                  .disown = close_socket,
+                                                  .program_number = program_number,
+                                                  .universe_size = universe_size};
 
 static const struct weft_launcher weftrun = {.name = "weftrun",
                                              .allgather = gather_by_weftrun,
@@ -220,7 +269,10 @@ static const struct weft_launcher weftrun = {.name = "weftrun",
                                              .announce_exit = announce_exit,
                                              .abort = abort_job,
                                              .finalize = finalize,
-                                             .disown = close_socket};
+                                             .disown = close_socket,
+                                             .program_number = program_number,
+                                             .universe_size = universe_size,
+                                             .request = request};
 
 static weft_status learn_key_space(void) {
     weft_status status = expect("maxes", say("cmd=get_maxes\n"));
@@ -268,5 +320,9 @@ weft_status weft_pmi_open(void) {
     status = expect("response_to_init", say("cmd=init pmi_version=1 pmi_subversion=1\n"));
     if (status != WEFT_OK) return status;
     weft_boot.launcher = weft_pmi_field(&pmi.answer, "weftrun") ? &weftrun : &any_launcher;
-    return weft_boot.launcher == &weftrun ? WEFT_OK : learn_key_space();
+    if (weft_boot.launcher != &weftrun) return learn_key_space();
+    const char *port = weft_pmi_field(&pmi.answer, "parent");
+    if (port) snprintf(pmi.family.parent_port, sizeof pmi.family.parent_port, "%s", port);
+    pmi.family.has_several_hosts = weft_pmi_field(&pmi.answer, "several_hosts");
+    return WEFT_OK;
 }

@@ -128,6 +128,21 @@ static weft_status allgather(const void *mine, void *all, size_t bytes) {
     return status;
 }
 
+static int get_number(pmix_rank_t rank, const pmix_key_t key) {
+    pmix_value_t *value = NULL;
+    if (get(rank, key, &value) != WEFT_OK) return -1;
+    bool is_number = value->type == PMIX_UINT32 || value->type == PMIX_INT;
+    int number = is_number ? (int)value->data.uint32 : -1;
+    free(value);
+    return number;
+}
+
+static int program_number(void) { return get_number(self.rank, (pmix_key_t){PMIX_APPNUM}); }
+
+static int universe_size(void) {
+    return get_number(PMIX_RANK_WILDCARD, (pmix_key_t){PMIX_UNIV_SIZE});
+}
+
 static void abort_job(int status) { pmix.abort(status, "Weft ends the job", NULL, 0); }
 
 static void finalize(void) { pmix.finalize(NULL, 0); }
@@ -136,7 +151,9 @@ static const struct weft_launcher launcher = {.name = "PMIx",
                                               .allgather = allgather,
                                               .barrier = fence,
                                               .abort = abort_job,
-                                              .finalize = finalize};
+                                              .finalize = finalize,
+                                              .program_number = program_number,
+                                              .universe_size = universe_size};
 
 /* libpmix starts a thread, which must not take the program's signals. */
 static pmix_status_t init_with_signals_blocked(void) {

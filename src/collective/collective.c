@@ -42,7 +42,7 @@ void weft_collectives_locate(struct weft_worker *worker, struct weft_locality lo
 static int maker_among(const weft_team *voters, const weft_team *team) {
     const struct weft_rank_map *map = team->rank_map, *all = voters->rank_map;
     int maker = weft_rank_map_job_rank_at(map, map->group_starts[map->group]);
-    return weft_rank_map_position_of(all, maker, voters->worker->job.node_of) -
+    return weft_rank_map_position_of(all, maker, &voters->worker->job) -
            all->group_starts[all->group];
 }
 

@@ -31,10 +31,15 @@ enum weft_verdict weft_marker_reached(struct weft_endpoint *source) {
 
 static enum weft_verdict count_answer(struct weft_endpoint *source, const void *data, size_t size) {
     (void)data, (void)size;
-    struct weft_outbox *outbox = &source->worker->outbox;
-    if (outbox->unanswered_markers == 0) return WEFT_MALFORMED;
-    outbox->unanswered_markers--;
+    if (source->unanswered_markers == 0) return WEFT_MALFORMED;
+    source->unanswered_markers--;
+    source->worker->outbox.unanswered_markers--;
     return WEFT_HANDLED;
+}
+
+void weft_drain_forget(struct weft_endpoint *endpoint) {
+    endpoint->worker->outbox.unanswered_markers -= endpoint->unanswered_markers;
+    endpoint->unanswered_markers = 0;
 }
 
 void weft_drain_start(struct weft_worker *worker) {
@@ -50,6 +55,7 @@ static void mark_lanes(struct weft_endpoint *endpoint) {
         struct marker *marker = weft_allocate_or_die(sizeof *marker, "finalize");
         *marker = (struct marker){
             {.resume = send_marker, .fail = free_marker}, endpoint, (enum weft_lane)lane};
+        endpoint->unanswered_markers++;
         endpoint->worker->outbox.unanswered_markers++;
         weft_sender_start(endpoint, marker->lane, &marker->sender);
     }
@@ -67,7 +73,38 @@ static void describe(void *context, char *text, size_t size) {
 
 weft_status weft_records_drain(struct weft_worker *worker) {
     for (int peer = 0; peer < worker->peer_count; peer++)
-        if (worker->endpoints[peer]) mark_lanes(worker->endpoints[peer]);
+        if (worker->endpoints[peer] && weft_peer_is_needed(worker, peer))
+            mark_lanes(worker->endpoints[peer]);
     struct weft_waiter waiter = {is_drained, describe, .context = &worker->outbox};
     return weft_await(worker, &waiter);
+}
+
+/* The peers that have yet to answer. */
+struct range {
+    const struct weft_worker *worker;
+    int next;
+    int end;
+};
+
+static bool has_answered(void *context) {
+    struct range *range = context;
+    for (; range->next < range->end; range->next++) {
+        const struct weft_endpoint *endpoint = range->worker->endpoints[range->next];
+        if (endpoint && endpoint->unanswered_markers > 0) return false;
+    }
+    return true;
+}
+
+static void describe_range(void *context, char *text, size_t size) {
+    const struct range *range = context;
+    snprintf(text, size, "rank %d of another job to handle what this rank has sent",
+             weft_process_of(&range->worker->job, range->next).rank);
+}
+
+weft_status weft_records_drain_to(struct weft_worker *worker, int first_peer, int count) {
+    struct range range = {worker, first_peer, first_peer + count};
+    for (int peer = first_peer; peer < range.end; peer++)
+        if (worker->endpoints[peer]) mark_lanes(worker->endpoints[peer]);
+    return weft_await(worker,
+                      &(struct weft_waiter){has_answered, describe_range, .context = &range});
 }

@@ -16,6 +16,9 @@ struct weft_endpoint *weft_endpoint_create(struct weft_worker *worker, int peer)
     endpoint->worker = worker;
     endpoint->transport = transport;
     endpoint->peer = peer;
+    bool is_outside = peer >= worker->job.size && transport->can.max_outside_frame;
+    endpoint->max_frame =
+        (unsigned)(is_outside ? transport->can.max_outside_frame : transport->can.max_frame);
     /* Without progress threads, nobody would send what is left behind when a call returns. */
     endpoint->batches = transport->can.prefers_batches && weft_settings.helper;
     endpoint->holds_sends = transport->ops->has_unsent && !weft_settings.helper;
@@ -33,25 +36,47 @@ void weft_endpoint_destroy(struct weft_endpoint *endpoint) {
     free(endpoint);
 }
 
-weft_status weft_endpoint_invite(struct weft_worker *worker, int *peer,
-                                 struct weft_address *address) {
-    struct weft_transport *network = worker->network;
-    if (!network || !network->ops->connect)
+weft_status weft_endpoints_add_job(struct weft_worker *worker, uint64_t id, int size,
+                                   int *first_peer) {
+    struct weft_job *job = &worker->job;
+    if (!worker->network || !worker->network->ops->connect)
         return weft_fail(WEFT_ERR_UNSUPPORTED, "no open transport reaches outside the job");
-    struct weft_endpoint **endpoints =
-        realloc(worker->endpoints, ((size_t)worker->peer_count + 1) * sizeof *endpoints);
-    if (!endpoints) return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for another peer");
-    worker->endpoints = endpoints;
-    *peer = worker->peer_count++;
-    endpoints[*peer] = NULL;
-    network->ops->address(network, *peer, address);
+    if (size > WEFT_MOST_PEERS - worker->peer_count)
+        return weft_fail(WEFT_ERR_LIMIT, "a process can meet at most %d others", WEFT_MOST_PEERS);
+    size_t count = (size_t)worker->peer_count + (size_t)size;
+    struct weft_endpoint **endpoints = realloc(worker->endpoints, count * sizeof *endpoints);
+    if (endpoints) worker->endpoints = endpoints;
+    struct weft_outsider *outsiders =
+        realloc(job->outsiders, (count - (size_t)job->size) * sizeof *outsiders);
+    if (outsiders) job->outsiders = outsiders;
+    if (!endpoints || !outsiders)
+        return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for a job of %d ranks", size);
+    *first_peer = worker->peer_count;
+    for (int rank = 0; rank < size; rank++) {
+        int peer = worker->peer_count++;
+        endpoints[peer] = NULL;
+        *weft_outsider(worker, peer) = (struct weft_outsider){.process = {id, 0, rank}};
+    }
     return WEFT_OK;
 }
 
-weft_status weft_endpoint_connect(struct weft_worker *worker, int peer,
+void weft_endpoint_invite(struct weft_worker *worker, int first_peer,
+                          struct weft_address *address) {
+    assert(weft_outsider(worker, first_peer)->process.rank == 0);
+    worker->network->ops->address(worker->network, first_peer, address);
+}
+
+weft_status weft_endpoint_connect(struct weft_worker *worker, int peer, int node,
                                   const struct weft_address *address) {
     assert(peer >= worker->job.size && peer < worker->peer_count);
-    return worker->network->ops->connect(worker->network, peer, address);
+    struct weft_outsider *outsider = weft_outsider(worker, peer);
+    if (worker->endpoints[peer] && worker->endpoints[peer]->loss)
+        return weft_endpoint_failure(worker->endpoints[peer]);
+    if (outsider->is_connected) return WEFT_OK;
+    weft_status status = worker->network->ops->connect(worker->network, peer, address);
+    outsider->process.node = node;
+    outsider->is_connected = status == WEFT_OK;
+    return status;
 }
 
 static bool has_departed(void *endpoint) { return !weft_endpoint_has_unsent(endpoint); }

@@ -33,6 +33,8 @@ struct weft_endpoint {
     uint8_t resuming_lanes;      /* one bit each, while its first sender runs */
     bool batches;                /* small records may share frames; see batch.c */
     bool holds_sends;            /* see weft_endpoint_has_unsent */
+    unsigned max_frame;
+    unsigned unanswered_markers; /* see drain.c */
     unsigned unpaid_room;        /* in bytes; see unpaid.h */
     struct weft_reservation reserved;
     struct weft_list senders[WEFT_LANES];
@@ -88,13 +90,22 @@ weft_endpoint_can(const struct weft_endpoint *endpoint) {
     return &endpoint->transport->can;
 }
 
-/* Connecting to a process outside the job takes two steps on each side. The first gives that
- * process a peer number here, and an address to pass to it by any means. The second takes the
- * address that it made in turn. */
-weft_status weft_endpoint_invite(struct weft_worker *worker, int *peer,
-                                 struct weft_address *address);
-weft_status weft_endpoint_connect(struct weft_worker *worker, int peer,
+/* Connecting to another job takes these steps on each side. The first gives its ranks the next
+ * `size` peer numbers, in order. The second makes an address, to be passed to any of them by any
+ * means. The third takes the address that one of them has made in turn. */
+weft_status weft_endpoints_add_job(struct weft_worker *worker, uint64_t id, int size,
+                                   int *first_peer);
+void weft_endpoint_invite(struct weft_worker *worker, int first_peer, struct weft_address *address);
+weft_status weft_endpoint_connect(struct weft_worker *worker, int peer, int node,
                                   const struct weft_address *address);
+
+static inline struct weft_outsider *weft_outsider(const struct weft_worker *worker, int peer) {
+    return &worker->job.outsiders[peer - worker->job.size];
+}
+
+static inline bool weft_peer_is_needed(const struct weft_worker *worker, int peer) {
+    return peer < worker->job.size || weft_outsider(worker, peer)->is_needed;
+}
 
 /* Has `handler` called for each endpoint that is lost, after its senders have failed, so that a
  * layer can fail its other operations that depended on the peer. */

@@ -55,6 +55,7 @@ void weft_inbox_discard(struct weft_endpoint *endpoint);
 /* drain.c */
 
 void weft_drain_start(struct weft_worker *worker);
+void weft_drain_forget(struct weft_endpoint *endpoint);
 enum weft_verdict weft_marker_reached(struct weft_endpoint *source);
 
 /* task.c; those that run something return whether it got anything done. */
@@ -90,6 +91,9 @@ static inline void weft_count_poll(struct weft_worker *worker) {
 
 /* Makes sure that a progress thread polls soon, should the program now go and compute. */
 void weft_ensure_progress(struct weft_worker *worker);
+
+/* Starts the network's thread, for a network that has come after start-up. */
+weft_status weft_progress_threads_add_network(struct weft_worker *worker);
 
 /* Without the lock: has the network's progress thread sleep on it. False if there is none. */
 bool weft_hand_over_network(struct weft_worker *worker);

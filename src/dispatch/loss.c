@@ -1,5 +1,6 @@
 /* What happens when a transport has lost a peer: everything that depended on the peer fails, and
- * then the worker's `on_loss` decides whether the job goes on. */
+ * then the worker's `on_loss` decides whether the job goes on, unless the peer is of a job that
+ * this one no longer needs. */
 #include "base/allocate.h"
 #include "base/error.h"
 #include "dispatch/internal.h"
@@ -23,7 +24,9 @@ static void lose_endpoint(struct weft_endpoint *endpoint, const char *message) {
     if (endpoint->loss) return;
     size_t size = strlen(message) + 1;
     endpoint->loss = memcpy(weft_allocate_or_die(size, "an error message"), message, size);
-    if (!worker->first_lost) worker->first_lost = endpoint;
+    bool is_needed = weft_peer_is_needed(worker, endpoint->peer);
+    if (!is_needed) weft_drain_forget(endpoint);
+    if (is_needed && !worker->first_lost) worker->first_lost = endpoint;
     /* Every later reservation fails for lack of credit, so sending needs no test of its own. */
     memset(endpoint->credits, 0, sizeof endpoint->credits);
     weft_batch_discard(endpoint);
@@ -31,7 +34,7 @@ static void lose_endpoint(struct weft_endpoint *endpoint, const char *message) {
     for (size_t i = 0; i < WEFT_LOSS_HANDLERS && worker->loss_handlers[i]; i++)
         worker->loss_handlers[i](endpoint);
     weft_notify(worker);
-    if (!worker->peers_may_leave) worker->on_loss(endpoint);
+    if (is_needed && !worker->peers_may_leave) worker->on_loss(endpoint);
 }
 
 static void lose(struct weft_worker *worker, const struct weft_transport *transport, int peer,

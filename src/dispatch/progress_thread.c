@@ -277,6 +277,13 @@ weft_status weft_progress_threads_start(struct weft_worker *worker) {
     return status;
 }
 
+weft_status weft_progress_threads_add_network(struct weft_worker *worker) {
+    if (!worker->progress_threads.node.started) return WEFT_OK;
+    weft_status status = start_network_thread(worker);
+    unpark_node_thread(worker); /* which hands the network over */
+    return status;
+}
+
 void weft_progress_threads_stop(struct weft_worker *worker) {
     struct weft_progress_threads *threads = &worker->progress_threads;
     atomic_store(&threads->stopping, true);

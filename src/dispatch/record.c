@@ -11,7 +11,7 @@ void weft_record_register(struct weft_worker *worker, unsigned kind,
 }
 
 size_t weft_record_limit(const struct weft_endpoint *endpoint) {
-    return weft_endpoint_can(endpoint)->max_frame - sizeof(struct weft_frame_header) -
+    return endpoint->max_frame - sizeof(struct weft_frame_header) -
            sizeof(struct weft_record_header);
 }
 

@@ -89,4 +89,7 @@ void weft_records_retry(struct weft_worker *worker);
 /* Waits until every record sent so far, outside the control lane, has been handled by its peer. */
 weft_status weft_records_drain(struct weft_worker *worker);
 
+/* The same for a range of peers. */
+weft_status weft_records_drain_to(struct weft_worker *worker, int first_peer, int count);
+
 #endif

@@ -117,8 +117,9 @@ static void sleep_armed(struct wait *wait, uint32_t ticket, uint64_t now) {
     uint64_t timeout = longest_sleep(wait, now);
     bool must_poll = weft_needs_polling(worker);
     if (++waits->sleepers == waits->waiters) publish(worker, WEFT_ASLEEP);
+    bool has_network = worker->network;
     weft_worker_leave(worker);
-    if (worker->network && !weft_hand_over_network(worker)) must_poll = true;
+    if (has_network && !weft_hand_over_network(worker)) must_poll = true;
     if (must_poll) timeout = weft_min(timeout, next_nap(wait));
     worker->node->ops->sleep(worker->node, WEFT_SLEEPER_PROGRAM, ticket, timeout);
     weft_worker_enter(worker);

@@ -34,6 +34,16 @@ weft_status weft_worker_start(struct weft_worker *worker, const struct weft_work
     return WEFT_OK;
 }
 
+weft_status weft_worker_add_network(struct weft_worker *worker, struct weft_transport *network) {
+    assert(weft_worker_is_held(worker) && !worker->network);
+    adopt(worker, network, weft_lose_network_peer);
+    worker->network = network;
+    weft_status status = weft_progress_threads_add_network(worker);
+    if (status != WEFT_OK) worker->network = NULL;
+    weft_notify(worker); /* a thread that sleeps has had nobody watch the network */
+    return status;
+}
+
 void weft_worker_disown(struct weft_worker *worker) {
     if (weft_worker_is_running(worker)) atomic_store(&worker->state, WEFT_WORKER_STOPPED);
     /* The child's new threads may get the ids of the parent's. */
@@ -47,4 +57,6 @@ void weft_worker_stop(struct weft_worker *worker) {
         if (worker->endpoints[peer]) weft_endpoint_destroy(worker->endpoints[peer]);
     free(worker->endpoints);
     worker->endpoints = NULL;
+    free(worker->job.outsiders);
+    worker->job.outsiders = NULL;
 }

@@ -10,12 +10,39 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* This process's place in its job. */
+/* What all processes, of whichever job, call a process. Peer numbers differ between jobs. */
+struct weft_process {
+    uint64_t job;
+    int32_t node; /* in that job, as is the rank */
+    int32_t rank;
+};
+
+/* A rank of another job. */
+struct weft_outsider {
+    struct weft_process process;
+    bool is_connected; /* until then it cannot be reached, and its node is not known */
+    bool is_needed;    /* otherwise its loss is no failure here, and no drain waits for it */
+};
+
+/* This process's place in its job, and among the jobs that it has met. */
 struct weft_job {
     int rank;
     int size;
     const int *node_of; /* by rank; must outlive the worker */
+    uint64_t id;
+    struct weft_outsider *outsiders; /* peers `size` and up */
 };
+
+static inline struct weft_process weft_process_of(const struct weft_job *job, int peer) {
+    if (peer >= job->size) return job->outsiders[peer - job->size].process;
+    return (struct weft_process){job->id, job->node_of[peer], peer};
+}
+
+/* A number for the peer's node that tells it from those of all jobs, and is below `peer_count`. */
+static inline int weft_node_number(const struct weft_job *job, int peer) {
+    struct weft_process process = weft_process_of(job, peer);
+    return peer - process.rank + process.node;
+}
 
 struct weft_worker_config {
     struct weft_job job;
@@ -95,7 +122,7 @@ struct weft_outbox {
 
 struct weft_progress_thread {
     pthread_t id;
-    bool started;
+    atomic_bool started;
 };
 
 /* See alarm.h. */
@@ -171,6 +198,9 @@ struct weft_worker {
 /* No frame is read before the first poll or weft_progress_threads_start, so the layers above can
  * register their records in between. */
 weft_status weft_worker_start(struct weft_worker *worker, const struct weft_worker_config *config);
+
+/* With the lock held, for a worker that started without a network. After a failure it has none. */
+weft_status weft_worker_add_network(struct weft_worker *worker, struct weft_transport *network);
 
 /* Without the lock. The transports are the caller's to close afterwards. */
 void weft_worker_stop(struct weft_worker *worker);

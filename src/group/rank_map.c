@@ -4,23 +4,26 @@
 
 struct ordering {
     const int *job_ranks;
-    const int *node_of;
+    const struct weft_job *job;
 };
 
-static int compare_job_ranks(int a, int b, const int *node_of) {
-    return node_of[a] != node_of[b] ? node_of[a] - node_of[b] : a - b;
+/* Every member must find the same order, whatever its own numbers for the ranks of other jobs. */
+static int compare_job_ranks(int a, int b, const struct weft_job *job) {
+    struct weft_process one = weft_process_of(job, a), other = weft_process_of(job, b);
+    if (one.job != other.job) return one.job < other.job ? -1 : 1;
+    return one.node != other.node ? one.node - other.node : one.rank - other.rank;
 }
 
 static int compare_members(const void *a, const void *b, void *context) {
     const struct ordering *by = context;
     return compare_job_ranks(by->job_ranks[*(const int *)a], by->job_ranks[*(const int *)b],
-                             by->node_of);
+                             by->job);
 }
 
-static void cut_into_groups(struct weft_rank_map *rank_map, const int *node_of) {
+static void cut_into_groups(struct weft_rank_map *rank_map, const struct weft_job *job) {
     int previous_node = -1;
     for (int position = 0; position < rank_map->size; position++) {
-        int node = node_of[weft_rank_map_job_rank_at(rank_map, position)];
+        int node = weft_node_number(job, weft_rank_map_job_rank_at(rank_map, position));
         if (node != previous_node) rank_map->group_starts[rank_map->group_count++] = position;
         previous_node = node;
         int members = position + 1 - rank_map->group_starts[rank_map->group_count - 1];
@@ -31,8 +34,8 @@ static void cut_into_groups(struct weft_rank_map *rank_map, const int *node_of) 
     rank_map->group_starts[rank_map->group_count] = rank_map->size;
 }
 
-struct weft_rank_map *weft_rank_map_new(const int *job_ranks, int size, int my_job_rank,
-                                        const int *node_of) {
+struct weft_rank_map *weft_rank_map_new(const int *job_ranks, int size,
+                                        const struct weft_job *job) {
     size_t count = (size_t)size;
     struct weft_rank_map *rank_map = malloc(sizeof *rank_map + (4 * count + 1) * sizeof(int));
     if (!rank_map) return NULL;
@@ -47,10 +50,10 @@ struct weft_rank_map *weft_rank_map_new(const int *job_ranks, int size, int my_j
         rank_map->job_ranks[rank] = job_ranks ? job_ranks[rank] : rank;
         rank_map->row[rank] = rank;
     }
-    struct ordering by = {rank_map->job_ranks, node_of};
+    struct ordering by = {rank_map->job_ranks, job};
     qsort_r(rank_map->row, count, sizeof(int), compare_members, &by);
-    cut_into_groups(rank_map, node_of);
-    rank_map->position = weft_rank_map_position_of(rank_map, my_job_rank, node_of);
+    cut_into_groups(rank_map, job);
+    rank_map->position = weft_rank_map_position_of(rank_map, job->rank, job);
     rank_map->rank = rank_map->row[rank_map->position];
     rank_map->group = weft_rank_map_group_at(rank_map, rank_map->position);
     return rank_map;
@@ -66,13 +69,12 @@ void weft_rank_map_release(struct weft_rank_map *rank_map) {
 }
 
 int weft_rank_map_position_of(const struct weft_rank_map *rank_map, int job_rank,
-                              const int *node_of) {
+                              const struct weft_job *job) {
     if (job_rank < rank_map->size && weft_rank_map_job_rank_at(rank_map, job_rank) == job_rank)
         return job_rank;
     for (int low = 0, high = rank_map->size; low < high;) {
         int middle = low + (high - low) / 2;
-        int order =
-            compare_job_ranks(weft_rank_map_job_rank_at(rank_map, middle), job_rank, node_of);
+        int order = compare_job_ranks(weft_rank_map_job_rank_at(rank_map, middle), job_rank, job);
         if (order == 0) return middle;
         if (order < 0) {
             low = middle + 1;

@@ -29,8 +29,17 @@ weft_team *weft_team_new(struct weft_worker *worker, struct weft_rank_map *rank_
     return team;
 }
 
+/* Jobs share no counter. So each process counts from a random place of its own, in a range that
+ * lies above the ids within a job. */
+static uint64_t propose_among_jobs(const struct weft_worker *worker) {
+    const uint64_t range = UINT64_C(1) << 62;
+    uint64_t start = worker->job.id + (uint64_t)worker->job.rank * UINT64_C(0x9e3779b97f4a7c15);
+    return range + (start + worker->teams->proposals++) * WEFT_SPACES % range;
+}
+
 uint64_t weft_team_propose_id(struct weft_worker *worker) {
     const struct weft_job *job = &worker->job;
+    if (job->outsiders) return propose_among_jobs(worker);
     uint64_t unique = worker->teams->proposals++ * (uint64_t)job->size + (uint64_t)job->rank;
     return SELF_ID + (unique + 1) * WEFT_SPACES;
 }
@@ -64,9 +73,7 @@ void weft_team_destroy(weft_team *team) {
 }
 
 int weft_team_rank_of(const weft_team *team, int peer) {
-    const struct weft_job *job = &team->worker->job;
-    if (peer >= job->size) return -1;
-    int position = weft_rank_map_position_of(team->rank_map, peer, job->node_of);
+    int position = weft_rank_map_position_of(team->rank_map, peer, &team->worker->job);
     return position < 0 ? -1 : team->rank_map->row[position];
 }
 
@@ -88,9 +95,8 @@ weft_status weft_team_table_start(struct weft_worker *worker, void (*dismantle)(
     const struct weft_job *job = &worker->job;
     struct weft_teams *teams = worker->teams = weft_allocate_or_die(sizeof *teams, "the teams");
     teams->dismantle = dismantle;
-    teams->world =
-        weft_team_new(worker, weft_rank_map_new(NULL, job->size, job->rank, job->node_of));
-    teams->self = weft_team_new(worker, weft_rank_map_new(&job->rank, 1, job->rank, job->node_of));
+    teams->world = weft_team_new(worker, weft_rank_map_new(NULL, job->size, job));
+    teams->self = weft_team_new(worker, weft_rank_map_new(&job->rank, 1, job));
     if (!teams->world || !teams->self) return weft_fail_team_memory(job->size);
     weft_team_register(teams->world, WORLD_ID);
     weft_team_register(teams->self, SELF_ID);

@@ -11,6 +11,9 @@ enum { WEFT_EXIT_KINDS = 1 };
 weft_status weft_exit_start(struct weft_worker *worker);
 void weft_exit_stop(void);
 
+/* From progress: ends the job as weft_exit would. False if it is ending already. */
+bool weft_exit_follow(int status);
+
 /* In a forked child, whose weft_exit then ends only itself. */
 void weft_exit_disown(void);
 

@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "boot/boot.h"
 #include "dispatch/dispatch.h"
+#include "spmd/dynamic/dynamic.h"
 #include "spmd/exit.h"
 #include "spmd/exit_protocol.h"
 #include "spmd/exit_state.h"
@@ -27,6 +28,7 @@ static void publish(void) {
     if (!weft_ending.protocol.decided) return;
     weft_ending.origin = weft_ending.protocol.origin;
     weft_set_status_once(&weft_ending.status, weft_ending.protocol.status);
+    weft_jobs_announce_exit(weft_ending.worker, (int)weft_ending.status);
     if (!weft_ending.protocol.released) return;
     /* A decider stays until its last word is on its way. */
     if (!weft_ending.released_at) weft_ending.released_at = weft_clock_ns();
@@ -131,6 +133,15 @@ static enum weft_verdict receive_message(struct weft_endpoint *source, const voi
     weft_ending_begin();
     weft_ending_start_exit_thread();
     return WEFT_HANDLED;
+}
+
+bool weft_exit_follow(int status) {
+    if (weft_ending.phase != WEFT_EXIT_OPEN) return false;
+    weft_set_status_once(&weft_ending.wish, status);
+    publish();
+    weft_ending_begin();
+    weft_ending_start_exit_thread();
+    return true;
 }
 
 weft_status weft_exit_start(struct weft_worker *worker) {

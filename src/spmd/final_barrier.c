@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-enum { KIND_FINAL_BARRIER = WEFT_KINDS_JOB + WEFT_EXIT_KINDS, FAN_OUT = 8, SETTLE_POLL_NS = 20000 };
+enum { FAN_OUT = 8, SETTLE_POLL_NS = 20000 };
 
 static int parent_of(int rank) { return rank == 0 ? -1 : (rank - 1) / FAN_OUT; }
 
@@ -21,7 +21,7 @@ static int child_count(void) {
 static enum weft_verdict handle_notice(struct weft_endpoint *source, const void *data,
                                        size_t size) {
     (void)data;
-    if (size != 0) return WEFT_MALFORMED;
+    if (size != 0 || source->peer >= weft_boot.size) return WEFT_MALFORMED;
     if (source->peer == parent_of(weft_boot.rank)) {
         weft_runtime.is_released = true;
     } else if (parent_of(source->peer) == weft_boot.rank) {
@@ -33,7 +33,7 @@ static enum weft_verdict handle_notice(struct weft_endpoint *source, const void 
 }
 
 void weft_final_barrier_start(struct weft_worker *worker) {
-    weft_record_register(worker, KIND_FINAL_BARRIER,
+    weft_record_register(worker, WEFT_KIND_FINAL_BARRIER,
                          (struct weft_record_kind){WEFT_LANE_CONTROL, false, handle_notice});
 }
 
@@ -53,7 +53,7 @@ static bool is_released(void *unused) {
 }
 
 static void notify(struct weft_worker *worker, int rank) {
-    weft_record_send(weft_endpoint_to(worker, rank), KIND_FINAL_BARRIER, NULL, 0);
+    weft_record_send(weft_endpoint_to(worker, rank), WEFT_KIND_FINAL_BARRIER, NULL, 0);
 }
 
 static weft_status await(struct weft_worker *worker, bool (*done)(void *unused)) {
@@ -78,7 +78,7 @@ static void finish_sending(struct weft_worker *worker) {
         if (!weft_poll(worker)) weft_sleep_ns(SETTLE_POLL_NS);
 }
 
-static void serve(void) {
+void weft_serve_once(void) {
     struct weft_worker *worker = weft_runtime.worker;
     weft_worker_enter(worker);
     weft_poll(worker);
@@ -91,5 +91,5 @@ weft_status weft_final_barrier(struct weft_worker *worker) {
     weft_status status = launcher->barrier ? WEFT_OK : walk_the_tree(worker);
     finish_sending(worker);
     weft_worker_leave(worker);
-    return launcher->barrier ? launcher->barrier(serve) : status;
+    return launcher->barrier ? launcher->barrier(weft_serve_once) : status;
 }

@@ -36,6 +36,8 @@ static void take_down(struct weft_worker *worker) {
     weft_worker_enter(worker);
     worker->peers_may_leave = true;
     weft_exit_stop();
+    weft_ports_stop();
+    weft_jobs_stop(worker);
     weft_layers_stop(worker);
     weft_worker_leave(worker);
     weft_runtime.phase = WEFT_ENDED;
@@ -63,6 +65,7 @@ weft_status weft_finalize(void) {
     if (status != WEFT_OK) return status;
     weft_worker_enter(worker);
     status = weft_messages_drain(worker);
+    if (status == WEFT_OK) status = weft_jobs_leave(worker);
     weft_worker_leave(worker);
     if (status != WEFT_OK) return status;
     if (wants_summary) weft_report_counters();

@@ -11,6 +11,7 @@
 #include "team/team.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_NETWORK_DEPTH = 255 };
@@ -72,7 +73,7 @@ static void on_peer_lost(const struct weft_endpoint *endpoint) { weft_fatal("%s"
 
 static weft_status start_worker(struct weft_worker *worker) {
     struct weft_worker_config config = {
-        .job = {weft_boot.rank, weft_boot.size, weft_runtime.node_of},
+        .job = {weft_boot.rank, weft_boot.size, weft_runtime.node_of, .id = weft_runtime.job_id},
         .node = weft_runtime.node,
         .network = weft_runtime.network,
         .threads = weft_runtime.thread_level == WEFT_THREAD_MULTIPLE,
@@ -137,6 +138,16 @@ static weft_status start(const weft_init_options *options) {
     return status;
 }
 
+/* It fails on all ranks or on none. */
+static weft_status join_parents(void) {
+    weft_status status = weft_join_parents(weft_runtime.worker);
+    if (status == WEFT_OK) return WEFT_OK;
+    char detail[WEFT_DETAIL_SIZE];
+    snprintf(detail, sizeof detail, "%s", weft_error_detail());
+    weft_finalize();
+    return weft_fail_as(status, detail);
+}
+
 weft_status weft_init(const weft_init_options *options) {
     weft_init_options known;
     weft_status status = read_options(&known, options);
@@ -158,5 +169,5 @@ weft_status weft_init(const weft_init_options *options) {
     weft_report_signal_start();
     weft_hold_on_crashes();
     weft_hold_for_debugger(WEFT_DEBUG_AT_START);
-    return WEFT_OK;
+    return join_parents();
 }

@@ -5,7 +5,11 @@
 #include "boot/card.h"
 #include "collective/node/hierarchy.h"
 #include "dispatch/worker.h"
+#include "spmd/dynamic/dynamic.h"
+#include "spmd/exit.h"
 #include "weft/job.h"
+
+enum { WEFT_KIND_FINAL_BARRIER = WEFT_KINDS_JOB + WEFT_EXIT_KINDS };
 
 enum weft_phase { WEFT_UNSTARTED, WEFT_STARTING, WEFT_RUNNING, WEFT_ENDED, WEFT_FORKED };
 
@@ -22,6 +26,7 @@ struct weft_runtime {
     struct weft_worker *worker;
     struct weft_transport *node;
     struct weft_transport *network;
+    struct weft_dynamic dynamic;
 
     /* The final barrier, where the launcher has none */
     int children_ready;
@@ -34,6 +39,9 @@ extern struct weft_runtime weft_runtime __attribute__((visibility("hidden")));
  * becomes that of all. */
 weft_status weft_connect(weft_status so_far);
 void weft_disconnect(void);
+
+/* Without the lock: polls the worker once, for a rank that waits for its launcher. */
+void weft_serve_once(void);
 
 void weft_final_barrier_start(struct weft_worker *worker);
 

@@ -13,8 +13,7 @@ static weft_status check_place(const char *call, weft_team **team) {
 }
 
 static weft_team *team_of(struct weft_worker *worker, const int *job_ranks, int size) {
-    const struct weft_job *job = &worker->job;
-    return weft_team_new(worker, weft_rank_map_new(job_ranks, size, job->rank, job->node_of));
+    return weft_team_new(worker, weft_rank_map_new(job_ranks, size, &worker->job));
 }
 
 weft_status weft_team_duplicate(weft_team *parent, weft_team **team) {
@@ -188,4 +187,10 @@ int weft_team_size(const weft_team *team) {
 int weft_team_job_rank(const weft_team *team, int rank) {
     const struct weft_rank_map *rank_map = rank_map_of(team);
     return rank_map && rank >= 0 && rank < rank_map->size ? rank_map->job_ranks[rank] : -1;
+}
+
+int weft_team_node(const weft_team *team, int rank) {
+    const struct weft_rank_map *rank_map = rank_map_of(team);
+    if (!rank_map || rank < 0 || rank >= rank_map->size) return -1;
+    return weft_rank_map_group_at(rank_map, rank_map->positions[rank]);
 }

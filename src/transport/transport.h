@@ -14,6 +14,8 @@ struct weft_transport;
  * transfers over them; its frames still arrive in order. */
 enum { WEFT_MAX_RAILS = 4 };
 
+enum { WEFT_MOST_PEERS = 1 << 28 };
+
 /* Where memory lives. A transport refuses to register or transfer a kind that it cannot reach. */
 enum weft_memory_kind { WEFT_MEMORY_HOST };
 
@@ -41,10 +43,11 @@ struct weft_capabilities {
      * with `copies_directly`. */
     bool direct_is_contested;
     unsigned rails;
-    size_t max_frame;        /* a multiple of 8, at least 8 KiB, the same on all ranks */
-    size_t largest_eager;    /* 0, or the size above which a rendezvous beats a single frame */
-    size_t direct_threshold; /* from this size up, a direct transfer beats frames */
-    size_t loan_threshold;   /* 0, or the size from which `lend` beats a copy */
+    size_t max_frame;         /* a multiple of 8, at least 8 KiB, the same on all ranks */
+    size_t max_outside_frame; /* 0, or a lower limit on which all jobs agree */
+    size_t largest_eager;     /* 0, or the size above which a rendezvous beats a single frame */
+    size_t direct_threshold;  /* from this size up, a direct transfer beats frames */
+    size_t loan_threshold;    /* 0, or the size from which `lend` beats a copy */
 };
 
 /* Those who sleep on a transport. */
@@ -155,10 +158,11 @@ struct weft_transport_ops {
                               struct weft_registration *registration);
     bool (*direct)(struct weft_transport *transport, struct weft_direct *direct);
 
-    /* Peers outside the job; both are null in a transport that cannot reach any. Each side picks an
-     * unused number for the other, passes it the `address` made for that number by any means, and
-     * calls `connect` with the address that it got. Either may send once both have connected. */
-    void (*address)(struct weft_transport *transport, int peer, struct weft_address *address);
+    /* Peers outside the job; both are null in a transport that cannot reach any. Each side picks a
+     * run of unused numbers for the ranks of the other's job, passes on the `address` made for the
+     * first of them, and calls `connect` with the address that it got from a rank of that job.
+     * Either may send once both have connected. */
+    void (*address)(struct weft_transport *transport, int first_peer, struct weft_address *address);
     weft_status (*connect)(struct weft_transport *transport, int peer,
                            const struct weft_address *address);
 

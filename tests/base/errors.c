@@ -49,7 +49,7 @@ static void system_errors_name_the_limit(void **state) {
 
 static void every_status_has_a_name(void **state) {
     (void)state;
-    for (int status = WEFT_ERR_ARGUMENT; status <= WEFT_ERR_UNSUPPORTED; status++)
+    for (int status = WEFT_ERR_ARGUMENT; status <= WEFT_ERR_SPAWN; status++)
         assert_contains(weft_status_name((weft_status)status), "WEFT_ERR_");
     assert_string_equal(weft_status_name(WEFT_ERR_RANK), "WEFT_ERR_RANK");
     assert_string_equal(weft_status_name((weft_status)-1), "unknown status");

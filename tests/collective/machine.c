@@ -287,8 +287,11 @@ static void finish_node(struct machine *machine, int group, struct machine_cost 
 }
 
 const struct weft_algorithm *machine_run(const struct machine_job *job, struct machine_cost *cost) {
-    struct machine machine = {job, weft_rank_map_new(NULL, job->size, 0, job->node_of),
-                              zeroed((size_t)job->size * sizeof(struct rank)), 1};
+    struct machine machine = {
+        job,
+        weft_rank_map_new(NULL, job->size,
+                          &(struct weft_job){.size = job->size, .node_of = job->node_of}),
+        zeroed((size_t)job->size * sizeof(struct rank)), 1};
     assert_non_null(machine.map);
     for (int group = 0; job->slot_bytes && group < machine.map->group_count; group++)
         if (weft_rank_map_group_size(machine.map, group) > 1) make_areas(&machine, group);

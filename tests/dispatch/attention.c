@@ -91,7 +91,7 @@ static void start(bool oversubscribed) {
                                    .activity = &activity};
     network = (struct weft_transport){.ops = &network_transport};
     struct weft_worker_config config = {
-        {0, RANKS, node_of}, &node, &network, .oversubscribed = oversubscribed};
+        {0, RANKS, .node_of = node_of}, &node, &network, .oversubscribed = oversubscribed};
     assert_int_equal(weft_worker_start(&worker, &config), WEFT_OK);
     weft_worker_enter(&worker);
 }

@@ -184,7 +184,7 @@ int mock_start(void **state) {
     weft_kernels_select();
     for (int i = 0; i < PROCESSES; i++) {
         struct mock_process *self = &mock[i];
-        struct weft_job job = {i % RANKS, i == OUTSIDER ? 1 : RANKS, node_of};
+        struct weft_job job = {i % RANKS, i == OUTSIDER ? 1 : RANKS, .node_of = node_of};
         *self = (struct mock_process){.worker = i == 0 ? weft_call_worker() : &workers[i]};
         for (int peer = 0; peer < job.size; peer++) {
             self->process_of[peer] = i == OUTSIDER ? OUTSIDER : peer;

@@ -54,12 +54,13 @@ static void an_endpoint_can_lead_outside_the_job(void **state) {
     struct weft_address addresses[2];
     int peers[2];
     for (int i = 0; i < 2; i++) {
-        OK(weft_endpoint_invite(ends[i], &peers[i], &addresses[i]));
+        OK(weft_endpoints_add_job(ends[i], 7, 1, &peers[i]));
+        weft_endpoint_invite(ends[i], peers[i], &addresses[i]);
         assert_int_equal(peers[i], ends[i]->job.size);
         weft_record_register(ends[i], WEFT_KINDS_JOB,
                              (struct weft_record_kind){WEFT_LANE_MESSAGE, false, note_source});
     }
-    for (int i = 0; i < 2; i++) OK(weft_endpoint_connect(ends[i], peers[i], &addresses[1 - i]));
+    for (int i = 0; i < 2; i++) OK(weft_endpoint_connect(ends[i], peers[i], 0, &addresses[1 - i]));
     for (int i = 0; i < 2; i++) {
         assert_true(weft_capabilities_to(ends[i], peers[i])->rdma);
         weft_record_send(weft_endpoint_to(ends[i], peers[i]), WEFT_KINDS_JOB, NULL, 0);
@@ -122,6 +123,7 @@ static enum weft_verdict count_bytes(struct weft_endpoint *source, const void *d
 static size_t longest_batch(size_t max_frame, size_t size) {
     struct weft_endpoint *target = weft_endpoint_to(mock[1].worker, 2);
     mock[1].network.can.max_frame = max_frame;
+    target->max_frame = (unsigned)max_frame;
     size_t longest = 0;
     for (int tries = 0; tries < 100; tries++) {
         size_t sent = 0, batched = 0;

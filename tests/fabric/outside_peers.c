@@ -16,7 +16,7 @@ static int job_size(void) { return self.size / 2; }
 /* The jobs number each other's ranks differently, and leave gaps. */
 static int peer_for(int process) {
     bool is_outside = process / job_size() != self.rank / job_size();
-    return is_outside ? 7 + 20 * process : process % job_size();
+    return process % job_size() + (is_outside ? 7 + 20 * (process / job_size()) : 0);
 }
 
 static void check_frame(void *owner, int source, const void *frame, size_t size) {
@@ -35,7 +35,8 @@ static void join_jobs(void) {
     const struct weft_transport_ops *ops = self.transport->ops;
     for (int shift = 0; shift < job_size(); shift++) {
         int other = (self.rank ^ shift ^ job_size());
-        ops->address(self.transport, peer_for(other), &self.shared->addresses[other]);
+        ops->address(self.transport, peer_for(other - other % job_size()),
+                     &self.shared->addresses[other]);
         harness_barrier();
         REQUIRE(ops->connect(self.transport, peer_for(other), &self.shared->addresses[self.rank]) ==
                 WEFT_OK);

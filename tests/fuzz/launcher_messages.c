@@ -12,7 +12,8 @@ static void read_plan(const char *bytes, size_t size) {
     struct plan plan;
     struct buffer encoded = {0};
     if (plan_decode(bytes, size, &plan)) {
-        REQUIRE(plan.command.count > 0 && plan.ranks[plan.rank_count - 1] < plan.job_size);
+        REQUIRE(plan.programs.items[0].command.count > 0 &&
+                plan.ranks[plan.rank_count - 1] < plan.job_size);
         plan_encode(&encoded, &plan);
         require_same(&encoded, bytes, size);
     }

@@ -191,11 +191,12 @@ static void start_idle(unsigned variant) {
     memset(&rank, 0, sizeof rank);
     memset(page, UNTOUCHED, page_size);
     rank.exit = (struct weft_exit_protocol){0, RANKS, send_exit_message, .is_ready = rank.is_ready};
-    OK(weft_worker_start(weft_call_worker(), &(struct weft_worker_config){{0, RANKS, node_of},
-                                                                          &wire.node,
-                                                                          &wire.network,
-                                                                          .oversubscribed = true,
-                                                                          .on_loss = go_on}));
+    OK(weft_worker_start(weft_call_worker(),
+                         &(struct weft_worker_config){{0, RANKS, .node_of = node_of},
+                                                      &wire.node,
+                                                      &wire.network,
+                                                      .oversubscribed = true,
+                                                      .on_loss = go_on}));
     weft_worker_enter(weft_call_worker());
     OK(weft_layers_start(weft_call_worker()));
     weft_record_register(weft_call_worker(), WEFT_KINDS_JOB,

@@ -66,6 +66,8 @@ static bool survives(const struct plan *plan, size_t cut) {
 static void a_plan_survives_whole_or_not_at_all(void **state) {
     (void)state;
     int ranks[] = {1, 3};
+    struct program programs[] = {{3, "", {(char *[]){"p", "", "\n"}, 3}, {0}},
+                                 {1, "d", {(char *[]){"q"}, 1}, {(char *[]){"B="}, 1}}};
     struct plan plan = {.job_size = 4,
                         .virtual_nodes = 2,
                         .host_timeout = 15000,
@@ -75,7 +77,7 @@ static void a_plan_survives_whole_or_not_at_all(void **state) {
                         .ranks = ranks,
                         .host = "h",
                         .directory = "/a b",
-                        .command = {(char *[]){"p", "", "\n"}, 3},
+                        .programs = {programs, 2},
                         .variables = {(char *[]){"A=\xff"}, 1}};
     assert_true(survives(&plan, 0));
     for (size_t cut = 1; cut < 100; cut++) assert_false(survives(&plan, cut));
@@ -84,7 +86,7 @@ static void a_plan_survives_whole_or_not_at_all(void **state) {
     ranks[1] = 1;
     assert_false(survives(&plan, 0));
     ranks[1] = 3;
-    plan.command.count = 0;
+    programs[1].command.count = 0;
     assert_false(survives(&plan, 0));
 }
 

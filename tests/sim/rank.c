@@ -53,7 +53,7 @@ static void start(int rank) {
     interrupt_sums();
     OK(weft_worker_start(weft_call_worker(),
                          &(struct weft_worker_config){
-                             .job = {rank, world->size, world->node_of},
+                             .job = {rank, world->size, .node_of = world->node_of},
                              .node = sim_transport(rank, false),
                              .network = world->has_fabric ? sim_transport(rank, true) : NULL,
                              .threads = world->threads,

@@ -24,6 +24,10 @@ void weft_yield(void) { sim_pass(200); }
 /* There are no progress threads: a computing rank takes their turns itself, and the simulated
  * transport wakes a sleeper for the network too. */
 void weft_ensure_progress(struct weft_worker *worker) { (void)worker; }
+weft_status weft_progress_threads_add_network(struct weft_worker *worker) {
+    (void)worker;
+    return WEFT_OK;
+}
 bool weft_hand_over_network(struct weft_worker *worker) { return worker->network != NULL; }
 
 /* Loses its core between the load and the store, which only the stripes make harmless. */

@@ -1,6 +1,7 @@
 weft_rank_program(job_scenario scenario.c scenario_caller.c scenario_exit.c scenario_limit.c
                   scenario_wait.c)
 weft_unit_test(exit_protocol exit_protocol.c)
+add_subdirectory(dynamic)
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 foreach(name start exit pmi)

@@ -9,17 +9,18 @@
 
 enum {
     INPUT_WINDOW = 64 << 10,
-    /* In milliseconds: */
-    STOP_GRACE = 1000, /* between asking the ranks to stop and killing them */
-    SIGNAL_ECHO = 250  /* timeout(1) and others send one signal twice */
+    SIGNAL_ECHO = 250 /* milliseconds; timeout(1) and others send one signal twice */
 };
 
-static void reply_to_ranks(void *head, int rank, const char *bytes, size_t size) {
-    head_send(head, (struct message){MESSAGE_PMI, rank, 0, bytes, size});
+static void tell_agents(struct head *head, enum message_type type, int value) {
+    for (struct run *run = head->runs; run; run = run->next)
+        run_send(run, (struct message){.type = type, .rank = EVERY_RANK, .value = value});
 }
 
-static void tell_agents(struct head *head, enum message_type type, int value) {
-    head_send(head, (struct message){.type = type, .rank = EVERY_RANK, .value = value});
+/* The cause is told once, as that of the user's job. */
+static void fail_all(struct head *head, int status, char *cause) {
+    for (struct run *run = head->runs; run; run = run->next)
+        verdict_fail(&run->verdict, status, run == head->runs ? cause : NULL);
 }
 
 static void on_input(void *context) {
@@ -30,12 +31,13 @@ static void on_input(void *context) {
     head->input_ended = size <= 0;
     if (size < 0) size = 0;
     head->input_credit -= (int)size;
-    head_send(head, (struct message){MESSAGE_INPUT, 0, 0, bytes, (size_t)size});
+    run_send(head->runs, (struct message){MESSAGE_INPUT, 0, 0, bytes, (size_t)size});
 }
 
 static void watch_input(struct head *head) {
-    if (head->input_ended || head->input_credit <= 0 || head->ended[0]) return;
-    if (head->links[head->job->host_of_rank[0]].state != LINK_OPEN) return;
+    const struct run *run = head->runs;
+    if (head->input_ended || head->input_credit <= 0 || run->ended[0]) return;
+    if (run->links[run->job->host_of_rank[0]].state != LINK_OPEN) return;
     /* Reading the terminal from the background would stop the job. */
     pid_t foreground = tcgetpgrp(STDIN_FILENO);
     if (foreground > 0 && foreground != getpgrp()) return;
@@ -45,8 +47,9 @@ static void watch_input(struct head *head) {
 /* Ctrl-Z. The agents must hear of it first, or they would take the silence for a death. */
 static void suspend(struct head *head) {
     tell_agents(head, MESSAGE_SUSPEND, 0);
-    for (int i = 0; i < head->link_count; i++)
-        if (head->links[i].state == LINK_OPEN) channel_flush(&head->links[i].channel, STOP_GRACE);
+    for (struct run *run = head->runs; run; run = run->next)
+        for (int i = 0; i < run->link_count; i++)
+            if (run->links[i].state == LINK_OPEN) channel_flush(&run->links[i].channel, STOP_GRACE);
     raise(SIGSTOP);
     tell_agents(head, MESSAGE_RESUME, 0);
 }
@@ -55,10 +58,10 @@ static void interrupt(struct head *head, int signal) {
     if (!head->interrupt) {
         head->interrupt = signal;
         head->interrupted_at = head->events.now;
-        verdict_fail(&head->verdict, 128 + signal,
-                     text_format("ended the job on SIG%s", sigabbrev_np(signal)));
+        fail_all(head, 128 + signal, text_format("ended the job on SIG%s", sigabbrev_np(signal)));
     } else if (head->events.now > head->interrupted_at + SIGNAL_ECHO) {
-        for (int i = 0; i < head->link_count; i++) link_abandon(&head->links[i]);
+        for (struct run *run = head->runs; run; run = run->next)
+            for (int i = 0; i < run->link_count; i++) link_abandon(&run->links[i]);
     }
 }
 
@@ -82,63 +85,59 @@ static int open_signals(void) {
                                 under_nohup ? 0 : SIGHUP, 0});
 }
 
-static void check_start_up(struct head *head) {
-    if (head->pmi.waiting == 0 || head->first_ended < 0 || head->verdict.ending) return;
-    struct culprit who = head_culprit(head, head->first_ended);
-    verdict_fail(&head->verdict, STATUS_FAILED,
-                 text_format("rank %d on %s exited with status 0 while others wait for it to start "
-                             "Weft",
-                             who.rank, who.host));
-}
-
 static void check_output(struct head *head) {
     int error = output_error(&head->output);
     if (error == EPIPE)
-        verdict_fail(&head->verdict, 128 + SIGPIPE, NULL); /* quietly, as any command in a pipe */
+        fail_all(head, 128 + SIGPIPE, NULL); /* quietly, as any command in a pipe */
     else if (error)
-        verdict_fail(&head->verdict, STATUS_FAILED,
-                     text_format("cannot write the job's output: %s", strerror(error)));
+        fail_all(head, STATUS_FAILED,
+                 text_format("cannot write the job's output: %s", strerror(error)));
 }
 
-static void name_stragglers(struct head *head) {
-    int first = -1;
-    int count = 0;
-    for (int rank = head->pmi.size - 1; rank >= 0; rank--) {
-        if (head->ended[rank]) continue;
-        first = rank;
-        count++;
+/* A job that never started is its parent's error to handle, and no failure of weftrun's. */
+static void judge_spawned(struct head *head, const struct run *run) {
+    const char *program = run->job->options.programs.items[0].command.items[0];
+    const char *cause = run->verdict.cause;
+    if (run->parent) {
+        char *text = text_format("cannot spawn %.128s: %s", program,
+                                 cause ? cause : "it ended without starting Weft");
+        pmi_answer_request(&run->parent->pmi, run->parent_rank, false, text);
+        free(text);
+        return;
     }
-    if (count == 0) return;
-    output_say(&head->output,
-               "killing %d rank%s that did not leave within %g s of the job exit "
-               "(WEFT_EXIT_TIMEOUT), first rank %d on %s",
-               count, count > 1 ? "s" : "", (double)weft_settings.exit_timeout * 1e-9, first,
-               head_culprit(head, first).host);
+    if (cause) output_say(&head->output, "in spawned job %d (%s), %s", run->number, program, cause);
+    if (!head->spawned_status && !head->runs->verdict.status)
+        head->spawned_status = run->verdict.status;
 }
 
-static void stop_ranks(struct head *head, int signal) {
-    for (int i = 0; i < head->link_count; i++)
-        if (head->links[i].state == LINK_AWAITS_GREETING) link_abandon(&head->links[i]);
-    tell_agents(head, MESSAGE_STOP, signal);
+static void retire_spawned(struct head *head, struct run **place) {
+    struct run *run = *place;
+    *place = run->next;
+    links_dispose(run->links, run->link_count);
+    judge_spawned(head, run);
+    names_forget_job(&head->names, run->number);
+    for (struct run *other = head->runs; other; other = other->next)
+        if (other->parent == run) other->parent = NULL;
+    run_free(run);
 }
 
-static void advance_ending(struct head *head) {
-    uint64_t now = head->events.now;
-    uint64_t exit_grace = (uint64_t)milliseconds(weft_settings.exit_timeout);
-    if (head->verdict.ending == ENDING_BY_FORCE && head->phase < HEAD_STOPPING) {
-        stop_ranks(head, head->interrupt ? head->interrupt : SIGTERM);
-        head->phase = HEAD_STOPPING;
-        /* A batch system's SIGTERM is the programs' chance to save their state. */
-        head->phase_deadline = now + (head->interrupt == SIGTERM ? exit_grace : STOP_GRACE);
-    } else if (head->verdict.ending == ENDING_IN_ORDER && head->phase == HEAD_RUNNING) {
-        head->phase = HEAD_AWAITS_EXIT;
-        head->phase_deadline = now + exit_grace;
-    } else if (now >= head->phase_deadline) {
-        if (head->phase == HEAD_AWAITS_EXIT) name_stragglers(head);
-        stop_ranks(head, SIGKILL);
-        head->phase = HEAD_KILLING;
-        head->phase_deadline = NO_DEADLINE;
+/* Returns whether any job is left. Spawned jobs may outlive the user's, unless that has failed. */
+static bool advance_runs(struct head *head) {
+    struct run *first = head->runs;
+    run_advance(first);
+    bool is_over = !run_has_links(first);
+    if (is_over) names_forget_job(&head->names, first->number);
+    for (struct run **place = &first->next; *place;) {
+        struct run *run = *place;
+        if (is_over && first->verdict.ending && first->verdict.status && !run->verdict.ending)
+            verdict_fail(&run->verdict, first->verdict.status, NULL);
+        run_advance(run);
+        if (run_has_links(run))
+            place = &run->next;
+        else
+            retire_spawned(head, place);
     }
+    return !is_over || first->next;
 }
 
 static void wait_for_events(struct head *head, uint64_t deadline) {
@@ -159,40 +158,33 @@ static bool finish_output(struct head *head) {
 }
 
 static int conclude(struct head *head) {
+    const struct verdict *verdict = &head->runs->verdict;
+    links_dispose(head->runs->links, head->runs->link_count);
     bool written = finish_output(head);
     check_output(head);
-    if (head->verdict.cause) output_say(&head->output, "%s", head->verdict.cause);
-    if (!written || !finish_output(head)) _exit(head->verdict.status); /* its thread is stuck */
+    if (verdict->cause) output_say(&head->output, "%s", verdict->cause);
+    written = written && finish_output(head);
+    int status = head->spawned_status ? head->spawned_status : verdict->status;
+    if (!written) _exit(status); /* its thread is stuck */
     output_close(&head->output);
-    pmi_server_close(&head->pmi);
     events_free(&head->events);
-    free(head->verdict.cause);
-    free(head->links);
-    free(head->ended);
-    return head->verdict.status;
+    run_free(head->runs);
+    return status;
 }
 
-int head_run(const struct job *job) {
-    struct head head = {.job = job,
-                        .signal_fd = open_signals(),
-                        .ended = allocate((size_t)job->options.size, sizeof(bool)),
-                        .first_ended = -1,
-                        .input_credit = INPUT_WINDOW,
-                        .phase_deadline = NO_DEADLINE};
+int head_run(struct job *job) {
+    struct head head = {.signal_fd = open_signals(), .input_credit = INPUT_WINDOW};
     output_open(&head.output, job->options.tag_output);
-    pmi_server_open(&head.pmi, job->options.size);
-    head.pmi.reply = reply_to_ranks;
-    head.pmi.context = &head;
-    head_open_links(&head);
-
-    for (advance_ending(&head); head_has_links(&head); advance_ending(&head)) {
+    run_open(&head, job);
+    while (advance_runs(&head)) {
         watch_input(&head);
-        wait_for_events(&head, weft_min(head_watch_links(&head), head.phase_deadline));
-        head_hear_links(&head);
-        check_start_up(&head);
+        uint64_t deadline = NO_DEADLINE;
+        for (struct run *run = head.runs; run; run = run->next)
+            deadline = weft_min(deadline, weft_min(run_watch_links(run), run->phase_deadline));
+        wait_for_events(&head, deadline);
+        for (struct run *run = head.runs; run; run = run->next) run_hear_links(run);
         check_output(&head);
     }
-    links_dispose(head.links, head.link_count);
     int status = conclude(&head);
     if (head.interrupt == SIGINT && status == 128 + SIGINT) {
         /* A shell leaves a loop on Ctrl-C only if the command died of it. */

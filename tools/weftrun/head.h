@@ -1,51 +1,32 @@
-/* The head: the weftrun that the user started. It serves PMI, passes on input, output and
- * signals, and decides when the job ends. head.c runs the loop, head_links.c hears the agents. */
+/* The head: the weftrun that the user started. It runs the user's job and those that are spawned,
+ * passes on input, output and signals, and stays until the last has ended. */
 #ifndef WEFTRUN_HEAD_H
 #define WEFTRUN_HEAD_H
 
-#include "link.h"
+#include "names.h"
 #include "output.h"
-#include "pmi_server.h"
-#include "verdict.h"
+#include "run.h"
+
+enum { STOP_GRACE = 1000 }; /* milliseconds between asking the ranks to stop and killing them */
 
 struct head {
-    const struct job *job;
     struct events events;
     int signal_fd;
     struct output output;
-    struct pmi_server pmi;
-    struct verdict verdict;
+    struct names names;
 
-    struct link *links; /* by host; closed for one without ranks */
-    int link_count;
-    uint64_t greeted_at; /* when the last agent answered */
-    bool *ended;         /* by rank */
-    int first_ended;     /* or -1 */
+    struct run *runs; /* the user's job, also when it has ended, and then those spawned */
+    int jobs_started;
+    int spawned_status; /* of the first spawned job that failed, if the user's had not */
 
     int input_credit;
     bool input_ended;
 
-    enum { HEAD_RUNNING, HEAD_AWAITS_EXIT, HEAD_STOPPING, HEAD_KILLING } phase;
-    uint64_t phase_deadline;
-    int interrupt; /* the signal that told weftrun to end the job, or 0 */
+    int interrupt; /* the signal that told weftrun to end the jobs, or 0 */
     uint64_t interrupted_at;
 };
 
 /* Runs the job and returns its status. */
-int head_run(const struct job *job);
-
-void head_open_links(struct head *head);
-
-/* Handles what the agents have said, and notices those that have gone or are silent. */
-void head_hear_links(struct head *head);
-
-/* Returns when to be called again. */
-uint64_t head_watch_links(struct head *head);
-bool head_has_links(const struct head *head);
-
-/* To the agent of the message's rank, or to all for EVERY_RANK. */
-void head_send(struct head *head, struct message message);
-
-struct culprit head_culprit(const struct head *head, int rank);
+int head_run(struct job *job);
 
 #endif

@@ -45,6 +45,8 @@ static int *find_in_index(struct hosts *hosts, const char *name) {
     return &hosts->index[place];
 }
 
+int hosts_find(struct hosts *hosts, const char *name) { return *find_in_index(hosts, name) - 1; }
+
 bool hosts_add(struct hosts *hosts, struct host host, struct problem *problem) {
     if (!check_name(host.name, problem)) return false;
     int *number = find_in_index(hosts, host.name);

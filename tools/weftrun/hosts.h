@@ -21,6 +21,8 @@ struct hosts {
 
 /* Adds a host, or more slots to one that is there. The name is checked and copied. */
 bool hosts_add(struct hosts *hosts, struct host host, struct problem *problem);
+/* The number of the host with this name, or -1. */
+int hosts_find(struct hosts *hosts, const char *name);
 void hosts_free(struct hosts *hosts);
 
 /* Splits NAME, NAME:SLOTS or [IPV6]:SLOTS in place. */

@@ -6,6 +6,7 @@
 #include "substitute.h"
 
 #include <limits.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -25,6 +26,23 @@ bool is_this_host(const char *name) {
     return strcasecmp(name, own) == 0 || strcasecmp(name, "localhost") == 0 ||
            strcmp(name, "127.0.0.1") == 0 || strcmp(name, "::1") == 0 ||
            (strlen(name) == short_length && strncasecmp(name, own, short_length) == 0);
+}
+
+int host_capacity(const struct host *host) {
+    cpu_set_t cores;
+    if (host->slots) return host->slots;
+    bool is_known = is_this_host(host->name) && sched_getaffinity(0, sizeof cores, &cores) == 0;
+    return is_known ? CPU_COUNT(&cores) : 1;
+}
+
+static bool size_universe(struct options *options, struct problem *problem) {
+    if (options->universe_size)
+        return options->universe_size >= options->size ||
+               refuse(problem, "--universe-size is less than the job's %d ranks", options->size);
+    for (int i = 0; i < options->hosts.count; i++)
+        options->universe_size += host_capacity(&options->hosts.items[i]);
+    if (options->universe_size < options->size) options->universe_size = options->size;
+    return true;
 }
 
 static bool find_hosts(struct job *job, struct problem *problem) {
@@ -53,6 +71,7 @@ static bool place_ranks(struct job *job, struct problem *problem) {
     if (options->size > MAX_RANKS)
         return refuse(problem, "the hosts have %d slots, but a job has at most %d ranks; use -n",
                       options->size, MAX_RANKS);
+    if (options->programs.count == 1) options->programs.items[0].size = options->size;
     if (options->virtual_nodes && options->hosts.count > 1)
         return refuse(problem, "--virtual-nodes splits one machine, but %d hosts are named",
                       options->hosts.count);
@@ -77,6 +96,7 @@ static void collect_variables(struct words *variables) {
 bool job_prepare(struct job *job, struct problem *problem) {
     collect_variables(&job->options.variables);
     return find_hosts(job, problem) && place_ranks(job, problem) &&
+           size_universe(&job->options, problem) &&
            (!job->options.mpi || substitute_mpi(&job->options.variables, problem));
 }
 
@@ -92,12 +112,12 @@ void job_encode_plan(const struct job *job, int host, bool is_local, struct buff
                         .virtual_nodes = options->virtual_nodes,
                         .host_timeout = is_local ? 0 : milliseconds(weft_settings.host_timeout),
                         .report_bindings = options->report_bindings,
-                        .interactive = isatty(STDOUT_FILENO),
+                        .interactive = !job->is_spawned && isatty(STDOUT_FILENO),
                         .placement = options->placement,
                         .ranks = allocate((size_t)options->size, sizeof(int)),
                         .host = options->hosts.items[host].name,
                         .directory = directory ? directory : "",
-                        .command = options->command,
+                        .programs = options->programs,
                         .variables = options->variables};
     for (int rank = 0; rank < options->size; rank++)
         if (job->host_of_rank[rank] == host) plan.ranks[plan.rank_count++] = rank;

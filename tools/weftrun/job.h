@@ -11,6 +11,7 @@ struct job {
     struct options options; /* with the size, the hosts and all variables filled in */
     int *host_of_rank;
     bool uses_srun; /* to reach the hosts of a Slurm allocation */
+    bool is_spawned;
 };
 
 /* Completes job->options, which are parsed already. Call job_free either way. */
@@ -19,6 +20,9 @@ void job_free(struct job *job);
 
 /* Whether the name stands for the machine that weftrun runs on. No name is looked up. */
 bool is_this_host(const char *name);
+
+/* How many ranks it has room for: its slots, or else this machine's cores, or one. */
+int host_capacity(const struct host *host);
 
 void job_encode_plan(const struct job *job, int host, bool is_local, struct buffer *out);
 

@@ -66,6 +66,12 @@ __attribute__((noreturn)) static void become_agent(const struct job *job, const 
     setsid();
     dup2(in, STDIN_FILENO);
     dup2(out, STDOUT_FILENO);
+    if (link->is_local && job->is_spawned) {
+        /* By now the head has a thread and other jobs' descriptors, which an agent must not keep.
+         */
+        execl("/proc/self/exe", "weftrun", "--agent", NULL);
+        die(127, "cannot run an agent: %s", strerror(errno));
+    }
     if (link->is_local) {
         close_private_descriptors(out); /* descriptors rise, and this one was made last */
         _exit(agent_main());

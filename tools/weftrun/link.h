@@ -17,7 +17,7 @@ struct link {
     size_t output_owed; /* credit that has not gone back yet */
 };
 
-/* Forks, so no thread may be running yet. Sets errno on failure. */
+/* Forks, so for the user's job no thread may be running yet. Sets errno on failure. */
 bool link_open(struct link *link, const struct job *job, int host, const struct events *events);
 
 /* Hangs up, which makes the agent kill what is left of the job on its host and exit. */

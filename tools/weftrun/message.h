@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #define AGENT_GREETING_START "weftrun agent, protocol "
-#define AGENT_GREETING AGENT_GREETING_START "1\n"
+#define AGENT_GREETING AGENT_GREETING_START "2\n"
 
 enum {
     MESSAGE_HEADER_SIZE = 16,

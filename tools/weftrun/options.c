@@ -56,6 +56,13 @@ static bool parse_variable(void *field, const char *value, struct problem *probl
     return true;
 }
 
+static bool parse_directory(void *field, const char *value, struct problem *problem) {
+    char **directory = field;
+    free(*directory);
+    *directory = text_copy(value, strlen(value));
+    return *value || refuse(problem, "the directory's name is empty");
+}
+
 static bool is_package(const char *value) {
     return strcasecmp(value, "package") == 0 || strcasecmp(value, "socket") == 0;
 }
@@ -133,6 +140,16 @@ static const struct option {
      FIELD(variables),
      "-x NAME[=VALUE]",
      "pass a variable to every rank"},
+    {{"wdir", "wd"},
+     parse_directory,
+     FIELD(directory),
+     "--wdir DIRECTORY",
+     "run the program in this directory"},
+    {{"universe-size", "usize"},
+     parse_count,
+     FIELD(universe_size),
+     "--universe-size N",
+     "say that there is room for N ranks, spawned ones included"},
     {{"mpi"},
      parse_flag,
      FIELD(mpi),
@@ -170,7 +187,7 @@ static const struct option {
 enum { OPTION_COUNT = sizeof table / sizeof *table };
 
 void options_print_help(void) {
-    puts("usage: weftrun -n N [OPTION...] PROGRAM [ARGUMENT...]\n"
+    puts("usage: weftrun -n N [OPTION...] PROGRAM [ARGUMENT...] [: -n N PROGRAM ...]\n"
          "Starts N ranks of PROGRAM, on this machine or on several hosts.\n");
     for (size_t i = 0; i < OPTION_COUNT; i++)
         if (table[i].usage) printf("  %-21s %s\n", table[i].usage, table[i].help);
@@ -223,22 +240,69 @@ static bool parse_option(struct options *options, char ***rest, struct problem *
     return good;
 }
 
+/* A lone ":" is an argument like any other, unless an option of the next program follows. */
+static bool begins_next_program(char *const *arguments) {
+    if (strcmp(arguments[0], ":") != 0 || !arguments[1] || arguments[1][0] != '-') return false;
+    const char *name = arguments[1] + 1 + (arguments[1][1] == '-');
+    return find_option(name, &(struct problem){""}) != NULL;
+}
+
+/* Parses options into `given`, and then a command. After "--", all that is left is the command. */
+static bool parse_program(struct options *given, struct program *program, char ***rest,
+                          struct problem *problem) {
+    while (**rest && ***rest == '-' && strcmp(**rest, "--") != 0)
+        if (!parse_option(given, rest, problem)) return false;
+    bool is_last = **rest && strcmp(**rest, "--") == 0;
+    for (*rest += is_last; **rest && (is_last || !begins_next_program(*rest)); ++*rest)
+        words_add(&program->command, **rest);
+    program->size = given->size ? given->size : 1;
+    program->directory = given->directory;
+    given->directory = NULL;
+    if (program->command.count > 0 || given->help || given->version) return true;
+    return refuse(problem, "no program is named; usage: weftrun -n N [OPTION...] PROGRAM");
+}
+
+/* The other options are the whole job's, and belong before the first program. */
+static bool check_own_options(char *const *words, struct problem *problem) {
+    while (*words && **words == '-' && strcmp(*words, "--") != 0) {
+        const struct option *option = find_option(*words + 1 + ((*words)[1] == '-'), problem);
+        if (!option ||
+            (option->field != FIELD(size) && option->field != FIELD(variables) &&
+             option->field != FIELD(directory)) ||
+            !option->parse)
+            return refuse(problem,
+                          "%s: after ':' there can be only -n N, -x NAME and --wdir DIRECTORY",
+                          *words);
+        words += words[1] ? 2 : 1;
+    }
+    return true;
+}
+
+static bool parse_later_program(struct program *program, char ***rest, struct problem *problem) {
+    struct options given = {0};
+    bool good = check_own_options(*rest, problem) && parse_program(&given, program, rest, problem);
+    program->variables = given.variables;
+    free(given.directory);
+    return good;
+}
+
 bool options_parse(struct options *options, char **arguments, struct problem *problem) {
     *options = (struct options){0};
-    while (*arguments && **arguments == '-' && strcmp(*arguments, "--") != 0)
-        if (!parse_option(options, &arguments, problem)) return false;
-    if (*arguments && strcmp(*arguments, "--") == 0) arguments++;
-    for (; *arguments; arguments++) words_add(&options->command, *arguments);
-
+    struct programs *programs = &options->programs;
+    if (!parse_program(options, programs_add(programs), &arguments, problem)) return false;
+    while (*arguments) {
+        arguments++;
+        if (!parse_later_program(programs_add(programs), &arguments, problem)) return false;
+    }
     if (options->placement.cores_per_rank && options->placement.bind_to == BIND_TO_NONE)
         return refuse(problem, "--cores-per-rank has no meaning with --bind-to none");
-    if (options->command.count > 0 || options->help || options->version) return true;
-    return refuse(problem, "no program is named; usage: weftrun -n N [OPTION...] PROGRAM");
+    return programs->count == 1 || programs_count_ranks(programs, &options->size, problem);
 }
 
 void options_free(struct options *options) {
     hosts_free(&options->hosts);
     words_free(&options->ssh);
     words_free(&options->variables);
-    words_free(&options->command);
+    free(options->directory);
+    programs_free(&options->programs);
 }

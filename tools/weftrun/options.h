@@ -4,11 +4,14 @@
 
 #include "hosts.h"
 #include "placement.h"
+#include "program.h"
 
 struct options {
     int size; /* each count is 0 if not given */
     int ranks_per_host;
     int virtual_nodes;
+    int universe_size;
+    char *directory; /* of the first program, until it has been parsed */
     struct hosts hosts;
     struct words ssh;       /* the command and its arguments */
     struct words variables; /* NAME=VALUE, from -x */
@@ -18,7 +21,7 @@ struct options {
     bool mpi;
     bool help;
     bool version;
-    struct words command;
+    struct programs programs;
 };
 
 /* `arguments` follows the program's name and ends with null. Call options_free either way. */

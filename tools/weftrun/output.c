@@ -89,10 +89,11 @@ static void enqueue(struct output *output, int stream, const char *bytes, size_t
     output->has_thread = true;
 }
 
-static void enqueue_tagged(struct output *output, int rank, int stream, bool continues,
+static void enqueue_tagged(struct output *output, int job, int rank, int stream, bool continues,
                            const char *bytes, size_t size) {
-    char tag[16];
-    size_t tag_size = (size_t)snprintf(tag, sizeof tag, "[%d] ", rank);
+    char tag[32];
+    size_t tag_size = (size_t)(job ? snprintf(tag, sizeof tag, "[%d:%d] ", job, rank)
+                                   : snprintf(tag, sizeof tag, "[%d] ", rank));
     struct buffer tagged = {0};
     for (const char *end = bytes + size; bytes < end; continues = false) {
         const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
@@ -105,15 +106,16 @@ static void enqueue_tagged(struct output *output, int rank, int stream, bool con
     buffer_free(&tagged);
 }
 
-void output_write(struct output *output, int rank, int stream, const char *bytes, size_t size) {
+void output_write(struct output *output, int job, int rank, int stream, const char *bytes,
+                  size_t size) {
     if (size == 0) return;
-    int source = 2 * rank + stream - 1;
-    int *open_line = &output->open_line[output->one_file ? 0 : stream - 1];
+    int64_t source = 2 * ((int64_t)job * (MAX_RANKS + 1) + rank) + stream - 1;
+    int64_t *open_line = &output->open_line[output->one_file ? 0 : stream - 1];
     bool continues = *open_line == source;
     if (!continues && *open_line != NOBODY) enqueue(output, stream, "\n", 1);
     *open_line = bytes[size - 1] == '\n' ? NOBODY : source;
     if (output->tags && rank != WEFTRUN_ITSELF)
-        enqueue_tagged(output, rank, stream, continues, bytes, size);
+        enqueue_tagged(output, job, rank, stream, continues, bytes, size);
     else
         enqueue(output, stream, bytes, size);
 }
@@ -127,7 +129,7 @@ void output_say(struct output *output, const char *format, ...) {
     va_end(arguments);
     length = strlen(line);
     line[length++] = '\n';
-    output_write(output, WEFTRUN_ITSELF, STDERR_FILENO, line, length);
+    output_write(output, 0, WEFTRUN_ITSELF, STDERR_FILENO, line, length);
 }
 
 void output_on_wake(void *context) {

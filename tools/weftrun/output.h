@@ -6,12 +6,13 @@
 #include "buffer.h"
 
 #include <pthread.h>
+#include <stdint.h>
 
 struct output {
     bool tags;
-    bool one_file;    /* both streams lead to the same place */
-    int open_line[2]; /* for each place, the source whose line is unfinished; or -1 */
-    int wake_fd;      /* readable when the thread has written something */
+    bool one_file;        /* both streams lead to the same place */
+    int64_t open_line[2]; /* for each place, the source whose line is unfinished; or -1 */
+    int wake_fd;          /* readable when the thread has written something */
     bool has_thread;
     pthread_t thread;
 
@@ -28,8 +29,10 @@ void output_open(struct output *output, bool tags);
 /* Call it only when nothing is unwritten. */
 void output_close(struct output *output);
 
-/* `stream` is 1 or 2. The bytes are whole lines, but for a last or a very long one. */
-void output_write(struct output *output, int rank, int stream, const char *bytes, size_t size);
+/* `job` is 0 for the user's, and `stream` 1 or 2. The bytes are whole lines, but for a last or a
+ * very long one. */
+void output_write(struct output *output, int job, int rank, int stream, const char *bytes,
+                  size_t size);
 
 /* A line of weftrun's own on standard error. */
 __attribute__((format(printf, 2, 3))) void output_say(struct output *output, const char *format,

@@ -15,6 +15,13 @@ static void words_encode(struct buffer *out, const struct words *words) {
     for (size_t i = 0; i < words->count; i++) text_encode(out, words->items[i]);
 }
 
+static void program_encode(struct buffer *out, const struct program *program) {
+    number_encode(out, (uint32_t)program->size);
+    text_encode(out, program->directory ? program->directory : "");
+    words_encode(out, &program->command);
+    words_encode(out, &program->variables);
+}
+
 void plan_encode(struct buffer *out, const struct plan *plan) {
     number_encode(out, (uint32_t)plan->job_size);
     number_encode(out, (uint32_t)plan->virtual_nodes);
@@ -28,7 +35,8 @@ void plan_encode(struct buffer *out, const struct plan *plan) {
     for (int i = 0; i < plan->rank_count; i++) number_encode(out, (uint32_t)plan->ranks[i]);
     text_encode(out, plan->host);
     text_encode(out, plan->directory);
-    words_encode(out, &plan->command);
+    number_encode(out, (uint32_t)plan->programs.count);
+    for (int i = 0; i < plan->programs.count; i++) program_encode(out, &plan->programs.items[i]);
     words_encode(out, &plan->variables);
 }
 
@@ -64,6 +72,16 @@ static void read_words(struct reader *reader, struct words *words, int least) {
         words_take(words, read_text(reader));
 }
 
+static void read_programs(struct reader *reader, struct programs *programs) {
+    for (int count = read_number(reader, 1, MAX_RANKS); count > 0 && !reader->failed; count--) {
+        struct program *program = programs_add(programs);
+        program->size = read_number(reader, 1, MAX_RANKS);
+        program->directory = read_text(reader);
+        read_words(reader, &program->command, 1);
+        read_words(reader, &program->variables, 0);
+    }
+}
+
 bool plan_decode(const char *bytes, size_t size, struct plan *plan) {
     struct reader reader = {.next = bytes, .left = size};
     *plan = (struct plan){.job_size = read_number(&reader, 1, MAX_RANKS)};
@@ -80,7 +98,7 @@ bool plan_decode(const char *bytes, size_t size, struct plan *plan) {
         plan->ranks[i] = read_number(&reader, i ? plan->ranks[i - 1] + 1 : 0, plan->job_size - 1);
     plan->host = read_text(&reader);
     plan->directory = read_text(&reader);
-    read_words(&reader, &plan->command, 1);
+    read_programs(&reader, &plan->programs);
     read_words(&reader, &plan->variables, 0);
     return !reader.failed && reader.left == 0;
 }
@@ -89,7 +107,7 @@ void plan_free(struct plan *plan) {
     free(plan->ranks);
     free(plan->host);
     free(plan->directory);
-    words_free(&plan->command);
+    programs_free(&plan->programs);
     words_free(&plan->variables);
     *plan = (struct plan){0};
 }

@@ -5,7 +5,7 @@
 
 #include "buffer.h"
 #include "placement.h"
-#include "text.h"
+#include "program.h"
 
 struct plan {
     int job_size;
@@ -15,11 +15,11 @@ struct plan {
     bool interactive; /* a person reads the output, so rank 0's prompts must not wait */
     struct placement placement;
     int rank_count;
-    int *ranks;             /* rising */
-    char *host;             /* the name that the user knows it by */
-    char *directory;        /* "" for the agent's own */
-    struct words command;   /* at least the program */
-    struct words variables; /* NAME=VALUE */
+    int *ranks;               /* rising */
+    char *host;               /* the name that the user knows it by */
+    char *directory;          /* "" for the agent's own */
+    struct programs programs; /* at least one */
+    struct words variables;   /* NAME=VALUE */
 };
 
 void plan_encode(struct buffer *out, const struct plan *plan);

@@ -1,6 +1,7 @@
 #include "pmi_server.h"
 
 #include "boot/pmi_line.h"
+#include "boot/request.h"
 #include "message.h"
 
 #include <limits.h>
@@ -21,14 +22,16 @@ struct request {
 };
 
 void pmi_server_open(struct pmi_server *server, int size) {
-    *server = (struct pmi_server){.size = size};
+    *server = (struct pmi_server){.size = size, .universe_size = size};
     server->clients = allocate((size_t)size, sizeof *server->clients);
     snprintf(server->space, sizeof server->space, "weftrun_%d", (int)getpid());
 }
 
 void pmi_server_close(struct pmi_server *server) {
-    for (int rank = 0; rank < server->size; rank++)
+    for (int rank = 0; rank < server->size; rank++) {
         buffer_free(&server->clients[rank].contribution);
+        buffer_free(&server->clients[rank].request);
+    }
     free(server->clients);
     tdestroy(server->pairs, free);
 }
@@ -47,11 +50,14 @@ __attribute__((format(printf, 2, 3))) static bool answer(const struct request *r
 }
 
 static bool serve_init(const struct request *request) {
+    const struct pmi_server *server = request->server;
     long version;
     bool known = weft_pmi_number(&request->line, "pmi_version", 1, 1, &version);
     request->server->clients[request->rank].progress = STARTED;
-    return answer(request, "cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=%d weftrun=1",
-                  known ? 0 : -1);
+    return answer(request,
+                  "cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=%d weftrun=1%s%s%s",
+                  known ? 0 : -1, server->has_several_hosts ? " several_hosts=1" : "",
+                  *server->parent_port ? " parent=" : "", server->parent_port);
 }
 
 static bool serve_finalize(const struct request *request) {
@@ -69,11 +75,13 @@ static bool serve_space(const struct request *request) {
 }
 
 static bool serve_appnum(const struct request *request) {
-    return answer(request, "cmd=appnum appnum=0");
+    const struct programs *programs = request->server->programs;
+    return answer(request, "cmd=appnum appnum=%d",
+                  programs ? programs_find(programs, request->rank) : 0);
 }
 
 static bool serve_universe(const struct request *request) {
-    return answer(request, "cmd=universe_size size=%d", request->server->size);
+    return answer(request, "cmd=universe_size size=%d", request->server->universe_size);
 }
 
 static int compare_keys(const void *one, const void *other) { return strcmp(one, other); }
@@ -134,14 +142,55 @@ static bool join(const struct request *request, bool gathering, const void *byte
 
 static bool serve_barrier(const struct request *request) { return join(request, false, NULL, 0); }
 
+static bool read_value(const struct request *request, char bytes[WEFT_PMI_GATHER_MAX],
+                       size_t *size) {
+    const char *digits = weft_pmi_field(&request->line, "value");
+    *size = digits ? strlen(digits) / 2 : 0;
+    if (digits && *size <= WEFT_PMI_GATHER_MAX && weft_hex_decode(digits, bytes, *size))
+        return true;
+    return refuse(&request->outcome->problem, "its value is not up to %d bytes in hexadecimal",
+                  WEFT_PMI_GATHER_MAX);
+}
+
 static bool serve_allgather(const struct request *request) {
     char bytes[WEFT_PMI_GATHER_MAX];
-    const char *digits = weft_pmi_field(&request->line, "value");
-    size_t size = digits ? strlen(digits) / 2 : 0;
-    if (!digits || size > sizeof bytes || !weft_hex_decode(digits, bytes, size))
-        return refuse(&request->outcome->problem, "its value is not up to %zu bytes in hexadecimal",
-                      sizeof bytes);
-    return join(request, true, bytes, size);
+    size_t size;
+    return read_value(request, bytes, &size) && join(request, true, bytes, size);
+}
+
+static bool serve_piece(const struct request *request) {
+    struct buffer *pieces = &request->server->clients[request->rank].request;
+    char bytes[WEFT_PMI_GATHER_MAX];
+    size_t size;
+    if (!read_value(request, bytes, &size)) return false;
+    if (pieces->size + size > WEFT_REQUEST_MAX)
+        return refuse(&request->outcome->problem, "it is longer than %d MiB",
+                      WEFT_REQUEST_MAX >> 20);
+    buffer_append(pieces, bytes, size);
+    return true;
+}
+
+static bool serve_request(const struct request *request) {
+    const struct buffer *pieces = &request->server->clients[request->rank].request;
+    request->outcome->kind = PMI_REQUEST;
+    return (pieces->size > 0 && buffer_front(pieces)[pieces->size - 1] == '\0') ||
+           refuse(&request->outcome->problem, "its last word has no end");
+}
+
+struct words pmi_take_request(struct pmi_server *server, int rank) {
+    struct buffer *pieces = &server->clients[rank].request;
+    struct words words = {0};
+    for (size_t at = 0; at < pieces->size; at += strlen(buffer_front(pieces) + at) + 1)
+        words_add(&words, buffer_front(pieces) + at);
+    buffer_free(pieces);
+    return words;
+}
+
+void pmi_answer_request(struct pmi_server *server, int rank, bool granted, const char *text) {
+    char digits[2 * WEFT_ANSWER_SIZE];
+    weft_hex_encode(text, strnlen(text, WEFT_ANSWER_SIZE - 1), digits);
+    answer(&(struct request){.server = server, .rank = rank}, "cmd=weft_result granted=%d value=%s",
+           granted, digits);
 }
 
 static bool read_status(const struct request *request) {
@@ -185,6 +234,8 @@ static const struct {
     {"abort", serve_abort},
     {"weft_allgather", serve_allgather},
     {"weft_exit", serve_exit},
+    {"weft_piece", serve_piece},
+    {"weft_request", serve_request},
 };
 
 static bool serve_line(struct request *request, const char *bytes, size_t size) {

@@ -42,8 +42,24 @@ struct nursery {
 
 struct failure {
     int error;
-    bool in_binding;
+    enum { IN_BINDING, IN_DIRECTORY, IN_PROGRAM } step;
+    int index;
 };
+
+static const struct program *program_of(const struct plan *plan, int index) {
+    return &plan->programs.items[programs_find(&plan->programs, plan->ranks[index])];
+}
+
+/* "" is the present one. */
+static bool enter_directory(const char *directory) {
+    if (directory[0] == '\0') return true;
+    if (chdir(directory) != 0) return false;
+    if (directory[0] == '/')
+        setenv("PWD", directory, 1);
+    else
+        unsetenv("PWD");
+    return true;
+}
 
 static void set_number(const char *name, int number) {
     char text[16];
@@ -91,12 +107,16 @@ __attribute__((noreturn)) static void become_rank(const struct nursery *nursery,
     while (pmi_fd == nursery->failure_pipe[1] || fcntl(pmi_fd, F_GETFD) == 0) pmi_fd++;
     dup2(ends[CHILD_PMI], pmi_fd);
     fcntl(pmi_fd, F_SETFD, 0);
+    const struct program *program = program_of(nursery->plan, index);
+    for (size_t i = 0; i < program->variables.count; i++) putenv(program->variables.items[i]);
     describe_rank(nursery->plan, index, pmi_fd);
     setrlimit(RLIMIT_NOFILE, &nursery->user_files);
     signals_release();
 
-    struct failure failure = {.in_binding = !bindings_apply(&nursery->bindings, index)};
-    if (!failure.in_binding) execute(nursery->plan->command.items);
+    struct failure failure = {.step = IN_BINDING, .index = index};
+    if (bindings_apply(&nursery->bindings, index))
+        failure.step = enter_directory(program->directory) ? IN_PROGRAM : IN_DIRECTORY;
+    if (failure.step == IN_PROGRAM) execute(program->command.items);
     failure.error = errno;
     _exit(write(nursery->failure_pipe[1], &failure, sizeof failure) < 0 ? STATUS_FAILED
                                                                         : STATUS_NOT_FOUND);
@@ -146,25 +166,25 @@ static void start_ranks(struct nursery *nursery, struct launch *launch) {
                describe_errno(error));
     } else if (read(nursery->failure_pipe[0], &failure, sizeof failure) != sizeof failure) {
         launch->status = 0;
-    } else if (failure.in_binding) {
+    } else if (failure.step == IN_BINDING) {
         refuse(&launch->problem, "cannot bind a rank (%s); try --bind-to none",
                strerror(failure.error));
+    } else if (failure.step == IN_DIRECTORY) {
+        refuse(&launch->problem, "cannot enter the working directory %s: %s",
+               program_of(plan, failure.index)->directory, strerror(failure.error));
     } else {
         launch->status = failure.error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
-        refuse(&launch->problem, "cannot run %s: %s", plan->command.items[0],
-               strerror(failure.error));
+        refuse(&launch->problem, "cannot run %s: %s",
+               program_of(plan, failure.index)->command.items[0], strerror(failure.error));
     }
     close_descriptor(&nursery->failure_pipe[0]);
 }
 
 static bool enter_surroundings(const struct plan *plan, struct problem *problem) {
     for (size_t i = 0; i < plan->variables.count; i++) putenv(plan->variables.items[i]);
-    if (plan->directory[0] == '\0') return true;
-    if (chdir(plan->directory) != 0)
-        return refuse(problem, "cannot enter the working directory %s: %s", plan->directory,
-                      strerror(errno));
-    setenv("PWD", plan->directory, 1);
-    return true;
+    return enter_directory(plan->directory) ||
+           refuse(problem, "cannot enter the working directory %s: %s", plan->directory,
+                  strerror(errno));
 }
 
 static void report_bindings(const struct nursery *nursery, struct words *notes) {

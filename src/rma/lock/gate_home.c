@@ -26,10 +26,16 @@ static void unlock_gate(const weft_window *window) {
     atomic_store_explicit(&window->locks.gate.shared->locked, false, memory_order_release);
 }
 
+/* Not its peer number, which differs from job to job. */
+static uint32_t name_of_home(const weft_window *window) {
+    struct weft_process home =
+        weft_process_of(&window->worker->job, window->targets[WEFT_GATE_HOME].peer);
+    return (uint32_t)home.job + (uint32_t)home.rank;
+}
+
 static void send_record(weft_window *window, int rank, unsigned kind, unsigned what) {
     const struct weft_target *target = &window->targets[rank];
-    struct weft_gate_record record = {window->locks.gate.serial,
-                                      (uint32_t)window->targets[WEFT_GATE_HOME].peer,
+    struct weft_gate_record record = {window->locks.gate.serial, name_of_home(window),
                                       target->window, (uint32_t)window->rank, what};
     weft_record_send(weft_endpoint_to(window->worker, target->peer), kind, &record, sizeof record);
 }
@@ -192,7 +198,7 @@ static weft_window *window_of(const struct weft_endpoint *source,
                               const struct weft_gate_record *record) {
     weft_window *window = weft_window_find(source->worker, record->window);
     bool is_same = window && window->locks.gate.serial == record->serial &&
-                   (uint32_t)window->targets[WEFT_GATE_HOME].peer == record->home;
+                   name_of_home(window) == record->home;
     return is_same ? window : NULL;
 }
 

@@ -39,7 +39,7 @@ enum { WEFT_GATE_SWITCH_NODE = 32, WEFT_GATE_SWITCH_RANK = 64, WEFT_GATE_SWITCHE
  * number has gone to another. `home` and `serial` tell the two apart. */
 struct weft_gate_record {
     uint64_t serial;
-    uint32_t home;   /* its rank in the job */
+    uint32_t home;   /* its rank in its job, plus the low bits of that job's id */
     uint32_t window; /* the receiver's number for it */
     uint32_t sender; /* its rank in the window */
     uint32_t what;   /* a request or a notice */

@@ -38,12 +38,11 @@ void weft_gate_note_switched(weft_window *window, int rank) {
  * n * FAN_OUT + 1. If ranks share no memory, each counts as a node. */
 static void switch_nodes_below(weft_window *window) {
     const struct weft_job *job = &window->worker->job;
-    bool *is_seen = weft_allocate_or_die((size_t)job->size * sizeof *is_seen, "a lock-all");
+    bool *is_seen = weft_allocate_or_die((size_t)window->worker->peer_count, "a lock-all");
     int64_t number = 0, own_number = -1;
     for (int rank = 0; rank < window->size; rank++) {
         int peer = window->targets[rank].peer;
-        assert(peer < job->size);
-        int node = weft_settings.shm_direct ? job->node_of[peer] : peer;
+        int node = weft_settings.shm_direct ? weft_node_number(job, peer) : peer;
         if (is_seen[node]) continue;
         is_seen[node] = true;
         if (rank == window->neighbours[0]) {
