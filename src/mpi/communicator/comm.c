@@ -127,12 +127,6 @@ int weft_mpi_comm_remote_size(struct weft_mpi_comm *comm, int *size) {
     return code;
 }
 
-/* No job is ever spawned. */
-int weft_mpi_comm_get_parent(struct weft_mpi_comm **parent) {
-    *parent = NULL;
-    return MPI_SUCCESS;
-}
-
 static struct weft_mpi_group *group_of(const struct weft_mpi_comm *comm, bool of_peers) {
     struct weft_mpi_group *group =
         of_peers ? weft_mpi_group_of_team(comm->team, comm->peer_offset, comm->peer_count)

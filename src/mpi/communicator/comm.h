@@ -23,7 +23,8 @@ struct weft_mpi_comm {
     int peer_offset;  /* the rank in `team` of that group's rank 0 */
     bool is_inter;
     bool is_predefined;
-    unsigned assertions; /* one bit for each of the hints in hints.c */
+    bool leads_to_parents; /* it is the one of MPI_Comm_get_parent */
+    unsigned assertions;   /* one bit for each of the hints in hints.c */
     atomic_int references;
     MPI_Session session;                /* that it stems from, or the null handle */
     struct weft_mpi_topology *topology; /* one block from malloc, or null */
@@ -55,9 +56,17 @@ void weft_mpi_comm_discard(struct weft_mpi_comm **comm);
 int weft_mpi_check_intra(const struct weft_mpi_comm *comm);
 int weft_mpi_check_inter(const struct weft_mpi_comm *comm);
 
+/* For the calls in which one rank of an intracommunicator leads the others to a second group. The
+ * first checks that rank. The second is collective, and gives all ranks the leader's failure. The
+ * third is collective too, and takes over the team that has both groups. */
+int weft_mpi_check_leader(const struct weft_mpi_comm *comm, int leader, int error_class);
+int weft_mpi_follow_leader(const struct weft_mpi_comm *comm, int leader, int leader_code);
+int weft_mpi_intercomm_wrap(const struct weft_mpi_comm *local, weft_team *team,
+                            struct weft_mpi_comm **result);
+
 /* Collective. weft_mpi_comm_split for an intercommunicator, with one of Weft's colors. */
 int weft_mpi_intercomm_split(const struct weft_mpi_comm *parent, int color, int key,
-                             struct weft_mpi_comm **comm);
+                             struct weft_mpi_comm **result);
 
 /* Collective. weft_mpi_comm_split_type for the guided and unguided types. */
 int weft_mpi_comm_split_resource(struct weft_mpi_comm *parent, int type, int key,

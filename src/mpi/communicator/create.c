@@ -17,8 +17,9 @@ int weft_mpi_comm_split(struct weft_mpi_comm *parent, int color, int key,
 int weft_mpi_comm_split_type(struct weft_mpi_comm *parent, int type, int key,
                              struct weft_mpi_info *info, struct weft_mpi_comm **comm) {
     int code;
+    int node = weft_team_node(parent->team, weft_team_rank(parent->team));
     if (type == MPI_COMM_TYPE_SHARED || type == MPI_UNDEFINED)
-        code = weft_mpi_comm_split(parent, type == MPI_UNDEFINED ? type : weft_node(), key, comm);
+        code = weft_mpi_comm_split(parent, type == MPI_UNDEFINED ? type : node, key, comm);
     else if (type == MPI_COMM_TYPE_HW_GUIDED || type == MPI_COMM_TYPE_HW_UNGUIDED ||
              type == MPI_COMM_TYPE_RESOURCE_GUIDED)
         code = weft_mpi_comm_split_resource(parent, type, key, info, comm);

@@ -55,15 +55,6 @@ int weft_mpi_group_adopt(struct weft_mpi_group *group, struct weft_mpi_group **r
     return code;
 }
 
-int *weft_mpi_group_index(const struct weft_mpi_group *group) {
-    int job_size = weft_size();
-    int *index = group ? malloc((size_t)job_size * sizeof *index) : NULL;
-    if (!index) return NULL;
-    for (int i = 0; i < job_size; i++) index[i] = MPI_UNDEFINED;
-    for (int i = 0; i < group->size; i++) index[group->members[i]] = i;
-    return index;
-}
-
 int weft_mpi_group_compare(struct weft_mpi_group *first, struct weft_mpi_group *second,
                            int *result) {
     *result = first->size == second->size ? MPI_IDENT : MPI_UNEQUAL;

@@ -1,4 +1,5 @@
-/* Groups: immutable lists of job ranks, each one block from malloc. */
+/* Groups: immutable lists of job ranks, each one block from malloc. A process of another job is
+ * listed by its number here, which means nothing elsewhere. */
 #ifndef WEFT_MPI_GROUP_H
 #define WEFT_MPI_GROUP_H
 
@@ -29,9 +30,6 @@ struct weft_mpi_group *weft_mpi_group_of_team(const weft_team *team, int first, 
 
 /* Gives a handle to the group, which may be null, or else frees it. */
 int weft_mpi_group_adopt(struct weft_mpi_group *group, struct weft_mpi_group **result);
-
-/* From malloc: for each job rank its rank in the group, or MPI_UNDEFINED. Null for a null group. */
-int *weft_mpi_group_index(const struct weft_mpi_group *group);
 
 int weft_mpi_groups_start(void);
 void weft_mpi_groups_stop(void);

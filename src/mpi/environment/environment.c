@@ -13,6 +13,7 @@
 #include "object/attribute.h"
 #include "object/info.h"
 #include "onesided/window.h"
+#include "process/parent.h"
 #include "request/request.h"
 
 enum phase { NOT_STARTED, RUNNING, ENDED };
@@ -57,7 +58,7 @@ static int start(weft_thread_level level) {
     if (!code) code = weft_mpi_messages_start();
     if (!code) code = weft_mpi_comms_start();
     if (!code) front_end = RUNNING;
-    return code;
+    return code || !owns_weft ? code : weft_mpi_parent_start();
 }
 
 /* Info objects and error handlers stay, since the program may still use and free them. */

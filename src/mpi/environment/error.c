@@ -128,6 +128,9 @@ static int class_of_status(weft_status status) {
         [WEFT_ERR_NO_MEMORY] = MPI_ERR_NO_MEM,
         [WEFT_ERR_MISMATCH] = MPI_ERR_NOT_SAME,
         [WEFT_ERR_UNSUPPORTED] = MPI_ERR_UNSUPPORTED_OPERATION,
+        [WEFT_ERR_PORT] = MPI_ERR_PORT,
+        [WEFT_ERR_NAME] = MPI_ERR_NAME,
+        [WEFT_ERR_SPAWN] = MPI_ERR_SPAWN,
     };
     bool is_listed = (size_t)status < sizeof classes / sizeof *classes && classes[status];
     return is_listed ? classes[status] : MPI_ERR_OTHER;

@@ -30,22 +30,26 @@ double weft_mpi_wtick(void) {
     return (double)tick.tv_sec + 1e-9 * (double)tick.tv_nsec;
 }
 
+/* The answer may take a round trip to the launcher. */
+static atomic_int *ask_once(atomic_int *answer, int (*ask)(void)) {
+    if (*answer < 0) atomic_compare_exchange_strong(answer, &(int){-1}, ask());
+    return answer;
+}
+
 bool weft_mpi_environment_attribute(int key, void **value) {
     static int tag_bound = WEFT_MPI_TAG_UB;
     static int host = MPI_PROC_NULL;
     static int io_rank = MPI_ANY_SOURCE;
     static int zero;
-    static atomic_int universe_size;
+    static atomic_int universe_size = -1, program_number = -1;
     void *found = NULL;
     if (key == MPI_TAG_UB) found = &tag_bound;
     if (key == MPI_HOST) found = &host;
     if (key == MPI_IO) found = &io_rank;
-    if (key == MPI_WTIME_IS_GLOBAL || key == MPI_APPNUM) found = &zero;
+    if (key == MPI_WTIME_IS_GLOBAL) found = &zero;
     if (key == MPI_LASTUSEDCODE) found = weft_mpi_last_used_code();
-    if (key == MPI_UNIVERSE_SIZE) {
-        atomic_compare_exchange_strong(&universe_size, &(int){0}, weft_size());
-        found = &universe_size;
-    }
+    if (key == MPI_UNIVERSE_SIZE) found = ask_once(&universe_size, weft_universe_size);
+    if (key == MPI_APPNUM) found = ask_once(&program_number, weft_program_number);
     if (found) *value = found;
     return found != NULL;
 }

@@ -20,10 +20,6 @@ static int compare_turns(const void *left, const void *right) {
     return a->turn != b->turn ? a->turn - b->turn : a->node - b->node;
 }
 
-static int node_of(const weft_team *team, int rank) {
-    return weft_node_of(weft_team_job_rank(team, rank));
-}
-
 /* Gives a node's ranks their turns so that the first few lie far apart, and thus on different
  * sockets: 0, 4, 2, 6, 1 and so on, of eight. */
 static void give_turns(struct candidate *members, int count) {
@@ -46,7 +42,7 @@ int weft_mpi_aggregators_start(struct weft_mpi_aggregators *aggregators, const w
     }
     aggregators->turns = aggregators->ranks + size;
     for (int rank = 0; rank < size; rank++)
-        all[rank] = (struct candidate){.rank = rank, .node = node_of(team, rank)};
+        all[rank] = (struct candidate){.rank = rank, .node = weft_team_node(team, rank)};
     qsort(all, (size_t)size, sizeof *all, compare_nodes);
     for (int first = 0, end = 0; first < size; first = end) {
         while (end < size && all[end].node == all[first].node) end++;

@@ -16,13 +16,13 @@ typedef weft_status opening(weft_window *window, const int *ranks, size_t count,
 static int open_to_group(const struct weft_mpi_window *window, const struct weft_mpi_group *group,
                          unsigned flags, opening *open) {
     size_t count = (size_t)group->size;
-    if (!window->ranks || count == 0)
+    if (!window->group || count == 0)
         return weft_mpi_code(open(window->window, group->members, count, flags));
     int short_list[SHORT_LIST];
     int *ranks = count <= SHORT_LIST ? short_list : malloc(count * sizeof *ranks);
     int code = ranks ? MPI_SUCCESS : weft_mpi_no_memory();
     for (size_t i = 0; !code && i < count; i++) {
-        ranks[i] = window->ranks[group->members[i]];
+        ranks[i] = weft_mpi_group_rank_of(window->group, group->members[i]);
         if (ranks[i] == MPI_UNDEFINED)
             code = weft_mpi_error(MPI_ERR_GROUP, "member %zu has no part in the window", i);
     }

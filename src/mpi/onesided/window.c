@@ -47,7 +47,7 @@ static void destroy(void *object) {
     struct weft_mpi_window *window = object;
     weft_mpi_object_clear(&window->object);
     weft_mpi_comm_release(window->comm);
-    free(window->ranks);
+    free(window->group);
     free(window);
 }
 
@@ -65,10 +65,8 @@ static int index_ranks(struct weft_mpi_window *window) {
     for (int i = 0; is_like_job && i < comm->size; i++)
         is_like_job = weft_team_job_rank(comm->team, i) == i;
     if (is_like_job) return MPI_SUCCESS;
-    struct weft_mpi_group *group = weft_mpi_group_of_team(comm->team, 0, comm->size);
-    window->ranks = weft_mpi_group_index(group);
-    free(group);
-    return window->ranks ? MPI_SUCCESS : weft_mpi_no_memory();
+    window->group = weft_mpi_group_of_team(comm->team, 0, comm->size);
+    return window->group ? MPI_SUCCESS : weft_mpi_no_memory();
 }
 
 /* Collective. */

@@ -11,8 +11,8 @@ enum { WEFT_MPI_HINT_COUNT = 9, WEFT_MPI_HINT_ROOM = 24 };
 struct weft_mpi_window {
     struct weft_mpi_object object;
     weft_window *window;
-    struct weft_mpi_comm *comm; /* holds a reference */
-    int *ranks;                 /* by job rank, or null if each rank is its job rank */
+    struct weft_mpi_comm *comm;   /* holds a reference */
+    struct weft_mpi_group *group; /* null if each rank is its job rank */
     void *base;
     MPI_Aint size;
     int displacement_unit; /* MPI_UNDEFINED if it is too large */
