@@ -177,6 +177,7 @@ static void attributes(void) {
     CHECK(flag && value == (void *)2);
     FAILS(MPI_Type_set_attr(MPI_INT, copied, NULL), MPI_ERR_KEYVAL, "another kind");
     FAILS(MPI_Comm_set_attr(comm, MPI_TAG_UB, NULL), MPI_ERR_KEYVAL, "");
+    OK(MPI_Comm_free_keyval(&(int){copied}));
     OK(MPI_Comm_free_keyval(&copied));
     OK(MPI_Comm_free_keyval(&dropped));
     OK(MPI_Comm_free(&comm));

@@ -99,6 +99,9 @@ static void balanced_grids(void) {
     int three[3] = {0};
     OK(MPI_Dims_create(34425, 3, three));
     CHECK(three[0] == 51 && three[1] == 27 && three[2] == 25);
+    int tie[3] = {0};
+    OK(MPI_Dims_create(5040, 3, tie));
+    CHECK(tie[0] == 21 && tie[1] == 16 && tie[2] == 15);
     /* This int has the most divisors. */
     for (int count = 1 + world_rank; count <= 40; count += world_size) {
         int sides[40] = {0}, product = 1;

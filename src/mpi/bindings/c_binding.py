@@ -210,7 +210,8 @@ def with_shortcut(function: Function) -> str:
                Binding(function).statements()),
         define(prototype(function, function.name),
                ["int code;",
-                f"if ({core_name(function)}_shortcut(__func__, &code, {names})) return code;",
+                f"bool is_done = {core_name(function)}_shortcut(__func__, &code, {names});",
+                "if (__builtin_expect(is_done, 1)) return code;",
                 f"return {checked}({names});"])])
 
 

@@ -5,7 +5,7 @@
 #define PREDEFINED(handle, op)                                                                     \
     [op] = {WEFT_MPI_NUMBER(handle), op, true, .is_commutative = (op) < WEFT_REPLACE}
 
-static struct weft_mpi_op predefined[] = {
+struct weft_mpi_op weft_mpi_predefined_ops[] = {
     PREDEFINED(MPI_SUM, WEFT_SUM),
     PREDEFINED(MPI_PROD, WEFT_PRODUCT),
     PREDEFINED(MPI_MIN, WEFT_MIN),
@@ -21,13 +21,6 @@ static struct weft_mpi_op predefined[] = {
     PREDEFINED(MPI_REPLACE, WEFT_REPLACE),
     PREDEFINED(MPI_NO_OP, WEFT_NO_OP),
 };
-
-struct weft_mpi_op *weft_mpi_op_of(MPI_Op handle) {
-    unsigned slot = weft_mpi_op_slot(handle);
-    if (slot < WEFT_MPI_OP_SLOTS && weft_mpi_op_slots[slot] <= WEFT_NO_OP)
-        return &predefined[weft_mpi_op_slots[slot]];
-    return weft_mpi_handle_object(WEFT_MPI_OP, WEFT_MPI_NUMBER(handle));
-}
 
 static int check_defined(weft_op op, const struct weft_mpi_type *type) {
     if (type->operations >> op & 1) return MPI_SUCCESS;

@@ -35,7 +35,14 @@ struct weft_mpi_op {
     struct weft_mpi_user_function function;
 };
 
-struct weft_mpi_op *weft_mpi_op_of(MPI_Op handle);
+extern struct weft_mpi_op weft_mpi_predefined_ops[]; /* by weft_op */
+
+static inline struct weft_mpi_op *weft_mpi_op_of(MPI_Op handle) {
+    unsigned slot = weft_mpi_op_slot(handle);
+    if (slot < WEFT_MPI_OP_SLOTS && weft_mpi_op_slots[slot] <= WEFT_NO_OP)
+        return &weft_mpi_predefined_ops[weft_mpi_op_slots[slot]];
+    return weft_mpi_handle_object(WEFT_MPI_OP, WEFT_MPI_NUMBER(handle));
+}
 
 int weft_mpi_op_from(struct weft_mpi_user_function function, int commutes, struct weft_mpi_op **op);
 

@@ -30,8 +30,8 @@ static inline bool weft_mpi_is_small(MPI_Count count) { return count >= 0 && cou
 static inline int weft_mpi_data_from(struct weft_mpi_data *data, const void *buffer,
                                      MPI_Count count, struct weft_mpi_type *type) {
     *data = (struct weft_mpi_data){(void *)buffer, count, type};
-    bool is_usual =
-        type && type->basic_handle && weft_mpi_is_small(count) && weft_mpi_is_address(buffer);
+    bool is_usual = type && type->is_committed && type->size <= INT_MAX &&
+                    weft_mpi_is_small(count) && weft_mpi_is_address(buffer);
     return is_usual ? MPI_SUCCESS : weft_mpi_check_data(data);
 }
 

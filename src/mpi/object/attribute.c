@@ -199,10 +199,11 @@ int weft_mpi_win_create_keyval(MPI_Win_copy_attr_function *copy,
 int weft_mpi_keyval_free(enum weft_mpi_kind kind, int *key) {
     struct weft_mpi_keyval *keyval = NULL;
     int code = find_keyval(kind, *key, &keyval);
-    if (!code && keyval->is_freed) code = weft_mpi_bad_handle(WEFT_MPI_KEYVAL, *key);
     if (code) return code;
+    /* Libraries free their key in its delete callback, which runs once for each attribute. */
+    bool was_freed = keyval->is_freed;
     keyval->is_freed = true;
-    release_keyval(keyval);
+    if (!was_freed) release_keyval(keyval);
     *key = MPI_KEYVAL_INVALID;
     return MPI_SUCCESS;
 }

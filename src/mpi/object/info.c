@@ -146,14 +146,17 @@ int weft_mpi_info_from(const char *const *pairs, struct weft_mpi_info **info) {
 static int describe_process(struct weft_mpi_info *info) {
     char text[MPI_MAX_INFO_VAL + 1];
     snprintf(text, sizeof text, "%s", program_invocation_name);
-    int code = weft_mpi_info_set(info, "command", text);
-    snprintf(text, sizeof text, "%d", weft_size());
-    return code || !weft_is_running() ? code : weft_mpi_info_set(info, "maxprocs", text);
+    return weft_mpi_info_set(info, "command", text);
 }
 
-int weft_mpi_infos_start(void) { return describe_process(&environment); }
+int weft_mpi_infos_start(void) {
+    char size[16];
+    snprintf(size, sizeof size, "%d", weft_size());
+    int code = describe_process(&environment);
+    return code ? code : weft_mpi_info_set(&environment, "maxprocs", size);
+}
 
-/* It holds what MPI_INFO_ENV would, and that knows no arguments. */
+/* It holds what is known before MPI_Init, so that it is the same whenever it is made. */
 int weft_mpi_info_create_env(int argc, char **argv, struct weft_mpi_info **info) {
     (void)argc, (void)argv;
     int code = weft_mpi_info_create(info);

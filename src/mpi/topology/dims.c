@@ -1,5 +1,5 @@
 /* MPI_Dims_create. The best grid has the least difference between its longest and its shortest
- * side, and among those the one whose longer sides are shortest. */
+ * side. Among those it has the longest shortest side, and then the shortest sides in between. */
 #include <string.h>
 
 #include "object/object.h"
@@ -31,9 +31,14 @@ static long power(long base, int exponent) {
     return result;
 }
 
+/* The longest side only grows during the search, and a longer one wins with an equal spread. */
+static long shortest_to_win(const struct search *search) {
+    return (long)search->sides[0] - search->best_spread + (search->sides[0] == search->best[0]);
+}
+
 /* Whether `count` sides with this product can all be long enough to beat the best grid. */
 static bool is_promising(const struct search *search, int count, int product) {
-    long shortest = (long)search->sides[0] - search->best_spread + 1;
+    long shortest = shortest_to_win(search);
     return shortest <= 1 || power(shortest, count) <= product;
 }
 
@@ -41,9 +46,8 @@ static bool is_promising(const struct search *search, int count, int product) {
 static void try_sides(struct search *search, int place, int product, int longest) {
     int left = search->side_count - place;
     if (left == 0) {
-        int spread = search->sides[0] - search->sides[place - 1];
-        if (spread >= search->best_spread) return;
-        search->best_spread = spread;
+        if (search->sides[place - 1] < shortest_to_win(search)) return;
+        search->best_spread = search->sides[0] - search->sides[place - 1];
         memcpy(search->best, search->sides, sizeof search->best);
         return;
     }
