@@ -1,6 +1,7 @@
 """weftrun --mpi gives a program Weft in place of its own MPI, however the program loads that."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -81,6 +82,9 @@ class Mocks(LoaderTest):
         early = self.build("early.so", "cc", "-shared", "early.c")
         self.link("program", "libmpi.so.12", "-Wl,--no-as-needed", early)
         self.assert_prints(ON_WEFT + ["[./program]", "[a b]", "[]"] * 2, "./program", "a b", "")
+        loader = re.findall(r"/\S*/ld-linux\S*", Path("/proc/self/maps").read_text())[0]
+        self.assert_prints(ON_WEFT + ["[./program]", "[a b]", "[]"] * 2,
+                           loader, "--library-path", self.folder, "./program", "a b", "")
 
     def test_a_profiling_layer_that_is_linked_with_mpi_or_not(self):
         for soname in "libmpi.so.12", "libmpi_abi.so.1":

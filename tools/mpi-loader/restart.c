@@ -6,11 +6,13 @@
  * there is no `environ` yet, and no dlopen. */
 #include "folder.h"
 
+#include <argz.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -55,12 +57,28 @@ static char **find_preload(char **environment) {
     return found;
 }
 
+/* In `ld.so OPTION... PROGRAM` the loader is what was executed, and it hides its own arguments.
+ * Null if they cannot be read. The process is about to be replaced, so nothing is freed. */
+static char **arguments_of_loader(void) {
+    FILE *file = fopen("/proc/self/cmdline", "re");
+    if (!file) return NULL;
+    char *text = NULL;
+    size_t size = 0;
+    size_t room = 0;
+    for (char *word = NULL; getdelim(&word, &room, '\0', file) > 0;)
+        if (argz_add(&text, &size, word) != 0) return NULL;
+    char **arguments = calloc(argz_count(text, size) + 1, sizeof *arguments);
+    if (arguments) argz_extract(text, size, arguments);
+    return arguments;
+}
+
 /* Returns only with the reason for a failure. */
 static const char *restart(char **arguments, char **environment, const char *front_end) {
     char **preload = find_preload(environment);
     if (!preload) return "LD_PRELOAD is not set";
     if (strstr(*preload, front_end)) return "LD_PRELOAD names such a library already";
-    if (getauxval(AT_BASE) == 0) return "it was started through the loader";
+    if (getauxval(AT_BASE) == 0) arguments = arguments_of_loader();
+    if (!arguments) return strerror(errno);
     char program[PATH_MAX] = "";
     if (readlink("/proc/self/exe", program, sizeof program - 1) < 0) return strerror(errno);
     char library[PATH_MAX];
