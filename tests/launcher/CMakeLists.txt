@@ -7,7 +7,7 @@ endforeach()
 weft_rank_program(launcher_endings endings.c)
 
 set(python python3 -B)
-foreach(script launch streams endings hosts)
+foreach(script launch streams endings hosts mpiexec)
   weft_test(weftrun.${script} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/test_${script}.py
             ENV TEST_LIBDIR=${CMAKE_INSTALL_LIBDIR} LABELS launcher SECONDS 300)
 endforeach()

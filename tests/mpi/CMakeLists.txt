@@ -43,8 +43,9 @@ weft_rank_test(mpi.left_pending PROGRAM mpi_lifetime RANKS 2 ARGS left_pending I
 weft_mpi_program(mpi_outside outside.c)
 weft_rank_test(mpi.outside PROGRAM mpi_outside RANKS 1 IN node LABELS threads)
 
-weft_mpi_program(mpi_hardware hardware.c ../support/machine.c)
+weft_mpi_programs(mpi_hardware hardware.c ../support/machine.c)
 weft_rank_test(mpi.hardware PROGRAM mpi_hardware RANKS 8 IN node mixed)
+weft_rank_test(mpi.hardware_standard PROGRAM mpi_hardware_standard RANKS 8 IN node)
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set(library TEST_MPI_LIBRARY=${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/weft/libmpi.so.12

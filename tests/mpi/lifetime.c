@@ -125,6 +125,35 @@ static void go_wrong(const char *how) {
     MPI_Finalize();
 }
 
+/* Under mpiexec -initial-errhandler mpi_errors_return. */
+static void errors_return(void) {
+    int number = 0;
+    FAILS(MPI_Comm_rank(MPI_COMM_WORLD, &number), MPI_ERR_OTHER, "MPI_Init has not been called");
+    OK(MPI_Init(NULL, NULL));
+    FAILS(MPI_Bcast(&number, 1, MPI_INT, 99, MPI_COMM_WORLD), MPI_ERR_ROOT, "99");
+    char name[32];
+    OK(MPI_Info_get(MPI_INFO_ENV, "mpi_initial_errhandler", sizeof name - 1, name, &number));
+    CHECK(number && strcmp(name, "mpi_errors_return") == 0);
+    MPI_Win window;
+    MPI_Errhandler handler;
+    OK(MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &window));
+    OK(MPI_Win_get_errhandler(window, &handler));
+    CHECK(handler == MPI_ERRORS_ARE_FATAL);
+    OK(MPI_Finalize());
+}
+
+static void spawn_with_errors_return(const char *program) {
+    MPI_Info info;
+    MPI_Comm children;
+    OK(MPI_Init(NULL, NULL));
+    OK(MPI_Info_create(&info));
+    OK(MPI_Info_set(info, "mpi_initial_errhandler", "mpi_errors_return"));
+    OK(MPI_Comm_spawn(program, (char *[]){"errors_return", NULL}, 1, info, 0, MPI_COMM_SELF,
+                      &children, MPI_ERRCODES_IGNORE));
+    OK(MPI_Info_free(&info));
+    OK(MPI_Finalize());
+}
+
 int main(int argc, char **argv) {
     CHECK_EQUAL(argc, 2);
     if (strcmp(argv[1], "weft_first") == 0)
@@ -135,6 +164,10 @@ int main(int argc, char **argv) {
         left_pending();
     else if (strcmp(argv[1], "forked") == 0)
         forked();
+    else if (strcmp(argv[1], "errors_return") == 0)
+        errors_return();
+    else if (strcmp(argv[1], "spawn") == 0)
+        spawn_with_errors_return(argv[0]);
     else
         go_wrong(argv[1]);
     return 0;

@@ -56,6 +56,7 @@ static bool find_hosts(struct job *job, struct problem *problem) {
         if (!counts) counts = getenv("SLURM_JOB_CPUS_PER_NODE");
         return hosts_parse_slurm(&options->hosts, nodes, counts, problem);
     }
+    if (!options->size && !options->ranks_per_host) options->size = options->default_size;
     if (!options->size && !options->ranks_per_host)
         return refuse(problem, "say how many ranks to start: weftrun -n N PROGRAM");
     /* A machine may call itself something that no hostfile could. */
@@ -97,7 +98,7 @@ bool job_prepare(struct job *job, struct problem *problem) {
     collect_variables(&job->options.variables);
     return find_hosts(job, problem) && place_ranks(job, problem) &&
            size_universe(&job->options, problem) &&
-           (!job->options.mpi || substitute_mpi(&job->options.variables, problem));
+           (!job->options.mpi || substitute_mpi(&job->options, problem));
 }
 
 void job_free(struct job *job) {

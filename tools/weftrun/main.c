@@ -2,6 +2,7 @@
 #include "agent.h"
 #include "base/settings.h"
 #include "head.h"
+#include "mpiexec.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -33,10 +34,12 @@ int main(int argc, char **argv) {
     struct job job = {0};
     struct problem problem;
     int status = 0;
-    if (!options_parse(&job.options, argv + 1, &problem)) die(STATUS_USAGE, "%s", problem.text);
-    if (text_starts_with(basename(argv[0]), "mpi")) job.options.mpi = true;
+    bool good = is_mpiexec(argv[0]) ? mpiexec_parse(&job.options, argv + 1, &problem)
+                                    : options_parse(&job.options, argv + 1, &problem);
+    if (!good) die(STATUS_USAGE, "%s", problem.text);
     if (job.options.help) {
         options_print_help();
+        if (is_mpiexec(argv[0])) mpiexec_print_help();
     } else if (job.options.version) {
         puts("weftrun (Weft) " WEFTRUN_VERSION);
     } else {

@@ -213,6 +213,11 @@ static const struct option *find_option(const char *name, struct problem *proble
     return NULL;
 }
 
+bool options_takes_value(const char *word) {
+    const struct option *option = find_option(word + 1 + (word[1] == '-'), &(struct problem){""});
+    return option && option->parse && option->parse != parse_flag;
+}
+
 /* `value` is what was attached to the name, or null. */
 static bool apply(struct options *options, const char *name, const char *value, char ***rest,
                   struct problem *problem) {

@@ -7,7 +7,8 @@
 #include "program.h"
 
 struct options {
-    int size; /* each count is 0 if not given */
+    int size;         /* each count is 0 if not given */
+    int default_size; /* where no hosts are known either */
     int ranks_per_host;
     int virtual_nodes;
     int universe_size;
@@ -28,5 +29,8 @@ struct options {
 bool options_parse(struct options *options, char **arguments, struct problem *problem);
 void options_free(struct options *options);
 void options_print_help(void);
+
+/* Whether the word is an option whose value is the next word. */
+bool options_takes_value(const char *word);
 
 #endif

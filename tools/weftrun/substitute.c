@@ -9,18 +9,34 @@
 
 static const char preloaded[] = "libweft_preload.so";
 
-static const char *value_for_ranks(const struct words *variables, const char *name) {
+static const char *value_in(const struct words *variables, const char *name) {
     size_t length = strlen(name);
     for (size_t i = variables->count; i-- > 0;)
         if (text_starts_with(variables->items[i], name) && variables->items[i][length] == '=')
             return variables->items[i] + length + 1;
-    const char *value = getenv(name);
-    return value ? value : "";
+    return NULL;
 }
 
-static void set_list(struct words *variables, const char *name, const char *first,
-                     const char *last) {
-    words_take(variables, text_format("%s=%s%s%s", name, first, *first && *last ? ":" : "", last));
+enum end { AT_FRONT, AT_BACK };
+
+static void set_list(struct words *variables, const char *name, const char *list, const char *item,
+                     enum end end) {
+    if (!list || !*list)
+        words_take(variables, text_format("%s=%s", name, item));
+    else
+        words_take(variables, end == AT_FRONT ? text_format("%s=%s:%s", name, item, list)
+                                              : text_format("%s=%s:%s", name, list, item));
+}
+
+/* A program's own value replaces the job's, and so needs the item too. */
+static void add_to_list(struct options *options, const char *name, const char *item, enum end end) {
+    const char *list = value_in(&options->variables, name);
+    set_list(&options->variables, name, list ? list : getenv(name), item, end);
+    for (int i = 0; i < options->programs.count; i++) {
+        struct words *own = &options->programs.items[i].variables;
+        list = value_in(own, name);
+        if (list) set_list(own, name, list, item, end);
+    }
 }
 
 static bool check_file(const char *folder, const char *name, struct problem *problem) {
@@ -34,26 +50,24 @@ static bool check_file(const char *folder, const char *name, struct problem *pro
 }
 
 /* The search path serves most programs, and tools/mpi-loader the rest. */
-static void add_variables(struct words *variables, const char *folder) {
-    set_list(variables, "LD_LIBRARY_PATH", folder, value_for_ranks(variables, "LD_LIBRARY_PATH"));
+static void add_variables(struct options *options, const char *folder) {
+    add_to_list(options, "LD_LIBRARY_PATH", folder, AT_FRONT);
     /* The loader splits LD_PRELOAD at spaces, so such a path is left to the search. */
     char *library = text_format("%s/%s", folder, preloaded);
-    set_list(variables, "LD_PRELOAD", value_for_ranks(variables, "LD_PRELOAD"),
-             strchr(library, ' ') ? preloaded : library);
+    add_to_list(options, "LD_PRELOAD", strchr(library, ' ') ? preloaded : library, AT_BACK);
     free(library);
     /* AddressSanitizer wants to be loaded first, lest another library replace its functions. None
      * of Weft's does. */
-    set_list(variables, "ASAN_OPTIONS", "verify_asan_link_order=0",
-             value_for_ranks(variables, "ASAN_OPTIONS"));
+    add_to_list(options, "ASAN_OPTIONS", "verify_asan_link_order=0", AT_FRONT);
 }
 
-bool substitute_mpi(struct words *variables, struct problem *problem) {
+bool substitute_mpi(struct options *options, struct problem *problem) {
     char *guess = path_beside_me(MPI_FOLDER_FROM_BIN);
     char *real = realpath(guess, NULL);
     const char *folder = real ? real : guess;
     bool good =
         check_file(folder, "libmpi.so.12", problem) && check_file(folder, preloaded, problem);
-    if (good) add_variables(variables, folder);
+    if (good) add_variables(options, folder);
     free(real);
     free(guess);
     return good;

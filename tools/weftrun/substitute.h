@@ -2,9 +2,9 @@
 #ifndef WEFTRUN_SUBSTITUTE_H
 #define WEFTRUN_SUBSTITUTE_H
 
-#include "text.h"
+#include "options.h"
 
-/* Adds to the ranks' variables, each NAME=VALUE. */
-bool substitute_mpi(struct words *variables, struct problem *problem);
+/* Adds to the variables of the job and of its programs. */
+bool substitute_mpi(struct options *options, struct problem *problem);
 
 #endif

@@ -35,9 +35,20 @@ struct weft_mpi_object *weft_mpi_file_object(struct weft_mpi_file *file) {
     return file ? (struct weft_mpi_object *)file : &no_file;
 }
 
+const char *weft_mpi_initial_errhandler_name(void) {
+    const char *name = getenv("WEFTRUN_INITIAL_ERRHANDLER");
+    return name ? name : "mpi_errors_are_fatal";
+}
+
+static struct weft_mpi_errhandler *initial_errhandler(void) {
+    const char *name = weft_mpi_initial_errhandler_name();
+    if (strcasecmp(name, "mpi_errors_return") == 0) return &do_return;
+    return strcasecmp(name, "mpi_errors_abort") == 0 ? &do_abort : &are_fatal;
+}
+
 /* Returns a new reference. The lock keeps another thread from replacing and freeing it first. */
 static struct weft_mpi_errhandler *hold_errhandler(const struct weft_mpi_object *object) {
-    if (!object) return &are_fatal;
+    if (!object) return initial_errhandler();
     weft_mpi_lock();
     struct weft_mpi_errhandler *errhandler = object->errhandler;
     if (errhandler->callback.function) errhandler->references++;
@@ -54,7 +65,8 @@ void weft_mpi_errhandler_release(struct weft_mpi_errhandler *errhandler) {
 
 void weft_mpi_errhandler_inherit(struct weft_mpi_object *object,
                                  const struct weft_mpi_object *parent) {
-    object->errhandler = hold_errhandler(parent);
+    bool has_own_default = !parent && object->kind == WEFT_MPI_WINDOW;
+    object->errhandler = has_own_default ? &are_fatal : hold_errhandler(parent);
 }
 
 static _Noreturn void end_job(const char *function, int code) {

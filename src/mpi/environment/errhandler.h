@@ -29,7 +29,11 @@ int weft_mpi_errhandler_get(const struct weft_mpi_object *object,
                             struct weft_mpi_errhandler **errhandler);
 int weft_mpi_errhandler_call(const struct weft_mpi_object *object, const char *function, int code);
 
-/* Gives a new object the parent's handler, or MPI_ERRORS_ARE_FATAL if that is null. */
+/* MPI's name for the handler that mpiexec was asked to start the process with. */
+const char *weft_mpi_initial_errhandler_name(void);
+
+/* Gives a new object the parent's handler. Without a parent, a window gets MPI_ERRORS_ARE_FATAL and
+ * any other object the initial handler. */
 void weft_mpi_errhandler_inherit(struct weft_mpi_object *object,
                                  const struct weft_mpi_object *parent);
 void weft_mpi_errhandler_release(struct weft_mpi_errhandler *errhandler);

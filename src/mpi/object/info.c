@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "environment/errhandler.h"
+
 /* The standard interface's MPI_MAX_INFO_KEY counts the null character, and MPICH's does not. */
 enum { LONGEST_KEY = 255 };
 
@@ -146,7 +148,9 @@ int weft_mpi_info_from(const char *const *pairs, struct weft_mpi_info **info) {
 static int describe_process(struct weft_mpi_info *info) {
     char text[MPI_MAX_INFO_VAL + 1];
     snprintf(text, sizeof text, "%s", program_invocation_name);
-    return weft_mpi_info_set(info, "command", text);
+    int code = weft_mpi_info_set(info, "command", text);
+    if (code) return code;
+    return weft_mpi_info_set(info, "mpi_initial_errhandler", weft_mpi_initial_errhandler_name());
 }
 
 int weft_mpi_infos_start(void) {

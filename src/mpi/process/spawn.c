@@ -17,7 +17,8 @@ struct hints {
     char directory[VALUE_SIZE];
     char path[PATH_MAX];
     char variables[VALUE_SIZE];
-    const char *variable_list[VALUE_SIZE / 2 + 1];
+    char errhandler[64];
+    const char *variable_list[VALUE_SIZE / 2 + 2];
 };
 
 static int parent_handle;
@@ -64,8 +65,13 @@ static void read_hints(const struct weft_mpi_info *info, struct hints *hints,
     if (weft_mpi_info_read(info, "wdir", hints->directory, VALUE_SIZE))
         program->directory = hints->directory;
     if (search(program->path, info, hints->path)) program->path = hints->path;
-    if (!weft_mpi_info_read(info, "env", hints->variables, VALUE_SIZE)) return;
+    /* It is always set, so that the children do not inherit the one that mpiexec was given. */
+    char name[32] = "mpi_errors_are_fatal";
+    weft_mpi_info_read(info, "mpi_initial_errhandler", name, sizeof name);
+    snprintf(hints->errhandler, sizeof hints->errhandler, "WEFTRUN_INITIAL_ERRHANDLER=%s", name);
     const char **next = hints->variable_list;
+    *next++ = hints->errhandler;
+    weft_mpi_info_read(info, "env", hints->variables, VALUE_SIZE);
     for (char *rest = hints->variables, *line; (line = strsep(&rest, "\n"));)
         if (*line) *next++ = line;
     program->variables = hints->variable_list;
