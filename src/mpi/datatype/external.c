@@ -59,7 +59,6 @@ static struct fields fields_of(const struct weft_mpi_type *leaf) {
     if (is(leaf, MPI_LONG)) return (struct fields){signed_long, {0}};
     if (is(leaf, MPI_UNSIGNED_LONG)) return (struct fields){{UNSIGNED_LONG, sizeof(long), 4}, {0}};
     if (is(leaf, MPI_WCHAR)) return (struct fields){{WIDE_CHARACTER, sizeof(wchar_t), 2}, {0}};
-    if (is(leaf, MPI_COMPLEX4)) return (struct fields){plain(2), plain(2)};
     return (struct fields){plain(leaf->size), {0}};
 }
 

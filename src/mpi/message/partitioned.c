@@ -296,9 +296,14 @@ static bool has_arrived(const struct partitioned *whole, int partition) {
     bool is_paired = whole->is_paired;
     weft_mpi_unlock();
     if (!is_paired) return false;
+    size_t count = whole->code ? 0 : (size_t)whole->send.partitions;
     size_t bytes = weft_mpi_bytes(&whole->transfer.data), each = whole->send.partition_bytes;
-    if (whole->code || bytes == 0 || each == 0) return true;
-    size_t start = (size_t)partition * bytes, count = (size_t)whole->send.partitions;
+    /* Empty partitions arrive with the pieces that have their share of the whole. */
+    if (bytes == 0 || each == 0) {
+        bytes = count;
+        each = (size_t)whole->partitions;
+    }
+    size_t start = (size_t)partition * bytes;
     for (size_t i = start / each; i < count && i * each < start + bytes; i++)
         if (!whole->pieces[i].is_done) return false;
     return true;

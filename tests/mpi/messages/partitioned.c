@@ -49,11 +49,12 @@ static void partitions_of_unlike_sizes(void) {
 }
 
 /* The first partition arrives though the second is not ready. */
-static void partitions_leave_when_ready(void) {
+static void leave_when_ready(int count) {
     int out[2] = {1, 2}, in[2] = {0}, flag;
     MPI_Request send, receive;
-    OK(MPI_Psend_init(out, 2, 1, MPI_INT, next(), 0, MPI_COMM_WORLD, MPI_INFO_NULL, &send));
-    OK(MPI_Precv_init(in, 2, 1, MPI_INT, previous(), 0, MPI_COMM_WORLD, MPI_INFO_NULL, &receive));
+    OK(MPI_Psend_init(out, 2, count, MPI_INT, next(), 0, MPI_COMM_WORLD, MPI_INFO_NULL, &send));
+    OK(MPI_Precv_init(in, 2, count, MPI_INT, previous(), 0, MPI_COMM_WORLD, MPI_INFO_NULL,
+                      &receive));
     FAILS(MPI_Pready(0, send), MPI_ERR_REQUEST, "not active");
     OK(MPI_Start(&send));
     OK(MPI_Start(&receive));
@@ -63,16 +64,21 @@ static void partitions_leave_when_ready(void) {
     FAILS(MPI_Pready(0, receive), MPI_ERR_REQUEST, "not a partitioned send");
     await_partition(receive, 0);
     OK(MPI_Parrived(receive, 1, &flag));
-    CHECK(in[0] == 1 && !flag);
+    CHECK(in[0] == count && !flag);
     OK(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE));
     CHECK(!flag);
     OK(MPI_Barrier(MPI_COMM_WORLD));
     OK(MPI_Pready_list(1, (int[]){1}, send));
     OK(MPI_Wait(&receive, MPI_STATUS_IGNORE));
     OK(MPI_Wait(&send, MPI_STATUS_IGNORE));
-    CHECK_EQUAL(in[1], 2);
+    CHECK_EQUAL(in[1], 2 * count);
     OK(MPI_Request_free(&send));
     OK(MPI_Request_free(&receive));
+}
+
+static void partitions_leave_when_ready(void) {
+    leave_when_ready(1);
+    leave_when_ready(0);
 }
 
 /* Those of one tag pair in the order of their making, whatever the order of their starts. */
