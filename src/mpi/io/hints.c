@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "environment/environment.h"
 #include "io/file.h"
 #include "object/info.h"
 
@@ -154,6 +155,7 @@ int weft_mpi_file_get_info(struct weft_mpi_file *file, struct weft_mpi_info **in
     int code = weft_mpi_info_create(info);
     for (const struct row *row = rows; !code && row < rows_end; row++)
         code = report(file, row, *info);
+    if (!code) code = weft_mpi_info_set(*info, "mpi_memory_alloc_kinds", WEFT_MPI_MEMORY_KINDS);
     if (!code && strlen(file->name) < MPI_MAX_INFO_VAL)
         code = weft_mpi_info_set(*info, "filename", file->name);
     if (code && *info) weft_mpi_info_free(info);

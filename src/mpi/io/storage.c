@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -39,7 +40,7 @@ static bool exceeds_limit(const struct weft_mpi_storage *storage, int64_t size) 
     return size > storage->size_limit && size > size_limit();
 }
 
-static int describe(struct weft_mpi_storage *storage, const char *name) {
+static int describe(struct weft_mpi_storage *storage, bool is_called_nfs) {
     struct stat file;
     struct statfs system;
     if (fstat(storage->descriptor, &file) != 0 || fstatfs(storage->descriptor, &system) != 0)
@@ -48,7 +49,7 @@ static int describe(struct weft_mpi_storage *storage, const char *name) {
     bool writes_in_place = system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
                            system.f_type == TMPFS_MAGIC || system.f_type == OVERLAYFS_SUPER_MAGIC;
     storage->is_regular = S_ISREG(file.st_mode);
-    storage->is_nfs = system.f_type == NFS_SUPER_MAGIC || has_prefix(name, "nfs:");
+    storage->is_nfs = system.f_type == NFS_SUPER_MAGIC || is_called_nfs;
     storage->is_local = !storage->is_nfs && (writes_in_place || system.f_type == BTRFS_SUPER_MAGIC);
     storage->can_map &= storage->is_regular && storage->is_local && writes_in_place;
     storage->block_size = file.st_blksize;
@@ -58,7 +59,9 @@ static int describe(struct weft_mpi_storage *storage, const char *name) {
 
 int weft_mpi_storage_open(struct weft_mpi_storage *storage, const char *name, int flags,
                           mode_t mode) {
-    if (has_foreign_prefix(name)) return EPROTONOSUPPORT;
+    const char *forced = getenv("ROMIO_FSTYPE_FORCE");
+    const char *prefixed = forced && *forced ? forced : name;
+    if (has_foreign_prefix(prefixed)) return EPROTONOSUPPORT;
     const char *path = weft_mpi_storage_path(name);
     /* A mapping needs the right to read, but a file that only allows writing must open too. */
     int wanted = (flags & O_ACCMODE) == O_WRONLY ? (flags & ~O_ACCMODE) | O_RDWR : flags;
@@ -69,7 +72,7 @@ int weft_mpi_storage_open(struct weft_mpi_storage *storage, const char *name, in
     if (descriptor < 0) return errno;
     *storage = (struct weft_mpi_storage){
         .descriptor = descriptor, .can_map = can_map, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    int error = describe(storage, name);
+    int error = describe(storage, has_prefix(prefixed, "nfs:"));
     if (error) weft_mpi_storage_close(storage);
     return error;
 }

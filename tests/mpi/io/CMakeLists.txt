@@ -3,6 +3,9 @@ weft_mpi_program(mpi_io main.c support.c files.c pointers.c model.c nonblocking.
 weft_rank_test(mpi.io PROGRAM mpi_io IN node mixed)
 weft_rank_test(mpi.io_alone PROGRAM mpi_io RANKS 1 ARGS random_writes random_reads seeking IN node)
 
+weft_mpi_program(mpi_io_costs costs.c support.c)
+weft_rank_test(mpi.io_costs PROGRAM mpi_io_costs IN node)
+
 weft_mpi_program(mpi_io_threads threads.c support.c)
 weft_rank_test(mpi.io_threads PROGRAM mpi_io_threads RANKS 2 IN node fabric LABELS threads)
 

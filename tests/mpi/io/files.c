@@ -68,6 +68,9 @@ static void prefixes(void) {
     CHECK_EQUAL(contents(path, all, sizeof all), 8 * sizeof(int));
     for (int i = 0; i < 8; i++) CHECK_EQUAL(all[i], i);
     FAILS(open_with("daos:x", MPI_MODE_RDWR | MPI_MODE_CREATE, &file), MPI_ERR_IO, "not supported");
+    setenv("ROMIO_FSTYPE_FORCE", "daos:", true);
+    FAILS(open_with(path, MPI_MODE_RDWR, &file), MPI_ERR_IO, "not supported");
+    unsetenv("ROMIO_FSTYPE_FORCE");
     snprintf(name, sizeof name, "ufs:%s", path);
     if (world_rank == 0) OK(MPI_File_delete(name, MPI_INFO_NULL));
 }
@@ -118,6 +121,7 @@ static void hints(void) {
     check_hint(file, "cb_buffer_size", "4194304");
     check_hint(file, "colour", NULL);
     check_hint(file, "filename", path);
+    check_hint(file, "mpi_memory_alloc_kinds", "mpi,system");
     MPI_Info info = info_of((const char *[]){"cb_nodes", "99", "collective_buffering", "false",
                                              "romio_cb_read", "enable", NULL});
     OK(MPI_File_set_info(file, info));

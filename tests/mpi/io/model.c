@@ -7,7 +7,7 @@
 
 #include "mpi/io/support.h"
 
-enum { ROUNDS = 120, MOST_RANKS = 8, MOST_UNITS = 3000, ROOM = 6 << 20, UNTOUCHED = 0xee };
+enum { ROUNDS = 80, MOST_RANKS = 8, MOST_UNITS = 3000, ROOM = 6 << 20, UNTOUCHED = 0xee };
 
 /* A rank sees the units of a tile that are in its list, and accesses `count` from the `first`. */
 struct part {

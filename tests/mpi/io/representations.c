@@ -123,6 +123,31 @@ static void check_column(const char *datarep, MPI_Aint element_size) {
 
 static void external_view(void) { check_column("external32", 4); }
 
+/* Each level is a structure of the one before and a long, so recursion would exhaust the stack. */
+static void external_nesting(void) {
+    enum { DEPTH = 50000 };
+    static long out[DEPTH + 1], in[DEPTH + 1];
+    MPI_Datatype type;
+    OK(MPI_Type_dup(MPI_LONG, &type));
+    for (int depth = 1; depth <= DEPTH; depth++) {
+        MPI_Datatype members[] = {type, MPI_LONG};
+        OK(MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 8L * depth}, members, &type));
+        OK(MPI_Type_free(&members[0]));
+        out[depth] = -depth;
+    }
+    OK(MPI_Type_commit(&type));
+    MPI_File file = open_new(NULL, NULL);
+    MPI_Aint extent;
+    OK(MPI_File_set_view(file, 0, MPI_LONG, type, "external32", MPI_INFO_NULL));
+    OK(MPI_File_get_type_extent(file, type, &extent));
+    CHECK_EQUAL(extent, 8L * DEPTH + 4); /* displacements in bytes do not shrink */
+    OK(MPI_File_write_at_all(file, world_rank * (DEPTH + 1L), out, 1, type, MPI_STATUS_IGNORE));
+    OK(MPI_File_read_at_all(file, 0, in, DEPTH + 1, MPI_LONG, MPI_STATUS_IGNORE));
+    CHECK(memcmp(in, out, sizeof in) == 0);
+    OK(MPI_Type_free(&type));
+    OK(MPI_File_close(&file));
+}
+
 static int widen(void *memory, MPI_Datatype type, int count, void *stored, MPI_Offset position,
                  void *state) {
     CHECK(type == MPI_LONG && strcmp(state, "state") == 0);
@@ -163,8 +188,7 @@ static void own_representation(void) {
     OK(MPI_File_close(&file));
 }
 
-const struct mpi_case representation_cases[] = {{"external_values", external_values},
-                                                {"external_records", external_records},
-                                                {"external_view", external_view},
-                                                {"own_representation", own_representation},
-                                                {NULL, NULL}};
+const struct mpi_case representation_cases[] = {
+    {"external_values", external_values},       {"external_records", external_records},
+    {"external_view", external_view},           {"external_nesting", external_nesting},
+    {"own_representation", own_representation}, {NULL, NULL}};
