@@ -15,7 +15,7 @@
 
 /* A chunk is two messages: a list of runs to the aggregator, and then their data, either way. */
 enum { WEFT_MPI_RUNS_TAG, WEFT_MPI_DATA_TAG };
-enum { WEFT_MPI_CHUNK_RUNS = 1024, WEFT_MPI_CHUNK_SIZE = 256 << 10 };
+enum { WEFT_MPI_CHUNK_RUNS = 1024, WEFT_MPI_CHUNK_SIZE = 1 << 20 };
 
 struct weft_mpi_chunk {
     weft_run *runs;

@@ -59,10 +59,10 @@ static int describe(struct weft_mpi_storage *storage, bool is_called_nfs) {
 
 int weft_mpi_storage_open(struct weft_mpi_storage *storage, const char *name, int flags,
                           mode_t mode) {
-    const char *forced = getenv("ROMIO_FSTYPE_FORCE");
-    const char *prefixed = forced && *forced ? forced : name;
-    if (has_foreign_prefix(prefixed)) return EPROTONOSUPPORT;
     const char *path = weft_mpi_storage_path(name);
+    const char *forced = getenv("ROMIO_FSTYPE_FORCE");
+    const char *prefixed = forced && path == name ? forced : name;
+    if (has_foreign_prefix(name) || has_foreign_prefix(prefixed)) return EPROTONOSUPPORT;
     /* A mapping needs the right to read, but a file that only allows writing must open too. */
     int wanted = (flags & O_ACCMODE) == O_WRONLY ? (flags & ~O_ACCMODE) | O_RDWR : flags;
     int descriptor = open(path, wanted | O_CLOEXEC | O_NOCTTY, mode);
