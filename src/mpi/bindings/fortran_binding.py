@@ -181,7 +181,7 @@ def owner(function: Function) -> str:
     for one in function.parameters:
         if one.kind in ("comm", "win", "file", "session") and one.direction == "in":
             return f".raise = weft_fortran_raise_on_{one.kind}, .owner = *{one.name}"
-    return ".raise = weft_fortran_raise_on_comm, .owner = MPI_COMM_WORLD"
+    return ".raise = weft_fortran_raise_on_none"
 
 
 def is_shared(function: Function) -> bool:

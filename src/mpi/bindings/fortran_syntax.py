@@ -13,7 +13,8 @@ OWN_GENERIC_NAME = {"MPI_Op_create_c", "MPI_Register_datarep_c"}
 
 KINDS = {"int": "integer", "MPI_Aint": "integer(MPI_ADDRESS_KIND)",
          "MPI_Offset": "integer(MPI_OFFSET_KIND)", "MPI_Count": "integer(MPI_COUNT_KIND)"}
-RESULTS = {"double": "double precision", "MPI_Aint": KINDS["MPI_Aint"]}
+# DOUBLE PRECISION would grow in a program that is built with -fdefault-real-8.
+RESULTS = {"double": "real(selected_real_kind(15))", "MPI_Aint": KINDS["MPI_Aint"]}
 # The type, intent and shape of what the table gives as a C type.
 QUOTED = {
     '"int (*)[3]"': ("integer", "in", "(3, *)"),

@@ -36,3 +36,13 @@ int weft_fortran_raise_on_session(int session, int code) {
     PMPI_Session_call_errhandler(session, code);
     return code;
 }
+
+/* As in C, it goes to MPI_COMM_SELF unless the program has changed MPI_COMM_WORLD's handler. */
+int weft_fortran_raise_on_none(int unused, int code) {
+    (void)unused;
+    MPI_Errhandler handler;
+    if (PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &handler)) return code;
+    MPI_Comm comm = handler == MPI_ERRORS_ARE_FATAL ? MPI_COMM_SELF : MPI_COMM_WORLD;
+    PMPI_Errhandler_free(&handler);
+    return weft_fortran_raise_on_comm(comm, code);
+}

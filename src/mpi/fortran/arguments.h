@@ -61,5 +61,6 @@ int weft_fortran_raise_on_comm(int comm, int code);
 int weft_fortran_raise_on_win(int win, int code);
 int weft_fortran_raise_on_file(int file, int code);
 int weft_fortran_raise_on_session(int session, int code);
+int weft_fortran_raise_on_none(int unused, int code);
 
 #endif

@@ -48,7 +48,7 @@ void mpi_grequest_start_(weft_fortran_procedure *query_fn, weft_fortran_procedur
                          int *request, int *ierror) {
     struct callbacks *callbacks = malloc(sizeof *callbacks);
     if (!callbacks) {
-        weft_fortran_return(ierror, weft_fortran_raise_on_comm(MPI_COMM_WORLD, MPI_ERR_NO_MEM));
+        weft_fortran_return(ierror, weft_fortran_raise_on_none(0, MPI_ERR_NO_MEM));
         return;
     }
     *callbacks = (struct callbacks){

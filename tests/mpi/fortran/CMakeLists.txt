@@ -21,6 +21,7 @@ weft_fortran_test(header header.f)
 weft_fortran_test(module module.f90)
 weft_fortran_test(f08 f08.f90)
 weft_fortran_test(sections sections.f90)
+weft_fortran_test(profiled profiled.f90)
 weft_fortran_test(attributes attributes.f90 in_c.c)
 
 # No program uses all of mpif.h's constants, and its common blocks are obsolescent.

@@ -57,6 +57,29 @@ contains
         ierror = MPI_SUCCESS
     end subroutine
 
+    ! A representation that keeps each integer negated, plus the extra state.
+    subroutine negate(userbuf, datatype, count, filebuf, position, extra_state, ierror)
+        type(c_ptr), value :: userbuf, filebuf
+        type(MPI_Datatype) :: datatype
+        integer :: count, ierror
+        integer(MPI_OFFSET_KIND) :: position
+        integer(MPI_ADDRESS_KIND) :: extra_state
+        integer, pointer :: memory(:), file(:)
+        call check(datatype == MPI_INTEGER, 'a conversion learns its datatype')
+        call c_f_pointer(userbuf, memory, [position + count])
+        call c_f_pointer(filebuf, file, [count])
+        file = int(extra_state) - memory(position + 1:)
+        ierror = MPI_SUCCESS
+    end subroutine
+
+    subroutine extent_in_file(datatype, extent, extra_state, ierror)
+        type(MPI_Datatype) :: datatype
+        integer(MPI_ADDRESS_KIND) :: extent, extra_state, lower
+        integer :: ierror
+        call check(extra_state == 100, "a representation's state")
+        call MPI_Type_get_extent(datatype, lower, extent, ierror)
+    end subroutine
+
 end module
 
 program f08
@@ -69,6 +92,7 @@ program f08
     call reduce()
     call handle_errors()
     call generalize()
+    call represent()
     call agree_with_c()
     call detach()
     call MPI_Finalize()
@@ -140,6 +164,24 @@ contains
         call MPI_Wait(request, status)
         call MPI_Test_cancelled(status, is_cancelled)
         call check(status%MPI_TAG == 17 .and. is_cancelled .and. heard == state, 'its callbacks')
+    end subroutine
+
+    subroutine represent()
+        integer(MPI_OFFSET_KIND), parameter :: start = 0
+        character(len=MPI_MAX_DATAREP_STRING) :: name
+        integer :: numbers(2)
+        type(MPI_File) :: file
+        call MPI_Register_datarep('negated ', MPI_CONVERSION_FN_NULL, negate, extent_in_file, &
+            100_MPI_ADDRESS_KIND)
+        call choose_file_name(name)
+        call MPI_File_open(MPI_COMM_SELF, name, &
+            MPI_MODE_CREATE + MPI_MODE_RDWR + MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, file)
+        call MPI_File_set_errhandler(file, MPI_ERRORS_ARE_FATAL)
+        call MPI_File_set_view(file, start, MPI_INTEGER, MPI_INTEGER, 'negated', MPI_INFO_NULL)
+        call MPI_File_write_at(file, start, [1, 2], 2, MPI_INTEGER, MPI_STATUS_IGNORE)
+        call MPI_File_read_at(file, start, numbers, 2, MPI_INTEGER, MPI_STATUS_IGNORE)
+        call check(all(numbers == [99, 98]), 'only writing converts')
+        call MPI_File_close(file)
     end subroutine
 
     subroutine agree_with_c()

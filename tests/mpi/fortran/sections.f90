@@ -14,6 +14,7 @@ program sections
     call send_derived_types()
     call fail_and_cancel()
     call reduce()
+    call come_late()
     call gather_in_parts()
     call repeat_persistent()
     call access_window()
@@ -159,6 +160,21 @@ contains
         call MPI_Wait(request, MPI_STATUS_IGNORE)
     end subroutine
 
+    ! The others are asleep by the time that rank 0 joins in.
+    subroutine come_late()
+        integer, asynchronous :: numbers(4)
+        type(MPI_Request) :: request
+        double precision :: start
+        numbers = rank
+        start = MPI_Wtime()
+        do while (rank == 0)
+            if (MPI_Wtime() > start + 0.05d0) exit
+        end do
+        call MPI_Ibcast(numbers(1:4:2), 2, MPI_INTEGER, 0, world, request)
+        call MPI_Wait(request, MPI_STATUS_IGNORE)
+        call check(all(numbers == [0, rank, 0, rank]), 'a broadcast that comes late')
+    end subroutine
+
     subroutine gather_in_parts()
         integer, asynchronous :: grid(2, 2*ranks), ones(ranks), evens(ranks), odds(ranks), mine(2)
         type(MPI_Request) :: requests(2)
@@ -212,15 +228,11 @@ contains
         integer, asynchronous :: grid(3, 2)
         integer(MPI_OFFSET_KIND) :: offset
         character(len=40) :: name
-        real :: chance
         type(MPI_File) :: file
         type(MPI_Request) :: request
         offset = 8*rank
-        call random_init(.false., .true.)
-        call random_number(chance)
-        i = int(chance*1e9)
-        call MPI_Bcast(i, 1, MPI_INTEGER, 0, world)
-        write (name, '(a, i0)') 'sections.', i
+        call choose_file_name(name)
+        call MPI_Bcast(name, len(name), MPI_CHARACTER, 0, world)
         call MPI_File_open(world, name, &
             MPI_MODE_CREATE + MPI_MODE_RDWR + MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, file)
         call MPI_File_set_errhandler(file, MPI_ERRORS_ARE_FATAL)
@@ -254,6 +266,8 @@ contains
         call MPI_Comm_set_errhandler(self, MPI_ERRORS_RETURN)
         call MPI_Send(numbers(1:8:2), 5, MPI_INTEGER, 0, 0, self, code)
         call expect_refusal(code, 'MPI_Send: the count and the datatype reach outside')
+        call MPI_Buffer_attach(numbers(1:8:2), 16, code)
+        call expect_refusal(code, 'MPI_Buffer_attach: the array section must be contiguous')
         call MPI_Win_create(numbers(1:8:2), bytes, 4, MPI_INFO_NULL, self, window, code)
         call expect_refusal(code, 'MPI_Win_create: the array section must be contiguous')
         call MPI_Win_create(numbers(5:8), bytes, 4, MPI_INFO_NULL, self, window)
