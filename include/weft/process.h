@@ -43,6 +43,15 @@ WEFT_API weft_status weft_team_join(weft_team *team, int leader, weft_team *lead
 WEFT_API weft_status weft_team_join_socket(weft_team *team, int leader, int socket,
                                            weft_team **joined);
 
+/* Collective over the listed processes, which are named as by weft_team_job_rank and need no team
+ * in common. All list the same ones in the same order. The name tells apart creations that run at
+ * the same time. Jobs that were disconnected are connected again. */
+WEFT_API weft_status weft_team_create_from(const int *job_ranks, size_t count, const char *name,
+                                           weft_team **team);
+
+/* An order of processes on which all agree, whatever their numbers for them. */
+WEFT_API bool weft_process_precedes(int one, int other);
+
 /* A program of a job that is to be spawned. Lists end with null, and may be null. */
 typedef struct weft_program {
     size_t struct_size;

@@ -103,8 +103,12 @@ static inline struct weft_outsider *weft_outsider(const struct weft_worker *work
     return &worker->job.outsiders[peer - worker->job.size];
 }
 
+static inline enum weft_need weft_need_for(const struct weft_worker *worker, int peer) {
+    return peer < worker->job.size ? WEFT_NEED_FULL : weft_outsider(worker, peer)->need;
+}
+
 static inline bool weft_peer_is_needed(const struct weft_worker *worker, int peer) {
-    return peer < worker->job.size || weft_outsider(worker, peer)->is_needed;
+    return weft_need_for(worker, peer) == WEFT_NEED_FULL;
 }
 
 /* Has `handler` called for each endpoint that is lost, after its senders have failed, so that a

@@ -26,6 +26,7 @@ static void lose_endpoint(struct weft_endpoint *endpoint, const char *message) {
     endpoint->loss = memcpy(weft_allocate_or_die(size, "an error message"), message, size);
     bool is_needed = weft_peer_is_needed(worker, endpoint->peer);
     if (!is_needed) weft_drain_forget(endpoint);
+    worker->has_losses |= weft_need_for(worker, endpoint->peer) != WEFT_NEED_NONE;
     if (is_needed && !worker->first_lost) worker->first_lost = endpoint;
     /* Every later reservation fails for lack of credit, so sending needs no test of its own. */
     memset(endpoint->credits, 0, sizeof endpoint->credits);

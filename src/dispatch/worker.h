@@ -17,11 +17,24 @@ struct weft_process {
     int32_t rank;
 };
 
+/* By job, then node, then rank. */
+static inline int weft_process_compare(struct weft_process one, struct weft_process other) {
+    if (one.job != other.job) return one.job < other.job ? -1 : 1;
+    return one.node != other.node ? one.node - other.node : one.rank - other.rank;
+}
+
+/* What the loss of another job's rank means here. */
+enum weft_need {
+    WEFT_NEED_NONE,    /* nothing */
+    WEFT_NEED_PARTING, /* operations with it fail, and no more; no drain waits for it */
+    WEFT_NEED_FULL     /* as much as that of a rank of this job */
+};
+
 /* A rank of another job. */
 struct weft_outsider {
     struct weft_process process;
     bool is_connected; /* until then it cannot be reached, and its node is not known */
-    bool is_needed;    /* otherwise its loss is no failure here, and no drain waits for it */
+    enum weft_need need;
 };
 
 /* This process's place in its job, and among the jobs that it has met. */
@@ -164,6 +177,7 @@ struct weft_worker {
     struct weft_endpoint **endpoints; /* by peer; null until first use */
     int peer_count;                   /* the job's ranks, and then peers outside it */
     struct weft_endpoint *first_lost;
+    bool has_losses;      /* also of peers that are parting, which `first_lost` leaves out */
     bool peers_may_leave; /* the final barrier has passed, so a loss is no failure of the job */
     void (*on_loss)(const struct weft_endpoint *endpoint);
     void (*loss_handlers[WEFT_LOSS_HANDLERS])(struct weft_endpoint *endpoint);

@@ -9,9 +9,7 @@ struct ordering {
 
 /* Every member must find the same order, whatever its own numbers for the ranks of other jobs. */
 static int compare_job_ranks(int a, int b, const struct weft_job *job) {
-    struct weft_process one = weft_process_of(job, a), other = weft_process_of(job, b);
-    if (one.job != other.job) return one.job < other.job ? -1 : 1;
-    return one.node != other.node ? one.node - other.node : one.rank - other.rank;
+    return weft_process_compare(weft_process_of(job, a), weft_process_of(job, b));
 }
 
 static int compare_members(const void *a, const void *b, void *context) {

@@ -6,7 +6,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-enum { WORLD_ID = WEFT_SPACES, SELF_ID = 2 * WEFT_SPACES };
+enum { SELF_ID = 2 * WEFT_SPACES };
 
 /* A freed team is reused only after this many others, so that a stale handle is recognised. */
 enum { QUARANTINE = 256 };
@@ -98,7 +98,7 @@ weft_status weft_team_table_start(struct weft_worker *worker, void (*dismantle)(
     teams->world = weft_team_new(worker, weft_rank_map_new(NULL, job->size, job));
     teams->self = weft_team_new(worker, weft_rank_map_new(&job->rank, 1, job));
     if (!teams->world || !teams->self) return weft_fail_team_memory(job->size);
-    weft_team_register(teams->world, WORLD_ID);
+    weft_team_register(teams->world, WEFT_WORLD_ID);
     weft_team_register(teams->self, SELF_ID);
     return WEFT_OK;
 }

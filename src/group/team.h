@@ -13,8 +13,12 @@ enum weft_space {
     WEFT_SPACE_PROGRAM,
     WEFT_SPACE_COLLECTIVE, /* the tag is the collective's number */
     WEFT_SPACE_CREATION,   /* of weft_team_create; the tag is the caller's */
-    WEFT_SPACES = 4
+    WEFT_SPACE_OPEN,       /* of weft_team_create_from; only in the world */
+    WEFT_SPACES
 };
+
+/* Every job's world has the same id, and in this context it takes messages from other jobs too. */
+enum { WEFT_WORLD_ID = WEFT_SPACES, WEFT_OPEN_CONTEXT = WEFT_WORLD_ID + WEFT_SPACE_OPEN };
 
 enum { WEFT_TEAM_LIVE = 0x7465616d };
 
@@ -44,6 +48,7 @@ struct weft_team {
     weft_status last_error;     /* and how */
     struct weft_list inquiries; /* that cannot be answered yet; see src/collective/inquiry.c */
     bool has_only_small_collectives;
+    bool is_parting;        /* all members have reached its weft_team_disconnect */
     struct weft_area *area; /* its shared memory on this node, or null */
 
     struct weft_entry entry; /* in `by_id` */

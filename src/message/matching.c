@@ -91,14 +91,14 @@ __attribute__((noinline)) static void match_or_post(struct weft_transfer *receiv
         weft_unexpected_take(message);
         weft_receive_accept(receive, &message->incoming);
         weft_unexpected_free(message);
-    } else if (!receive->team->worker->first_lost || !fail_if_hopeless(receive)) {
+    } else if (!receive->team->worker->has_losses || !fail_if_hopeless(receive)) {
         post(posted_of(receive), receive);
     }
 }
 
 void weft_receive_begin(struct weft_transfer *receive) {
     receive->stage = WEFT_RECEIVE_POSTED;
-    if (receive->team->unexpected.messages.first || receive->team->worker->first_lost) {
+    if (receive->team->unexpected.messages.first || receive->team->worker->has_losses) {
         match_or_post(receive);
     } else {
         post(posted_of(receive), receive);

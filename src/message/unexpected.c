@@ -128,7 +128,9 @@ static enum prospect prospect_of(const struct weft_incoming *incoming, const wef
     const struct weft_envelope *envelope = &incoming->rts.envelope;
     /* A peer cannot finish making a team before this rank has begun to. */
     if (!team) return incoming->source->worker->teams->open_creations > 0 ? EARLY : TOO_LATE;
-    if (weft_team_rank_of(team, incoming->source->peer) < 0) return FROM_NON_MEMBER;
+    if (weft_team_rank_of(team, incoming->source->peer) < 0 &&
+        envelope->context != WEFT_OPEN_CONTEXT)
+        return FROM_NON_MEMBER;
     if (envelope->context == team->id) return team->life == WEFT_TEAM_LIVE ? RECEIVABLE : TOO_LATE;
     bool is_over =
         envelope->context == team->collective_context && envelope->tag < team->finished_collectives;

@@ -14,6 +14,7 @@ class AnyLauncher(JobTest):
     protocol = ""
     # Some launchers return a status of their own for a job that they are asked to kill.
     passes_on_aborts = True
+    takes_several_programs = True
 
     def start(self, *command, **env):
         return run(*self.launcher, "-n", 3, *command, env=env)
@@ -29,6 +30,14 @@ class AnyLauncher(JobTest):
         job = self.start("sh", "-c", split, "sh", SCENARIO, "hello")
         self.assert_ran(job, 3)
         self.assertEqual(job.column("node"), list("012"))
+
+    def test_gives_the_programs_number_and_cannot_spawn(self):
+        partner = [f"{os.environ['TEST_BIN']}/job_partner", "place", "spawn", "children"]
+        numbers = [0, 0, 0, 1] if self.takes_several_programs else [0, 0, 0]
+        job = self.start(*partner, *([":", "-n", 1, *partner] if numbers[-1] else []))
+        self.assertEqual([line.split()[1:3] for line in job.matching("^place")],
+                         [[str(rank), str(number)] for rank, number in enumerate(numbers)], job)
+        self.assertTrue(job.matching(f"UNSUPPORTED .*only weftrun.* with {self.protocol}"), job)
 
     def test_job_exit(self):
         for status in 0, 7:
@@ -84,7 +93,7 @@ class OpenMpi(AnyLauncher):
 class SlurmPmi2(AnyLauncher):
     launcher = ["srun", "--mpi=pmi2"]
     protocol = "PMI-1"
-    passes_on_aborts = False
+    passes_on_aborts = takes_several_programs = False
 
     def test_without_pmi_is_refused(self):
         job = run("srun", "--mpi=none", "-n", 2, SCENARIO, "hello")
@@ -94,7 +103,7 @@ class SlurmPmi2(AnyLauncher):
 class SlurmPmix(AnyLauncher):
     launcher = ["srun", "--mpi=pmix"]
     protocol = "PMIx"
-    passes_on_aborts = False
+    passes_on_aborts = takes_several_programs = False
 
 
 main()

@@ -3,12 +3,10 @@
 
 #include "base/error.h"
 #include "base/settings.h"
-#include "collective/collective.h"
 #include "dispatch/dispatch.h"
 #include "spmd/dynamic/holds.h"
 #include "spmd/dynamic/port.h"
 #include "spmd/job.h"
-#include "team/team.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -121,7 +119,7 @@ static weft_status meet_on_socket(struct weft_meeting *meeting, int socket) {
         return status;
     }
     meeting->socket = copy;
-    meeting->is_first = mine.job != theirs.job ? mine.job < theirs.job : mine.rank < theirs.rank;
+    meeting->is_first = weft_process_compare(mine, theirs) < 0;
     return WEFT_OK;
 }
 
@@ -141,10 +139,9 @@ weft_status weft_team_disconnect(weft_team **team) {
     if (*team == weft_world() || *team == weft_self())
         return weft_call_end(weft_fail(WEFT_ERR_ARGUMENT, "%s: %s cannot be freed", __func__,
                                        *team == weft_world() ? "weft_world()" : "weft_self()"));
-    status = weft_team_barrier(*team);
-    weft_team_release(*team);
+    status = weft_jobs_part(*team);
     *team = NULL;
-    return weft_call_end(status == WEFT_OK ? weft_jobs_release_unused(weft_call_worker()) : status);
+    return weft_call_end(status);
 }
 
 weft_status weft_ask_weftrun(struct weft_worker *worker, const char *words, size_t bytes,

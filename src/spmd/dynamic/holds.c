@@ -2,10 +2,11 @@
 
 #include "base/allocate.h"
 #include "base/log.h"
+#include "collective/collective.h"
 #include "dispatch/dispatch.h"
-#include "group/team.h"
 #include "spmd/exit.h"
 #include "spmd/job.h"
+#include "team/team.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -125,16 +126,32 @@ weft_status weft_job_meet(struct weft_worker *worker, uint64_t id, int size,
     return WEFT_OK;
 }
 
-static void set_hold(struct weft_worker *worker, struct weft_other_job *job, int peer, bool holds) {
-    job->held_peer = holds ? peer : -1;
+static enum weft_need need_for(const struct weft_worker *worker, const struct weft_other_job *job) {
+    return weft_need_for(worker, job->first_peer);
+}
+
+static void set_need(struct weft_worker *worker, const struct weft_other_job *job,
+                     enum weft_need need) {
     for (int rank = 0; rank < job->size; rank++)
-        weft_outsider(worker, job->first_peer + rank)->is_needed = holds;
-    weft_record_send(weft_endpoint_to(worker, peer), KIND_HOLD, &(uint64_t){holds},
-                     sizeof(uint64_t));
+        weft_outsider(worker, job->first_peer + rank)->need = need;
+}
+
+static void send_hold(struct weft_worker *worker, int peer, uint64_t holds) {
+    weft_record_send(weft_endpoint_to(worker, peer), KIND_HOLD, &holds, sizeof holds);
+}
+
+static void release(struct weft_worker *worker, struct weft_other_job *job) {
+    set_need(worker, job, WEFT_NEED_NONE);
+    send_hold(worker, job->held_peer, false);
+    job->held_peer = -1;
 }
 
 weft_status weft_job_hold(struct weft_worker *worker, struct weft_other_job *job, int peer) {
-    if (job->held_peer < 0) set_hold(worker, job, peer, true);
+    set_need(worker, job, WEFT_NEED_FULL);
+    if (job->held_peer < 0) {
+        job->held_peer = peer;
+        send_hold(worker, peer, true);
+    }
     /* A loss that was passed over counts now. */
     for (int rank = 0; rank < job->size; rank++) {
         const struct weft_endpoint *endpoint = worker->endpoints[job->first_peer + rank];
@@ -144,32 +161,71 @@ weft_status weft_job_hold(struct weft_worker *worker, struct weft_other_job *job
     return weft_records_drain_to(worker, job->held_peer, 1);
 }
 
-static bool shares_a_team(const struct weft_worker *worker, const struct weft_other_job *job) {
-    for (struct weft_link *link = worker->teams->used.last; link; link = link->previous) {
-        const struct weft_rank_map *map = WEFT_CONTAINER(link, weft_team, link)->rank_map;
-        for (int group = 0; group < map->group_count; group++) {
-            int peer = weft_rank_map_job_rank_at(map, map->group_starts[group]);
-            if (weft_process_of(&worker->job, peer).job == job->id) return true;
-        }
+/* Any of the team's members that is of this job, or -1. */
+static int member_of(const weft_team *team, const struct weft_other_job *job) {
+    const struct weft_rank_map *map = team->rank_map;
+    for (int group = 0; group < map->group_count; group++) {
+        int peer = weft_rank_map_job_rank_at(map, map->group_starts[group]);
+        if (weft_process_of(&team->worker->job, peer).job == job->id) return peer;
     }
-    return false;
+    return -1;
 }
 
-static weft_status release_jobs(struct weft_worker *worker, bool all) {
+weft_status weft_jobs_hold_members(const weft_team *team) {
     for (struct weft_link *link = weft_runtime.dynamic.jobs.first; link; link = link->next) {
-        struct weft_other_job *job = job_at(link);
-        if (job->held_peer < 0 || (!all && shares_a_team(worker, job))) continue;
-        weft_status status = weft_records_drain_to(worker, job->first_peer, job->size);
+        int peer = need_for(team->worker, job_at(link)) == WEFT_NEED_FULL
+                       ? -1
+                       : member_of(team, job_at(link));
+        weft_status status = peer < 0 ? WEFT_OK : weft_job_hold(team->worker, job_at(link), peer);
         if (status != WEFT_OK) return status;
-        /* Another thread may have released the job meanwhile, or joined it again. */
-        if (job->held_peer >= 0 && (all || !shares_a_team(worker, job)))
-            set_hold(worker, job, job->held_peer, false);
     }
     return WEFT_OK;
 }
 
-weft_status weft_jobs_release_unused(struct weft_worker *worker) {
-    return release_jobs(worker, false);
+/* Which teams count. A freed team lives on until its operations have finished. */
+enum teams { IN_USE, IN_USE_OR_FREED, ALL };
+
+static bool shares_a_team(const struct weft_worker *worker, const struct weft_other_job *job,
+                          enum teams which) {
+    for (struct weft_link *link = worker->teams->used.last; link; link = link->previous) {
+        const weft_team *team = WEFT_CONTAINER(link, weft_team, link);
+        enum teams kind = team->is_parting               ? ALL
+                          : team->life == WEFT_TEAM_LIVE ? IN_USE
+                                                         : IN_USE_OR_FREED;
+        if (kind <= which && member_of(team, job) >= 0) return true;
+    }
+    return false;
+}
+
+static weft_status stop_needing_jobs(struct weft_worker *worker) {
+    for (struct weft_link *link = weft_runtime.dynamic.jobs.first; link; link = link->next) {
+        struct weft_other_job *job = job_at(link);
+        if (need_for(worker, job) != WEFT_NEED_FULL || shares_a_team(worker, job, IN_USE)) continue;
+        /* This also completes the sends that the job has received. */
+        weft_status status = weft_records_drain_to(worker, job->first_peer, job->size);
+        if (status != WEFT_OK) return status;
+        /* Another thread may have released the job meanwhile, or joined it again. */
+        if (job->held_peer >= 0 && !shares_a_team(worker, job, IN_USE_OR_FREED))
+            set_need(worker, job, WEFT_NEED_PARTING);
+    }
+    return WEFT_OK;
+}
+
+/* A member that has passed the second barrier may end at once, since all others have stopped
+ * needing it. That can fail their barrier, which has then served its purpose. */
+weft_status weft_jobs_part(weft_team *team) {
+    struct weft_worker *worker = team->worker;
+    weft_status status = weft_team_barrier(team);
+    team->is_parting = true;
+    if (status == WEFT_OK) status = stop_needing_jobs(worker);
+    if (status == WEFT_OK) status = weft_team_barrier(team);
+    if (status == WEFT_ERR_NETWORK && !worker->first_lost) status = WEFT_OK;
+    weft_team_release(team);
+    for (struct weft_link *link = weft_runtime.dynamic.jobs.first; link; link = link->next)
+        if (need_for(worker, job_at(link)) == WEFT_NEED_PARTING &&
+            !shares_a_team(worker, job_at(link), ALL))
+            release(worker, job_at(link));
+    return status;
 }
 
 /* A release that waits for credit has not left yet. */
@@ -185,9 +241,16 @@ static void describe_holders(void *context, char *text, size_t size) {
 
 weft_status weft_jobs_leave(struct weft_worker *worker) {
     if (!weft_runtime.dynamic.jobs.first) return WEFT_OK;
-    weft_status status = release_jobs(worker, true);
+    for (struct weft_link *link = weft_runtime.dynamic.jobs.first; link; link = link->next) {
+        struct weft_other_job *job = job_at(link);
+        weft_status status = need_for(worker, job) == WEFT_NEED_FULL
+                                 ? weft_records_drain_to(worker, job->first_peer, job->size)
+                                 : WEFT_OK;
+        if (status != WEFT_OK) return status;
+        if (job->held_peer >= 0) release(worker, job);
+    }
     struct weft_waiter waiter = {is_free_to_leave, describe_holders, .context = worker};
-    return status == WEFT_OK ? weft_await(worker, &waiter) : status;
+    return weft_await(worker, &waiter);
 }
 
 void weft_jobs_announce_exit(struct weft_worker *worker, int status) {

@@ -6,7 +6,7 @@
 #ifndef WEFT_SPMD_DYNAMIC_HOLDS_H
 #define WEFT_SPMD_DYNAMIC_HOLDS_H
 
-#include "dispatch/worker.h"
+#include "group/team.h"
 
 /* Kept until finalize, so that its ranks keep their numbers. */
 struct weft_other_job {
@@ -24,7 +24,10 @@ weft_status weft_job_meet(struct weft_worker *worker, uint64_t id, int size,
 /* Holds the job at this peer, unless it is held. Returns once the peer knows. */
 weft_status weft_job_hold(struct weft_worker *worker, struct weft_other_job *job, int peer);
 
-/* Releases each job of which no team has a member, once it has handled what was sent to it. */
-weft_status weft_jobs_release_unused(struct weft_worker *worker);
+/* Holds the jobs of all members. */
+weft_status weft_jobs_hold_members(const weft_team *team);
+
+/* Collective. Frees the team, and releases each job of which no other team has a member. */
+weft_status weft_jobs_part(weft_team *team);
 
 #endif

@@ -1,6 +1,7 @@
 /* Spawning, ports and names. A case runs in the parents, and by its name in their children. */
 #include "mpi/check.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -111,6 +112,42 @@ static void merged(void) {
     OK(MPI_Comm_free(&inter));
 }
 
+static void from_groups(void) {
+    bool is_child = parent() != MPI_COMM_NULL;
+    MPI_Comm inter = family("from_groups", 2), again, all;
+    MPI_Group local, remote, both;
+    int result;
+    OK(MPI_Comm_group(inter, &local));
+    OK(MPI_Comm_remote_group(inter, &remote));
+    OK(MPI_Intercomm_create_from_groups(local, is_child, remote, !is_child, "two", MPI_INFO_NULL,
+                                        MPI_ERRORS_RETURN, &again));
+    talk(again);
+    OK(MPI_Comm_compare(inter, again, &result));
+    CHECK_EQUAL(result, MPI_CONGRUENT);
+    OK(is_child ? MPI_Group_union(local, remote, &both) : MPI_Group_union(remote, local, &both));
+    OK(MPI_Comm_create_from_group(both, "one", MPI_INFO_NULL, MPI_ERRORS_RETURN, &all));
+    OK(MPI_Allreduce(&(int){1}, &result, 1, MPI_INT, MPI_SUM, all));
+    CHECK_EQUAL(result, 5);
+}
+
+/* The child can finalize and exit only if every parent has let go of it. */
+static void a_freed_send_ends_before_the_disconnect(void) {
+    static int data[100000];
+    bool is_child = parent() != MPI_COMM_NULL;
+    MPI_Comm inter = family("a_freed_send_ends_before_the_disconnect", 1);
+    MPI_Request request;
+    pid_t child = getpid();
+    OK(MPI_Bcast(&child, sizeof child, MPI_BYTE, is_child ? MPI_ROOT : 0, inter));
+    if (is_child) {
+        OK(MPI_Recv(data, 100000, MPI_INT, 0, 0, inter, MPI_STATUS_IGNORE));
+    } else if (world_rank == 0) {
+        OK(MPI_Issend(data, 100000, MPI_INT, 0, 0, inter, &request));
+        OK(MPI_Request_free(&request));
+    }
+    OK(MPI_Comm_disconnect(&inter));
+    while (!is_child && kill(child, 0) == 0) usleep(1000);
+}
+
 static void a_published_port(void) {
     bool is_child = parent() != MPI_COMM_NULL;
     MPI_Comm first = family("a_published_port", 1), second;
@@ -195,11 +232,14 @@ static void errors(void) {
 }
 
 int main(int argc, char **argv) {
-    static const struct mpi_case cases[] = {{"merged", merged},
-                                            {"a_published_port", a_published_port},
-                                            {"hints", hints},
-                                            {"errors", errors},
-                                            {0}};
+    static const struct mpi_case cases[] = {
+        {"merged", merged},
+        {"a_published_port", a_published_port},
+        {"hints", hints},
+        {"from_groups", from_groups},
+        {"a_freed_send_ends_before_the_disconnect", a_freed_send_ends_before_the_disconnect},
+        {"errors", errors},
+        {0}};
     own_path = argv[0];
     return run_mpi_cases(argc, argv, (const struct mpi_case *const[]){cases, NULL},
                          MPI_THREAD_SINGLE);

@@ -91,6 +91,27 @@ static void younger(void) {
     OK(weft_team_disconnect(&all));
 }
 
+static void from_a_list(void) {
+    weft_team *team = family(weft_world(), "from_a_list", 2), *made;
+    int size = weft_team_size(team), rank = weft_team_rank(team), members[8];
+    for (int i = 0; i < size; i++) members[i] = weft_team_job_rank(team, size - 1 - i);
+    int order = weft_process_precedes(members[0], members[size - 1]), sum;
+    CHECK(order != weft_process_precedes(members[size - 1], members[0]));
+    OK(weft_allreduce(team, &order, &sum, 1, WEFT_INT32, WEFT_SUM));
+    CHECK_EQUAL(sum, order * size);
+    OK(weft_team_disconnect(&team));
+    OK(weft_team_create_from(members, (size_t)size, "reversed", &made));
+    CHECK_EQUAL(weft_team_rank(made), size - 1 - rank);
+    exercise(made);
+    OK(weft_team_disconnect(&made));
+
+    int me = weft_rank();
+    FAILS(weft_team_create_from((int[]){me, 1000}, 2, "", &made), WEFT_ERR_RANK, "number 1000");
+    FAILS(weft_team_create_from((int[]){me, me}, 2, "", &made), WEFT_ERR_RANK, "twice");
+    FAILS(weft_team_create_from((int[]){!me}, 1, "", &made), WEFT_ERR_RANK, "the caller");
+    FAILS(weft_team_create_from(&me, 1, "", NULL), WEFT_ERR_ARGUMENT, "null");
+}
+
 static void grandchildren(void) {
     weft_team *team = family(weft_world(), "grandchildren", 1), *all = team;
     weft_program program = myself((const char *[]){"grandchildren", NULL}, 1);
@@ -199,6 +220,7 @@ int main(int argc, char **argv) {
                                              {"stable_numbers", stable_numbers},
                                              {"elder", elder},
                                              {"younger", younger},
+                                             {"from_a_list", from_a_list},
                                              {"grandchildren", grandchildren},
                                              {"several_programs", several_programs},
                                              {"bad_programs", bad_programs},

@@ -65,6 +65,7 @@ static void act(const char *step, char *value) {
         OK(weft_barrier(weft_world()));
         raise(SIGKILL);
     }
+    if (strcmp(step, "die") == 0) raise(SIGKILL);
     if (strcmp(step, "receive") == 0) OK(weft_receive(team, WEFT_ANY_SOURCE, 99, NULL, 0, NULL));
     if (strcmp(step, "await") == 0)
         while (!exists(value)) usleep(1000);

@@ -103,6 +103,10 @@ class Spawned(Test):
             self.signal.touch()
             self.assert_ends(job, 7, "^said alive")
 
+    def test_children_may_die_straight_after_a_disconnect(self):
+        self.assert_ends(run(*weftrun(4), PARTNER, "spawn", "disconnect", "say=alive", "children",
+                             "disconnect", "die", env=HASTY), 137, "^said alive")
+
     def test_connected_children_take_their_parents_along(self):
         for ending, status in ("exit", 7), ("crash", 137):
             self.assert_ends(run(*weftrun(2), PARTNER, "spawn", "exercise", "receive", "children",
