@@ -1,6 +1,26 @@
 ! Noncontiguous array sections in mpi_f08. The compiler's own assignments give the expected results.
-program sections
+module operations
     use mpi_f08
+    implicit none
+
+contains
+
+    subroutine add(invec, inoutvec, len, datatype)
+        use, intrinsic :: iso_c_binding, only: c_f_pointer, c_ptr
+        type(c_ptr), value :: invec, inoutvec
+        integer :: len
+        type(MPI_Datatype) :: datatype
+        integer, pointer :: left(:), right(:)
+        call check(datatype == MPI_INTEGER, "an operation sees the program's datatype")
+        call c_f_pointer(invec, left, [len])
+        call c_f_pointer(inoutvec, right, [len])
+        right = left + right
+    end subroutine
+
+end module
+
+program sections
+    use operations
     implicit none
     integer :: rank, ranks, i
     type(MPI_Comm), parameter :: world = MPI_COMM_WORLD, self = MPI_COMM_SELF
@@ -127,18 +147,6 @@ contains
         call MPI_Error_class(ierror, error_class)
         call check(error_class == MPI_ERR_TRUNCATE .and. status%MPI_TAG == 8, 'a truncated message')
         call MPI_Comm_set_errhandler(self, MPI_ERRORS_ARE_FATAL)
-    end subroutine
-
-    subroutine add(invec, inoutvec, len, datatype)
-        use, intrinsic :: iso_c_binding, only: c_f_pointer, c_ptr
-        type(c_ptr), value :: invec, inoutvec
-        integer :: len
-        type(MPI_Datatype) :: datatype
-        integer, pointer :: left(:), right(:)
-        call check(datatype == MPI_INTEGER, "an operation sees the program's datatype")
-        call c_f_pointer(invec, left, [len])
-        call c_f_pointer(inoutvec, right, [len])
-        right = left + right
     end subroutine
 
     subroutine reduce()
