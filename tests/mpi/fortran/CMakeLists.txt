@@ -27,3 +27,5 @@ weft_fortran_test(attributes attributes.f90 in_c.c)
 # No program uses all of mpif.h's constants, and its common blocks are obsolescent.
 set_source_files_properties(header.f module.f90 PROPERTIES
   COMPILE_OPTIONS "-std=gnu;-Wno-unused-parameter")
+# It passes an array of assumed size on purpose.
+set_source_files_properties(sections.f90 PROPERTIES COMPILE_OPTIONS -Wno-surprising)

@@ -14,9 +14,9 @@ subroutine choose_file_name(name)
     implicit none
     character(len=*), intent(out) :: name
     interface
-        integer(c_int) function getpid() bind(C)
+        integer(c_int) function process_id() bind(C, name='getpid')
             use, intrinsic :: iso_c_binding, only: c_int
         end function
     end interface
-    write (name, '(a, i0)') 'scratch.', getpid()
+    write (name, '(a, i0)') 'scratch.', process_id()
 end subroutine
