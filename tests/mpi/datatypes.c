@@ -175,6 +175,9 @@ static void bad_types(void) {
     FAILS(MPI_Type_free(&type), MPI_ERR_TYPE, "predefined");
     FAILS(MPI_Type_contiguous(-1, MPI_INT, &type), MPI_ERR_COUNT, "-1");
     FAILS(MPI_Type_vector(1, -2, 1, MPI_INT, &type), MPI_ERR_ARG, "-2");
+    type = MPI_INT;
+    FAILS(MPI_Type_vector(1, -2, 1, type, &type), MPI_ERR_ARG, "-2");
+    CHECK(type == MPI_INT);
     FAILS(MPI_Type_indexed(1, NULL, (int[]){0}, MPI_INT, &type), MPI_ERR_ARG, "null");
     FAILS(MPI_Type_dup(MPI_DATATYPE_NULL, &type), MPI_ERR_TYPE, "null");
     FAILS(MPI_Type_create_subarray(1, (int[]){4}, (int[]){2}, (int[]){3}, MPI_ORDER_C, MPI_INT,

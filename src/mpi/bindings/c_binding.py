@@ -141,6 +141,14 @@ class Binding:
         self.refuse("code", "code")
         self.arguments[parameter.name] = "&" + data
 
+    def unless_input_is_lost(self, output: Parameter) -> str:
+        """Programs build datatypes and groups in place, and a failure must leave them theirs."""
+        differs = [f"*{output.name} != {one.name}" for one in self.function.parameters
+                   if one.is_handle and one.direction == "in" and one.kind == output.kind]
+        if output.kind not in ("datatype", "group") or not differs:
+            return ""
+        return f"if (!code || ({' && '.join(differs)})) "
+
     def take_handle(self, parameter: Parameter) -> None:
         name, kind = parameter.name, parameter.kind
         local, null = name + "_object", null_handle(kind)
@@ -149,7 +157,8 @@ class Binding:
         self.before.append(f"struct {object_name(kind)} *{local} = {found};")
         self.arguments[name] = local if parameter.direction == "in" else "&" + local
         if parameter.direction == "out":
-            self.after.append(f"{handle} = {local} ? ({handle_type(kind)})"
+            self.after.append(f"{self.unless_input_is_lost(parameter)}"
+                              f"{handle} = {local} ? ({handle_type(kind)})"
                               f"weft_mpi_handle_of({local}) : {null};")
             return
         if parameter.direction == "inout":
