@@ -92,6 +92,14 @@ static void on_sent(const weft_request_info *info, void *context) {
     sends_under_way--;
 }
 
+/* Copies are freed only during progress, and a buffer without a limit never waits for room. One
+ * round moves only so many messages, so it must come often. */
+static void free_copies_now_and_then(size_t bytes) {
+    enum { SENDS_PER_ROUND = 8, LARGE_BYTES = 32 << 10 };
+    static atomic_uint sends;
+    if (bytes >= LARGE_BYTES || ++sends % SENDS_PER_ROUND == 0) weft_progress();
+}
+
 int weft_mpi_send_buffered(const struct weft_mpi_transfer *send) {
     const struct weft_mpi_data *data = &send->data;
     size_t bytes = weft_mpi_bytes(data);
@@ -103,6 +111,7 @@ int weft_mpi_send_buffered(const struct weft_mpi_transfer *send) {
         free(copy);
         return code;
     }
+    if (copy->buffer->address == MPI_BUFFER_AUTOMATIC) free_copies_now_and_then(bytes);
     weft_request *request;
     weft_status status =
         weft_pack(data->buffer, (size_t)data->count, data->type->layout, copy->data);

@@ -16,6 +16,8 @@ struct growth_case {
 extern const struct growth_case datatype_growth[], object_growth[], group_growth[],
     request_growth[];
 
+size_t allocated_bytes(void);
+
 /* A case calls this when it holds the most memory. */
 void note_memory(void);
 

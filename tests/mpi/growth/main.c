@@ -28,7 +28,7 @@ static size_t most_bytes;
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 __attribute__((weak)) size_t __sanitizer_get_current_allocated_bytes(void);
 
-static size_t allocated_bytes(void) {
+size_t allocated_bytes(void) {
     if (__sanitizer_get_current_allocated_bytes) return __sanitizer_get_current_allocated_bytes();
     struct mallinfo2 heap = mallinfo2();
     return heap.uordblks + heap.hblkhd;

@@ -61,6 +61,25 @@ static void buffered_and_probed(int count) {
     free(buffer);
 }
 
+/* A buffer without a limit keeps no copies of messages that have left, though nothing waits. */
+static void automatic_buffer(int count) {
+    enum { INTS = 256 };
+    MPI_Request *requests = new_ints(count);
+    int *values = new_ints(INTS * (count + 1));
+    int *next = values;
+    OK(MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0));
+    for (int i = 0; i < count; i++)
+        OK(MPI_Irecv(next += INTS, INTS, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[i]));
+    size_t before = allocated_bytes();
+    for (int i = 0; i < count; i++) OK(MPI_Bsend(values, INTS, MPI_INT, 0, 0, MPI_COMM_SELF));
+    CHECK(allocated_bytes() < before + (2 << 20));
+    note_memory();
+    OK(MPI_Waitall(count, requests, MPI_STATUSES_IGNORE));
+    OK(MPI_Buffer_detach(&next, &count));
+    free(values);
+    free(requests);
+}
+
 static void generalized_requests(int count) {
     MPI_Request *requests = new_ints(count);
     for (int i = 0; i < count; i++) OK(MPI_Grequest_start(NULL, NULL, NULL, NULL, &requests[i]));
@@ -102,6 +121,7 @@ static void collectives(int count) {
 const struct growth_case request_growth[] = {{"posted_receives", posted_receives, 1000},
                                              {"persistent_requests", persistent_requests, 1000},
                                              {"buffered_and_probed", buffered_and_probed, 1000},
+                                             {"automatic_buffer", automatic_buffer, 500},
                                              {"generalized_requests", generalized_requests, 2000},
                                              {"collectives", collectives, 300},
                                              {NULL, NULL, 0}};
