@@ -28,6 +28,8 @@ function(weft_front_end target interface header_folder)
   target_link_libraries(${target} PUBLIC weft PRIVATE Threads::Threads)
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions)
+  # Its exit handler must outlast dlclose.
+  target_link_options(${target} PRIVATE LINKER:-z,nodelete)
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${folder} INSTALL_RPATH "$ORIGIN/..")
   install(TARGETS ${target} EXPORT Weft LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/weft)

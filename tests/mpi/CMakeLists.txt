@@ -29,6 +29,18 @@ weft_mpi_program(mpi_sessions sessions.c)
 weft_rank_test(mpi.sessions PROGRAM mpi_sessions RANKS 3 IN node mixed)
 weft_rank_test(mpi.sessions_with_world PROGRAM mpi_sessions RANKS 3 ARGS with_world IN mixed)
 
+weft_mpi_program(mpi_session_endings session_endings.c)
+foreach(scenario world_last session_last freed_sends)
+  weft_rank_test(mpi.${scenario} PROGRAM mpi_session_endings RANKS 2 ARGS ${scenario} IN node)
+endforeach()
+
+weft_mpi_program(mpi_progress progress.c)
+weft_rank_test(mpi.progress PROGRAM mpi_progress RANKS 2 IN node fabric)
+
+weft_mpi_program(mpi_threaded_requests threaded_requests.c)
+weft_rank_test(mpi.threaded_requests PROGRAM mpi_threaded_requests RANKS 3 IN node mixed
+               LABELS threads)
+
 weft_mpi_program(mpi_threads threads.c)
 weft_rank_test(mpi.threads PROGRAM mpi_threads RANKS 2 IN node fabric LABELS threads)
 
@@ -36,8 +48,11 @@ weft_mpi_program(mpi_lifetime lifetime.c)
 weft_rank_test(mpi.weft_first PROGRAM mpi_lifetime RANKS 2 ARGS weft_first IN node)
 weft_rank_test(mpi.mpi_first PROGRAM mpi_lifetime RANKS 2 ARGS mpi_first IN node fabric)
 weft_rank_test(mpi.forked PROGRAM mpi_lifetime RANKS 2 ARGS forked IN node)
+weft_rank_test(mpi.left_polled PROGRAM mpi_lifetime RANKS 2 ARGS left_polled IN node)
 # The collective's memory is never freed.
 weft_rank_test(mpi.left_pending PROGRAM mpi_lifetime RANKS 2 ARGS left_pending IN node fabric
+               ENV ASAN_OPTIONS=detect_leaks=0)
+weft_rank_test(mpi.left_forming PROGRAM mpi_lifetime RANKS 2 ARGS left_forming IN node
                ENV ASAN_OPTIONS=detect_leaks=0)
 
 weft_mpi_program(mpi_outside outside.c)

@@ -96,6 +96,40 @@ static void left_pending(void) {
     CHECK_EQUAL(additions, before);
 }
 
+/* The same for a duplicate, whose communicator is gone before its team is ready. */
+static void left_forming(void) {
+    MPI_Comm copy;
+    MPI_Request request;
+    CHECK(weft_init(NULL) == WEFT_OK);
+    OK(MPI_Init(NULL, NULL));
+    if (weft_rank() == 1) CHECK(weft_barrier(weft_world()) == WEFT_OK);
+    OK(MPI_Comm_idup(MPI_COMM_WORLD, &copy, &request));
+    if (weft_rank() == 1) OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    OK(MPI_Finalize());
+    if (weft_rank() == 0) CHECK(weft_barrier(weft_world()) == WEFT_OK);
+    CHECK(weft_finalize() == WEFT_OK);
+}
+
+static int count_poll(void *polls, MPI_Status *status) {
+    (void)status;
+    ++*(int *)polls;
+    return MPI_SUCCESS;
+}
+
+/* Nothing polls a generalized request once MPI_Finalize has freed it. */
+static void left_polled(void) {
+    int polls = 0;
+    MPI_Request request;
+    OK(MPI_Init(NULL, NULL));
+    OK(MPIX_Grequest_start(NULL, NULL, NULL, count_poll, NULL, &polls, &request));
+    OK(MPI_Test(&request, &(int){0}, MPI_STATUS_IGNORE));
+    CHECK(polls > 0);
+    OK(MPI_Request_free(&request));
+    polls = 0;
+    OK(MPI_Finalize());
+    CHECK_EQUAL(polls, 0);
+}
+
 /* A child runs the exit handlers that it has inherited, and they often call MPI_Finalize. */
 static void forked(void) {
     OK(MPI_Init(NULL, NULL));
@@ -162,6 +196,10 @@ int main(int argc, char **argv) {
         mpi_first();
     else if (strcmp(argv[1], "left_pending") == 0)
         left_pending();
+    else if (strcmp(argv[1], "left_forming") == 0)
+        left_forming();
+    else if (strcmp(argv[1], "left_polled") == 0)
+        left_polled();
     else if (strcmp(argv[1], "forked") == 0)
         forked();
     else if (strcmp(argv[1], "errors_return") == 0)

@@ -1,4 +1,6 @@
 /* Duplicating communicators, at once or behind a request. */
+#include <stdlib.h>
+
 #include "object/attribute.h"
 #include "request/composite.h"
 #include "topology/topology.h"
@@ -29,11 +31,22 @@ int weft_mpi_comm_dup_with_info(struct weft_mpi_comm *parent, struct weft_mpi_in
     return code ? code : inherit(parent, info, comm);
 }
 
+/* Weft puts the teams here, since MPI_Finalize may free the communicator before they are ready. */
+struct duplication {
+    struct weft_mpi_comm *comm; /* retained */
+    weft_team *team;
+    weft_team *local_team;
+};
+
 static void finish(struct weft_mpi_composite *composite) {
-    struct weft_mpi_comm *comm = composite->state;
-    if (!weft_mpi_is_running()) return;
-    if (!comm->is_inter) comm->local_team = comm->team;
-    weft_mpi_comm_release(comm);
+    struct duplication *duplication = composite->state;
+    struct weft_mpi_comm *comm = duplication->comm;
+    if (weft_mpi_is_running()) {
+        comm->team = duplication->team;
+        comm->local_team = comm->is_inter ? duplication->local_team : comm->team;
+        weft_mpi_comm_release(comm);
+    }
+    free(duplication);
 }
 
 static int start_team(struct weft_mpi_composite *composite, weft_team *parent, weft_team **team) {
@@ -50,17 +63,22 @@ int weft_mpi_comm_idup_with_info(struct weft_mpi_comm *parent, struct weft_mpi_i
     int code = weft_mpi_comm_without_teams(parent, comm);
     if (!code) code = inherit(parent, info, comm);
     if (code) return code;
-    code = weft_mpi_composite_new(WEFT_MPI_COLLECTIVE_REQUEST, parent, request, &composite);
-    if (code) {
+    struct duplication *duplication = calloc(1, sizeof *duplication);
+    code = duplication
+               ? weft_mpi_composite_new(WEFT_MPI_COLLECTIVE_REQUEST, parent, request, &composite)
+               : weft_mpi_no_memory();
+    if (code || !composite) {
+        free(duplication);
         weft_mpi_comm_discard(comm);
         return code;
     }
     weft_mpi_comm_retain(*comm);
+    duplication->comm = *comm;
     composite->finish = finish;
-    composite->state = *comm;
-    code = start_team(composite, parent->team, &(*comm)->team);
+    composite->state = duplication;
+    code = start_team(composite, parent->team, &duplication->team);
     if (!code && parent->is_inter)
-        code = start_team(composite, parent->local_team, &(*comm)->local_team);
+        code = start_team(composite, parent->local_team, &duplication->local_team);
     weft_mpi_composite_done(composite, code);
     return MPI_SUCCESS;
 }

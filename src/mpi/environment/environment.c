@@ -10,6 +10,7 @@
 #include "communicator/group.h"
 #include "io/file.h"
 #include "message/buffered.h"
+#include "message/freed.h"
 #include "object/attribute.h"
 #include "object/info.h"
 #include "onesided/window.h"
@@ -19,11 +20,11 @@
 enum phase { NOT_STARTED, RUNNING, ENDED };
 
 static _Atomic enum phase front_end, world_model;
+static atomic_bool ends_at_exit, is_exiting;
 
 /* Guards the rest. Unlike the front end's other locks, it is held across calls into Weft. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool owns_weft; /* false if the program started Weft itself, and so will end it */
-static bool ends_at_exit;
 static int sessions;
 static pid_t process;
 static pthread_t main_thread;
@@ -36,6 +37,8 @@ static const int thread_levels[] = {[WEFT_THREAD_SINGLE] = MPI_THREAD_SINGLE,
 bool weft_mpi_is_running(void) { return front_end == RUNNING; }
 
 bool weft_mpi_has_stopped(void) { return front_end == ENDED; }
+
+bool weft_mpi_ends_at_exit(void) { return ends_at_exit; }
 
 int weft_mpi_check_running(void) {
     if (front_end == RUNNING) return MPI_SUCCESS;
@@ -76,16 +79,26 @@ static int stop(void) {
     return weft_mpi_code(status);
 }
 
-/* A rank that leaves a session open has failed, and must not wait for the others. */
-static void stop_at_exit(void) {
-    if (process == getpid() && sessions == 0 && world_model != RUNNING && weft_is_running())
-        weft_mpi_raise(NULL, "MPI_Session_finalize", stop());
+/* A rank that leaves a session open has failed, and must not wait for the others. But one of the
+ * program's exit handlers may still finalize it, and this is then called again. */
+static int stop_if_exiting(void) {
+    bool is_unused = front_end == RUNNING && sessions == 0 && world_model != RUNNING;
+    bool stops = is_exiting && is_unused && process == getpid() && weft_is_running();
+    return stops ? stop() : MPI_SUCCESS;
+}
+
+/* Nor must a rank that fails between two sessions, for which the others may be waiting. */
+static void stop_at_exit(int status, void *unused) {
+    (void)unused;
+    if (status != EXIT_SUCCESS && world_model == NOT_STARTED) return;
+    is_exiting = true;
+    weft_mpi_raise(NULL, "MPI_Session_finalize", stop_if_exiting());
 }
 
 int weft_mpi_hold_for_session(void) {
     pthread_mutex_lock(&mutex);
     int code = start(WEFT_THREAD_MULTIPLE);
-    if (!code && !ends_at_exit && atexit(stop_at_exit) != 0) code = weft_mpi_no_memory();
+    if (!code && !ends_at_exit && on_exit(stop_at_exit, NULL) != 0) code = weft_mpi_no_memory();
     if (!code) {
         ends_at_exit = true;
         sessions++;
@@ -94,10 +107,12 @@ int weft_mpi_hold_for_session(void) {
     return code;
 }
 
-void weft_mpi_release_for_session(void) {
+int weft_mpi_release_for_session(void) {
     pthread_mutex_lock(&mutex);
     sessions--;
+    int code = stop_if_exiting();
     pthread_mutex_unlock(&mutex);
+    return code;
 }
 
 int weft_mpi_init(int required, int *provided) {
@@ -134,10 +149,13 @@ int weft_mpi_finalize(void) {
     }
     if (!weft_is_running()) return weft_mpi_error(MPI_ERR_OTHER, "weft_finalize was called first");
     int code = delete_predefined_attributes();
+    if (!code && ends_at_exit) code = weft_mpi_detach(&weft_mpi_process_buffer, NULL, NULL);
+    if (!code) code = weft_mpi_await_freed_sends(NULL);
     if (code) return code;
     pthread_mutex_lock(&mutex);
-    code = ends_at_exit ? weft_mpi_detach(&weft_mpi_process_buffer, NULL, NULL) : stop();
+    if (!ends_at_exit) code = stop();
     world_model = ENDED;
+    if (!code) code = stop_if_exiting();
     pthread_mutex_unlock(&mutex);
     return code;
 }

@@ -18,7 +18,10 @@ int weft_mpi_abort(int code);
 /* A session holds the front end from its start to its end. If that is not running yet, it is
  * started for any number of threads. */
 int weft_mpi_hold_for_session(void);
-void weft_mpi_release_for_session(void);
+int weft_mpi_release_for_session(void);
+
+/* Whether a session has ever held it, so that it runs until the process exits. */
+bool weft_mpi_ends_at_exit(void);
 
 /* Whether the key is one of those predefined on communicators; if so, gives its value. */
 bool weft_mpi_environment_attribute(int key, void **value);

@@ -9,6 +9,7 @@
 #include "environment/environment.h"
 #include "environment/errhandler.h"
 #include "message/buffered.h"
+#include "message/freed.h"
 #include "object/info.h"
 
 static const char *const level_names[] = {[WEFT_THREAD_SINGLE] = "MPI_THREAD_SINGLE",
@@ -53,12 +54,12 @@ int weft_mpi_session_init(struct weft_mpi_info *info, struct weft_mpi_errhandler
 
 int weft_mpi_session_finalize(struct weft_mpi_session **session) {
     int code = weft_mpi_detach(&(*session)->buffer, NULL, NULL);
+    if (!code) code = weft_mpi_await_freed_sends(*session);
     if (code) return code;
     weft_mpi_object_clear(&(*session)->object);
     weft_mpi_handle_destroy(WEFT_MPI_SESSION, (*session)->object.handle);
-    weft_mpi_release_for_session();
     *session = NULL;
-    return MPI_SUCCESS;
+    return weft_mpi_release_for_session();
 }
 
 int weft_mpi_session_get_info(struct weft_mpi_session *session, struct weft_mpi_info **info) {

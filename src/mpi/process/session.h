@@ -7,6 +7,7 @@
 struct weft_mpi_session {
     struct weft_mpi_object object;
     struct weft_mpi_buffer *buffer; /* for buffered sends, or null */
+    atomic_size_t freed_sends;      /* that are still under way */
 };
 
 #endif

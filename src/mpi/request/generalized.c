@@ -4,6 +4,11 @@
 /* What the last callback on this thread returned. */
 static _Thread_local int callback_code;
 
+/* Weft may go on polling and freeing after the adapters' contexts are gone. */
+static atomic_bool has_stopped;
+
+void weft_mpi_generalized_stop(void) { has_stopped = true; }
+
 int weft_mpi_callback_code(weft_status status) {
     return status == WEFT_ERR_CALLBACK ? callback_code : weft_mpi_code(status);
 }
@@ -20,6 +25,7 @@ static int on_query(void *context, weft_request_info *info) {
 }
 
 static int on_free(void *context) {
+    if (has_stopped) return MPI_SUCCESS;
     struct weft_mpi_request *request = context;
     const struct weft_mpi_callbacks *own = &request->callbacks;
     callback_code = own->free ? own->free(own->extra_state) : MPI_SUCCESS;
@@ -34,6 +40,7 @@ static int on_cancel(void *context, bool completed) {
 
 static int on_poll(void *context, weft_request *inner) {
     (void)inner;
+    if (has_stopped) return MPI_SUCCESS;
     const struct weft_mpi_callbacks *own = &((struct weft_mpi_request *)context)->callbacks;
     MPI_Status status = {0};
     return own->poll(own->extra_state, &status);

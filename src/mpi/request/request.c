@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
+#include "environment/environment.h"
 #include "message/buffered.h"
+#include "message/freed.h"
 #include "message/pairing.h"
 
 struct weft_mpi_request *weft_mpi_vacant_requests;
@@ -89,6 +91,10 @@ int weft_mpi_request_free(MPI_Request *handle) {
     int code = find(handle, &freed);
     if (!freed) return weft_mpi_raise(NULL, function, code);
     weft_request *inner = freed->inner;
+    if (inner && freed->kind == WEFT_MPI_SEND_REQUEST && weft_mpi_ends_at_exit()) {
+        weft_mpi_watch_freed_send(weft_mpi_request_owner(freed), inner);
+        inner = NULL;
+    }
     const void *window =
         freed->kind == WEFT_MPI_WINDOW_REQUEST ? weft_mpi_request_owner(freed) : NULL;
     /* A generalized request keeps its handle for MPI_Grequest_complete, until its free callback. */
@@ -125,6 +131,7 @@ void weft_mpi_requests_stop(void) {
     weft_mpi_detach(&weft_mpi_process_buffer, NULL, NULL);
     weft_mpi_pairing_stop();
     weft_mpi_messages_stop();
+    weft_mpi_generalized_stop();
     weft_mpi_handles_clear(WEFT_MPI_REQUEST, destroy);
     weft_mpi_vacant_requests = NULL;
 }

@@ -160,6 +160,9 @@ int weft_mpi_callback_code(weft_status status);
 int weft_mpi_generalized_start(const struct weft_mpi_callbacks *callbacks,
                                struct weft_mpi_request **request);
 
+/* From then on, no callback of the program runs. */
+void weft_mpi_generalized_stop(void);
+
 /* MPI_Wait for a request that the program never sees. It raises nothing. */
 int weft_mpi_request_wait(struct weft_mpi_request *request, MPI_Status *status);
 
