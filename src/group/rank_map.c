@@ -66,10 +66,9 @@ void weft_rank_map_release(struct weft_rank_map *rank_map) {
     if (rank_map && --rank_map->references == 0) free(rank_map);
 }
 
-int weft_rank_map_position_of(const struct weft_rank_map *rank_map, int job_rank,
-                              const struct weft_job *job) {
-    if (job_rank < rank_map->size && weft_rank_map_job_rank_at(rank_map, job_rank) == job_rank)
-        return job_rank;
+/* Not inlined, so that the short cut before it saves no registers. */
+__attribute__((noinline)) static int search(const struct weft_rank_map *rank_map, int job_rank,
+                                            const struct weft_job *job) {
     for (int low = 0, high = rank_map->size; low < high;) {
         int middle = low + (high - low) / 2;
         int order = compare_job_ranks(weft_rank_map_job_rank_at(rank_map, middle), job_rank, job);
@@ -81,6 +80,13 @@ int weft_rank_map_position_of(const struct weft_rank_map *rank_map, int job_rank
         }
     }
     return -1;
+}
+
+int weft_rank_map_position_of(const struct weft_rank_map *rank_map, int job_rank,
+                              const struct weft_job *job) {
+    if (job_rank < rank_map->size && weft_rank_map_job_rank_at(rank_map, job_rank) == job_rank)
+        return job_rank;
+    return search(rank_map, job_rank, job);
 }
 
 int weft_rank_map_group_at(const struct weft_rank_map *rank_map, int position) {

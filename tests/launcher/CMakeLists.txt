@@ -1,4 +1,4 @@
-foreach(part hosts protocol binding verdict)
+foreach(part hosts protocol binding verdict spawn)
   weft_unit_test(weftrun_${part} unit_${part}.c)
   target_include_directories(unit_weftrun_${part} PRIVATE ${PROJECT_SOURCE_DIR}/tools)
   target_link_libraries(unit_weftrun_${part} PRIVATE weftrun_parts)
