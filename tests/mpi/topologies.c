@@ -102,6 +102,9 @@ static void balanced_grids(void) {
     int tie[3] = {0};
     OK(MPI_Dims_create(5040, 3, tie));
     CHECK(tie[0] == 21 && tie[1] == 16 && tie[2] == 15);
+    int later_tie[5] = {0};
+    OK(MPI_Dims_create(98784, 5, later_tie));
+    CHECK(later_tie[1] == 14 && later_tie[3] == 8);
     /* This int has the most divisors. */
     for (int count = 1 + world_rank; count <= 40; count += world_size) {
         int sides[40] = {0}, product = 1;

@@ -1,5 +1,5 @@
 /* MPI_Dims_create. The best grid has the least difference between its longest and its shortest
- * side. Among those it has the longest shortest side, and then the shortest sides in between. */
+ * side. Among those it has the longest shortest side, then the longest next one, and so on. */
 #include <string.h>
 
 #include "object/object.h"
@@ -31,23 +31,26 @@ static long power(long base, int exponent) {
     return result;
 }
 
-/* The longest side only grows during the search, and a longer one wins with an equal spread. */
-static long shortest_to_win(const struct search *search) {
-    return (long)search->sides[0] - search->best_spread + (search->sides[0] == search->best[0]);
-}
-
-/* Whether `count` sides with this product can all be long enough to beat the best grid. */
+/* Whether `count` sides with this product can all be long enough to match the best grid. */
 static bool is_promising(const struct search *search, int count, int product) {
-    long shortest = shortest_to_win(search);
+    long shortest = (long)search->sides[0] - search->best_spread;
     return shortest <= 1 || power(shortest, count) <= product;
 }
 
-/* Tries the sides from `place` on in rising order, so that the first of equal grids stays. */
+static bool is_better(const struct search *search, int spread) {
+    if (spread != search->best_spread) return spread < search->best_spread;
+    int i = search->side_count - 1;
+    while (i > 0 && search->sides[i] == search->best[i]) i--;
+    return search->sides[i] > search->best[i];
+}
+
+/* Tries the sides from `place` on. */
 static void try_sides(struct search *search, int place, int product, int longest) {
     int left = search->side_count - place;
     if (left == 0) {
-        if (search->sides[place - 1] < shortest_to_win(search)) return;
-        search->best_spread = search->sides[0] - search->sides[place - 1];
+        int spread = search->sides[0] - search->sides[place - 1];
+        if (!is_better(search, spread)) return;
+        search->best_spread = spread;
         memcpy(search->best, search->sides, sizeof search->best);
         return;
     }
