@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
 project(Ring LANGUAGES C)
-find_package(MPI 3.1 EXACT REQUIRED COMPONENTS C)
+find_package(MPI 5.0 EXACT REQUIRED COMPONENTS C)
 add_executable(ring ../ring.c)
 target_link_libraries(ring PRIVATE MPI::MPI_C)
