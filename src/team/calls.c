@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-static weft_status check_place(const char *call, weft_team **team) {
+weft_status weft_team_check_place(const char *call, weft_team **team) {
     if (team) return WEFT_OK;
     return weft_fail(WEFT_ERR_ARGUMENT, "%s: the place for the team is null", call);
 }
@@ -23,14 +23,14 @@ weft_status weft_team_duplicate(weft_team *parent, weft_team **team) {
     if (status != WEFT_OK) return weft_call_end(status);
     return weft_call_end(
         team ? weft_team_clone(parent, false, team)
-             : weft_team_establish(parent, NULL, check_place(__func__, team), NULL));
+             : weft_team_establish(parent, NULL, weft_team_check_place(__func__, team), NULL));
 }
 
 weft_status weft_team_duplicate_start(weft_team *parent, weft_team **team, weft_request **request) {
     weft_status status = weft_call_begin(__func__);
     if (status != WEFT_OK) return status;
     status = weft_team_check(__func__, parent);
-    if (status == WEFT_OK) status = check_place(__func__, team);
+    if (status == WEFT_OK) status = weft_team_check_place(__func__, team);
     if (status == WEFT_OK && !request)
         status = weft_fail(WEFT_ERR_ARGUMENT, "%s: the place for the request is null", __func__);
     return weft_call_end(status == WEFT_OK ? weft_team_clone_start(parent, team, request) : status);
@@ -72,7 +72,7 @@ static weft_status split(weft_team *parent, int color, int key, struct choice *c
     if (status != WEFT_OK) return status;
     status = color < WEFT_NO_COLOR
                  ? weft_fail(WEFT_ERR_ARGUMENT, "%s: the color %d is negative", call, color)
-                 : check_place(call, team);
+                 : weft_team_check_place(call, team);
     bool joins = status == WEFT_OK && color != WEFT_NO_COLOR;
     weft_team *part = joins ? team_of_color(parent, choices, color) : NULL;
     if (joins && !part) status = weft_fail_team_memory(parent->rank_map->size);
@@ -134,7 +134,7 @@ static weft_status create(weft_team *parent, const int *ranks, int size, int64_t
     part->next_collective = tag;
     weft_team_retain(parent);
     weft_status status =
-        weft_team_establish(part, part, check_place("weft_team_create", team), team);
+        weft_team_establish(part, part, weft_team_check_place("weft_team_create", team), team);
     weft_team_drop(parent);
     return status;
 }
@@ -148,14 +148,18 @@ weft_status weft_team_create(weft_team *parent, const int *ranks, size_t count, 
     return weft_call_end(status == WEFT_OK ? create(parent, ranks, (int)count, tag, team) : status);
 }
 
+weft_status weft_team_check_freeable(const char *call, weft_team *team) {
+    weft_status status = weft_team_check(call, team);
+    if (status != WEFT_OK || (team != weft_world() && team != weft_self())) return status;
+    return weft_fail(WEFT_ERR_ARGUMENT, "%s: %s cannot be freed", call,
+                     team == weft_world() ? "weft_world()" : "weft_self()");
+}
+
 weft_status weft_team_free(weft_team **team) {
     weft_status status = weft_call_begin(__func__);
     if (status != WEFT_OK) return status;
-    status = weft_team_check(__func__, team ? *team : NULL);
+    status = weft_team_check_freeable(__func__, team ? *team : NULL);
     if (status != WEFT_OK || !team) return weft_call_end(status);
-    if (*team == weft_world() || *team == weft_self())
-        return weft_call_end(weft_fail(WEFT_ERR_ARGUMENT, "%s: %s cannot be freed", __func__,
-                                       *team == weft_world() ? "weft_world()" : "weft_self()"));
     weft_team_release(*team);
     *team = NULL;
     return weft_call_end(WEFT_OK);

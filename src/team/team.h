@@ -26,4 +26,8 @@ void weft_team_release(weft_team *team);
 weft_status weft_team_clone_start(weft_team *parent, weft_team **team, weft_request **request);
 void weft_forming_stop(struct weft_worker *worker);
 
+/* Checks of a call's arguments: where a new team goes, and a team that the call will end. */
+weft_status weft_team_check_place(const char *call, weft_team **team);
+weft_status weft_team_check_freeable(const char *call, weft_team *team);
+
 #endif

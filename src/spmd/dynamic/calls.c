@@ -7,6 +7,7 @@
 #include "spmd/dynamic/holds.h"
 #include "spmd/dynamic/port.h"
 #include "spmd/job.h"
+#include "team/team.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,8 +41,7 @@ weft_status weft_join_begin(const char *call, weft_team *team, int leader, weft_
 
 weft_status weft_join_end(const char *call, struct weft_meeting *meeting, weft_status mine,
                           weft_team **joined) {
-    if (mine == WEFT_OK && !joined)
-        mine = weft_fail(WEFT_ERR_ARGUMENT, "%s: the place for the team is null", call);
+    if (mine == WEFT_OK) mine = weft_team_check_place(call, joined);
     weft_status status = weft_meeting_join(meeting, mine, joined);
     if (meeting->socket >= 0) close(meeting->socket);
     return weft_call_end(status);
@@ -134,11 +134,8 @@ weft_status weft_team_join_socket(weft_team *team, int leader, int socket, weft_
 weft_status weft_team_disconnect(weft_team **team) {
     weft_status status = weft_call_begin(__func__);
     if (status != WEFT_OK) return status;
-    status = weft_team_check(__func__, team ? *team : NULL);
+    status = weft_team_check_freeable(__func__, team ? *team : NULL);
     if (status != WEFT_OK || !team) return weft_call_end(status);
-    if (*team == weft_world() || *team == weft_self())
-        return weft_call_end(weft_fail(WEFT_ERR_ARGUMENT, "%s: %s cannot be freed", __func__,
-                                       *team == weft_world() ? "weft_world()" : "weft_self()"));
     status = weft_jobs_part(*team);
     *team = NULL;
     return weft_call_end(status);

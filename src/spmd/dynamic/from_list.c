@@ -65,8 +65,7 @@ static weft_status create(const char *call, struct weft_worker *worker, const in
     team->carrier = worker->teams->world;
     team->collective_context = WEFT_OPEN_CONTEXT;
     team->next_collective = tag_of(team, name);
-    if (!result) status = weft_fail(WEFT_ERR_ARGUMENT, "%s: the place for the team is null", call);
-    return weft_team_establish(team, team, status, result);
+    return weft_team_establish(team, team, weft_team_check_place(call, result), result);
 }
 
 weft_status weft_team_create_from(const int *job_ranks, size_t count, const char *name,
