@@ -89,7 +89,7 @@ static void collect_variables(struct words *variables) {
     for (char **variable = environ; *variable; variable++)
         for (size_t i = 0; i < sizeof passed / sizeof *passed; i++)
             if (text_starts_with(*variable, passed[i])) words_add(&all, *variable);
-    for (size_t i = 0; i < variables->count; i++) words_add(&all, variables->items[i]);
+    words_add_all(&all, variables);
     words_free(variables);
     *variables = all;
 }

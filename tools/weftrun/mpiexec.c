@@ -40,7 +40,7 @@ void mpiexec_print_help(void) {
 
 /* Like weftrun's, every name works after one dash or two. */
 static bool is_option(const char *word, const char *name) {
-    return word[0] == '-' && strcmp(word + 1 + (word[1] == '-'), name) == 0;
+    return word[0] == '-' && strcmp(option_name(word), name) == 0;
 }
 
 static bool add_variable(struct words *variables, char *const *values, struct problem *problem) {
@@ -181,10 +181,6 @@ static bool add_hosts(const struct line *line, struct words *words, struct probl
     return true;
 }
 
-static void add_all(struct words *to, const struct words *from) {
-    for (size_t i = 0; i < from->count; i++) words_add(to, from->items[i]);
-}
-
 static void pass_variables(struct words *words, char *const *variables) {
     for (; variables && *variables; variables++) {
         if (**variables == '=' || !strchr(*variables, '=')) continue;
@@ -209,8 +205,8 @@ static bool write_for_weftrun(const struct line *line, struct words *words,
             words_add(words, "-n");
             words_take(words, text_format("%d", size ? size : 1));
         }
-        add_all(words, &line->parts[i].options);
-        add_all(words, &line->parts[i].command);
+        words_add_all(words, &line->parts[i].options);
+        words_add_all(words, &line->parts[i].command);
     }
     return true;
 }
@@ -227,7 +223,7 @@ static bool parse_line(struct options *options, struct line *line, char **argume
            options_parse(options, words.items, problem);
     words_free(&words);
     for (size_t i = 0; good && line->count > 1 && i < line->count; i++)
-        add_all(&options->programs.items[i].variables, &line->parts[i].variables);
+        words_add_all(&options->programs.items[i].variables, &line->parts[i].variables);
     return good;
 }
 

@@ -213,8 +213,10 @@ static const struct option *find_option(const char *name, struct problem *proble
     return NULL;
 }
 
+const char *option_name(const char *word) { return word + 1 + (word[1] == '-'); }
+
 bool options_takes_value(const char *word) {
-    const struct option *option = find_option(word + 1 + (word[1] == '-'), &(struct problem){""});
+    const struct option *option = find_option(option_name(word), &(struct problem){""});
     return option && option->parse && option->parse != parse_flag;
 }
 
@@ -239,7 +241,7 @@ static bool parse_option(struct options *options, char ***rest, struct problem *
     const char *value = word[length] ? word + length + !joined : NULL;
     char *typed = text_copy(word, length);
     struct problem cause;
-    bool good = apply(options, typed + 1 + (typed[1] == '-'), value, rest, &cause) ||
+    bool good = apply(options, option_name(typed), value, rest, &cause) ||
                 refuse(problem, "%s: %s", typed, cause.text);
     free(typed);
     return good;
@@ -248,8 +250,7 @@ static bool parse_option(struct options *options, char ***rest, struct problem *
 /* A lone ":" is an argument like any other, unless an option of the next program follows. */
 static bool begins_next_program(char *const *arguments) {
     if (strcmp(arguments[0], ":") != 0 || !arguments[1] || arguments[1][0] != '-') return false;
-    const char *name = arguments[1] + 1 + (arguments[1][1] == '-');
-    return find_option(name, &(struct problem){""}) != NULL;
+    return find_option(option_name(arguments[1]), &(struct problem){""}) != NULL;
 }
 
 /* Parses options into `given`, and then a command. After "--", all that is left is the command. */
@@ -270,7 +271,7 @@ static bool parse_program(struct options *given, struct program *program, char *
 /* The other options are the whole job's, and belong before the first program. */
 static bool check_own_options(char *const *words, struct problem *problem) {
     while (*words && **words == '-' && strcmp(*words, "--") != 0) {
-        const struct option *option = find_option(*words + 1 + ((*words)[1] == '-'), problem);
+        const struct option *option = find_option(option_name(*words), problem);
         if (!option ||
             (option->field != FIELD(size) && option->field != FIELD(variables) &&
              option->field != FIELD(directory)) ||

@@ -30,6 +30,9 @@ bool options_parse(struct options *options, char **arguments, struct problem *pr
 void options_free(struct options *options);
 void options_print_help(void);
 
+/* What follows the one or two dashes that the word begins with. */
+const char *option_name(const char *word);
+
 /* Whether the word is an option whose value is the next word. */
 bool options_takes_value(const char *word);
 

@@ -3,12 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *word_value(const char *word, const char *key) {
-    size_t length = strlen(key);
-    return word && strncmp(word, key, length) == 0 && word[length] == '=' ? word + length + 1
-                                                                          : NULL;
-}
-
 static bool read_word(struct program *program, const char *word, struct problem *problem) {
     const char *value;
     if ((value = word_value(word, "ranks")))
@@ -100,10 +94,6 @@ static bool place_programs(struct job *job, const struct hosts *usual, char *con
     return true;
 }
 
-static void copy_words(struct words *to, const struct words *from) {
-    for (size_t i = 0; i < from->count; i++) words_add(to, from->items[i]);
-}
-
 bool spawn_prepare(struct job *job, const struct job *first, char *const *words, int *load,
                    struct problem *problem) {
     /* Nothing tells which cores the other jobs leave free, so the ranks are not bound. */
@@ -112,8 +102,8 @@ bool spawn_prepare(struct job *job, const struct job *first, char *const *words,
                         .is_spawned = true};
     struct options *options = &job->options;
     options->universe_size = first->options.universe_size;
-    copy_words(&options->ssh, &first->options.ssh);
-    copy_words(&options->variables, &first->options.variables);
+    words_add_all(&options->ssh, &first->options.ssh);
+    words_add_all(&options->variables, &first->options.variables);
     for (int i = 0; i < first->options.hosts.count; i++)
         if (!hosts_add(&options->hosts, first->options.hosts.items[i], problem)) return false;
     if (!read_programs(&options->programs, words, problem) ||

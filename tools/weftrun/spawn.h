@@ -10,7 +10,4 @@
 bool spawn_prepare(struct job *job, const struct job *first, char *const *words, int *load,
                    struct problem *problem);
 
-/* What follows "KEY=", or null if the word has another key. */
-const char *word_value(const char *word, const char *key);
-
 #endif

@@ -10,11 +10,10 @@
 static const char preloaded[] = "libweft_preload.so";
 
 static const char *value_in(const struct words *variables, const char *name) {
-    size_t length = strlen(name);
-    for (size_t i = variables->count; i-- > 0;)
-        if (text_starts_with(variables->items[i], name) && variables->items[i][length] == '=')
-            return variables->items[i] + length + 1;
-    return NULL;
+    const char *value = NULL;
+    for (size_t i = variables->count; !value && i-- > 0;)
+        value = word_value(variables->items[i], name);
+    return value;
 }
 
 enum end { AT_FRONT, AT_BACK };

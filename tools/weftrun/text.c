@@ -62,6 +62,12 @@ bool text_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+const char *word_value(const char *word, const char *key) {
+    size_t length = strlen(key);
+    return word && strncmp(word, key, length) == 0 && word[length] == '=' ? word + length + 1
+                                                                          : NULL;
+}
+
 bool text_to_count(const char *text, int *count) {
     if (text[strspn(text, "0123456789")] != '\0') return false;
     long value = strtol(text, NULL, 10);
@@ -72,6 +78,10 @@ bool text_to_count(const char *text, int *count) {
 
 void words_add(struct words *words, const char *word) {
     words_take(words, text_copy(word, strlen(word)));
+}
+
+void words_add_all(struct words *to, const struct words *from) {
+    for (size_t i = 0; i < from->count; i++) words_add(to, from->items[i]);
 }
 
 void words_take(struct words *words, char *allocated_word) {

@@ -27,6 +27,9 @@ char *text_copy(const char *text, size_t length);
 __attribute__((format(printf, 1, 2))) char *text_format(const char *format, ...);
 bool text_starts_with(const char *text, const char *prefix);
 
+/* What follows "KEY=", or null if the word has another key. */
+const char *word_value(const char *word, const char *key);
+
 /* Accepts decimal digits only, for a number from 1 to MAX_RANKS. */
 bool text_to_count(const char *text, int *count);
 
@@ -37,6 +40,7 @@ struct words {
 };
 
 void words_add(struct words *words, const char *word);
+void words_add_all(struct words *to, const struct words *from);
 void words_take(struct words *words, char *allocated_word);
 void words_free(struct words *words);
 
