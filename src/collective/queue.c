@@ -84,6 +84,7 @@ static void finish_request(struct weft_execution *execution) {
     if (info.status != WEFT_OK) weft_execution_explain(execution, detail, sizeof detail);
     weft_request_finish(execution->request, &info, info.status == WEFT_OK ? NULL : detail);
     execution->request = NULL;
+    weft_overlap_end(team->worker);
     leave_program_list(pending);
     if (pending->life == WEFT_ONE_RUN) {
         weft_pending_free(pending);
@@ -209,10 +210,12 @@ static void describe_blocked(void *context, char *text, size_t size) {
     weft_execution_describe(((struct blocked_call *)context)->execution, text, size);
 }
 
-/* The awaited rank may have started this collective as a pending one, and be computing. */
-static bool unpark_awaited(void *context) {
+/* The awaited rank may have started this collective as a pending one, and be computing. If it does
+ * so only later, that start sets its progress thread going. */
+static bool unpark_awaited(void *context, bool will_sleep) {
+    (void)will_sleep;
     const weft_team *team = ((struct blocked_call *)context)->execution->team;
-    return weft_unpark_if_computing(team->worker, weft_awaited_peer(team));
+    return weft_unpark_if_overlapping(team->worker, weft_awaited_peer(team), false);
 }
 
 /* Each stall is a wait of its own, so that a long collective that keeps moving never sleeps. */
@@ -289,6 +292,7 @@ weft_status weft_pending_start(struct weft_pending *pending, weft_request **requ
         return status;
     }
     execution->request = *request;
+    weft_overlap_begin(execution->team->worker);
     execution->has_posted = false;
     enqueue(execution);
     advance_pending(execution, true);

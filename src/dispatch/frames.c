@@ -12,7 +12,7 @@ static unsigned return_threshold(void) { return (unsigned)(weft_settings.network
 void weft_endpoint_rouse(struct weft_endpoint *endpoint) {
     struct weft_transport *transport = endpoint->transport;
     if (!transport->can.maps_memory ||
-        weft_activity_of(endpoint->worker, endpoint->peer) != WEFT_COMPUTING)
+        !weft_is_computing(weft_activity_of(endpoint->worker, endpoint->peer)))
         return;
     uint64_t now = weft_clock_ns();
     if (now - endpoint->last_unpark < UNPARK_INTERVAL_NS) return;

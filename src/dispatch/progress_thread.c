@@ -175,7 +175,8 @@ static void *run_node_thread(void *argument) {
     bool was_waiting = false;
     while (!is_stopping(worker)) {
         /* Relaxed: a hint. */
-        bool waiting = atomic_load_explicit(node->activity, memory_order_relaxed) != WEFT_COMPUTING;
+        bool waiting =
+            !weft_is_computing(atomic_load_explicit(node->activity, memory_order_relaxed));
         /* A program that has just left a wait may be about to compute for long. */
         if (was_waiting && !waiting) park = weft_settings.helper_delay;
         was_waiting = waiting;

@@ -46,11 +46,6 @@ static unsigned reports_asked(const struct weft_worker *worker) {
     return atomic_load_explicit(&worker->waits.reports_asked, memory_order_relaxed);
 }
 
-static void publish(const struct weft_worker *worker, enum weft_activity activity) {
-    /* Relaxed: peers take it as a hint. */
-    atomic_store_explicit(worker->node->activity, activity, memory_order_relaxed);
-}
-
 static void report_if_due(struct wait *wait, uint64_t now) {
     unsigned asked = reports_asked(wait->worker);
     bool overdue = !wait->reported && weft_settings.report_wait > 0 &&
@@ -76,21 +71,28 @@ static const struct weft_endpoint *fatal_loss(const struct wait *wait) {
     return endpoint && endpoint->loss ? endpoint : NULL;
 }
 
-bool weft_unpark_if_computing(const struct weft_worker *worker, int peer) {
-    if (peer < 0 || peer == worker->job.rank || !weft_capabilities_to(worker, peer)->maps_memory ||
-        weft_activity_of(worker, peer) != WEFT_COMPUTING)
+static bool unpark(const struct weft_worker *worker, int peer, bool only_if_overlapping) {
+    if (peer < 0 || peer == worker->job.rank || !weft_capabilities_to(worker, peer)->maps_memory)
+        return false;
+    enum weft_activity activity = weft_activity_of(worker, peer);
+    if (only_if_overlapping ? activity != WEFT_COMPUTING_IN_OVERLAP : !weft_is_computing(activity))
         return false;
     worker->node->node_ops->unpark(worker->node, peer);
     return true;
 }
 
-static void unpark_needed_peers(struct wait *wait, uint64_t idle_time) {
+bool weft_unpark_if_overlapping(const struct weft_worker *worker, int peer, bool will_sleep) {
+    return unpark(worker, peer, !will_sleep);
+}
+
+static void unpark_needed_peers(struct wait *wait, uint64_t idle_time, bool will_sleep) {
     const struct weft_waiter *waiter = wait->waiter;
-    bool is_stalled = idle_time >= weft_min(STALLED_AFTER_NS, weft_settings.spin_time);
+    bool is_stalled = idle_time >= STALLED_AFTER_NS || will_sleep;
     bool is_due = is_stalled || (!wait->unparked_before && idle_time >= UNPARK_AFTER_NS);
     if (wait->unparked || !is_due) return;
-    wait->unparked = weft_unpark_if_computing(wait->worker, needed_peer(wait));
-    if (is_stalled && waiter->unpark_peers) wait->unparked |= waiter->unpark_peers(waiter->context);
+    wait->unparked = unpark(wait->worker, needed_peer(wait), false);
+    if (is_stalled && waiter->unpark_peers)
+        wait->unparked |= waiter->unpark_peers(waiter->context, will_sleep);
     wait->unparked_before |= wait->unparked;
 }
 
@@ -116,7 +118,7 @@ static void sleep_armed(struct wait *wait, uint32_t ticket, uint64_t now) {
     struct weft_waits *waits = &worker->waits;
     uint64_t timeout = longest_sleep(wait, now);
     bool must_poll = weft_needs_polling(worker);
-    if (++waits->sleepers == waits->waiters) publish(worker, WEFT_ASLEEP);
+    if (++waits->sleepers == waits->waiters) weft_publish_activity(worker, WEFT_ASLEEP);
     bool has_network = worker->network;
     weft_worker_leave(worker);
     if (has_network && !weft_hand_over_network(worker)) must_poll = true;
@@ -124,7 +126,7 @@ static void sleep_armed(struct wait *wait, uint32_t ticket, uint64_t now) {
     worker->node->ops->sleep(worker->node, WEFT_SLEEPER_PROGRAM, ticket, timeout);
     weft_worker_enter(worker);
     waits->sleepers--;
-    publish(worker, WEFT_POLLING);
+    weft_publish_activity(worker, WEFT_POLLING);
     uint64_t slept = weft_clock_ns() - now;
     weft_count(WEFT_COUNT_SLEEPS, 1);
     weft_count(WEFT_COUNT_SLEEP_NS, slept);
@@ -184,8 +186,10 @@ static bool idle(struct wait *wait) {
     if (worker->waits.blocked_since == 0) worker->waits.blocked_since = now;
     weft_alarm_cancel(&worker->progress_threads.alarm, now);
     uint64_t idle_time = now - wait->idle_since;
-    unpark_needed_peers(wait, idle_time);
-    if (idle_time >= weft_settings.spin_time * (worker->waits.slept_briefly ? LONGER_SPIN : 1)) {
+    bool will_sleep =
+        idle_time >= weft_settings.spin_time * (worker->waits.slept_briefly ? LONGER_SPIN : 1);
+    unpark_needed_peers(wait, idle_time, will_sleep);
+    if (will_sleep) {
         wait->idle_rounds--; /* so that the next idle round comes straight back here */
         return try_to_sleep(wait, now);
     }
@@ -219,6 +223,11 @@ static weft_status keep_polling(struct wait *wait) {
     }
 }
 
+static enum weft_activity activity_after_wait(const struct weft_waits *waits) {
+    if (waits->waiters > 0) return WEFT_ASLEEP;
+    return waits->overlaps > 0 ? WEFT_COMPUTING_IN_OVERLAP : WEFT_COMPUTING;
+}
+
 weft_status weft_await(struct weft_worker *worker, const struct weft_waiter *waiter) {
     assert(weft_worker_is_held(worker) && !worker->lock.in_background);
     assert(!worker->polling.in_progress);
@@ -227,11 +236,11 @@ weft_status weft_await(struct weft_worker *worker, const struct weft_waiter *wai
     struct wait wait = {worker, waiter, .reports_given = reports_asked(worker)};
     struct weft_waits *waits = &worker->waits;
     waits->waiters++;
-    publish(worker, WEFT_POLLING);
+    weft_publish_activity(worker, WEFT_POLLING);
     weft_status status = keep_polling(&wait);
     waits->blocked_since = 0;
     weft_alarm_postpone(worker);
     if (--waits->waiters == waits->sleepers)
-        publish(worker, waits->waiters > 0 ? WEFT_ASLEEP : WEFT_COMPUTING);
+        weft_publish_activity(worker, activity_after_wait(waits));
     return status;
 }

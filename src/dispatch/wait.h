@@ -18,9 +18,10 @@ struct weft_waiter {
     /* `done` may look at a window's memory, which a peer's plain store or RDMA changes without a
      * wake-up. Sleeps then last at most an eighth of the wait so far, and at most 10 ms. */
     bool watches_windows;
-    /* May be null. For a wait that may need several peers: calls weft_unpark_if_computing for each
-     * whose library must act, and returns whether any was. Asked only once the wait has stalled. */
-    bool (*unpark_peers)(void *context);
+    /* May be null. For a wait for messages or collectives, once it has stalled: calls
+     * weft_unpark_if_overlapping for each peer whose library must act, and returns whether any was
+     * unparked. */
+    bool (*unpark_peers)(void *context, bool will_sleep);
 };
 
 /* With the lock held, and not from inside progress. Makes progress until `done`: spins or yields
@@ -31,10 +32,25 @@ struct weft_waiter {
  * or, if it names none, when any peer is. */
 weft_status weft_await(struct weft_worker *worker, const struct weft_waiter *waiter);
 
-/* Has a progress thread look at the queue of a peer on this node whose program computes, and
- * returns whether it is such a peer. The thread parks while its program is active, and for a while
- * after. */
-bool weft_unpark_if_computing(const struct weft_worker *worker, int peer);
+/* Has the progress thread of a computing peer on this node look at its queue, and returns whether
+ * it did so. That takes the core from a rank that is already late, so it is done only if the peer
+ * has a nonblocking operation that the thread could advance. A caller that will sleep cannot see
+ * the peer start one, and so unparks it in any case. */
+bool weft_unpark_if_overlapping(const struct weft_worker *worker, int peer, bool will_sleep);
+
+static inline void weft_publish_activity(const struct weft_worker *worker,
+                                         enum weft_activity activity) {
+    /* Relaxed: peers take it as a hint. */
+    atomic_store_explicit(worker->node->activity, activity, memory_order_relaxed);
+}
+
+/* These bracket a nonblocking message or collective. Peers hear of its end with the next wait. */
+static inline void weft_overlap_begin(struct weft_worker *worker) {
+    if (worker->waits.overlaps++ == 0 && worker->waits.waiters == 0)
+        weft_publish_activity(worker, WEFT_COMPUTING_IN_OVERLAP);
+}
+
+static inline void weft_overlap_end(struct weft_worker *worker) { worker->waits.overlaps--; }
 
 /* Wakes the waiting threads after a change that no frame brought. From any thread, with or without
  * the lock. */

@@ -112,6 +112,7 @@ struct weft_polling {
 struct weft_waits {
     unsigned waiters;  /* threads of the program in weft_await */
     unsigned sleepers; /* those of them that sleep */
+    size_t overlaps;   /* nonblocking messages and collectives under way */
     /* When a waiting thread ran out of things to do; 0 if none has since a wait last ended. */
     uint64_t blocked_since;
     bool slept_briefly;

@@ -53,19 +53,14 @@ int weft_message_op_needed_peer(void *context) {
     return transfer->stage == WEFT_RECEIVE_POSTED ? -1 : transfer->entry.key.peer;
 }
 
-struct blocked {
-    struct weft_message_op *operation;
-    int needed_peer;
-};
-
-static bool is_over(void *context) {
-    struct blocked *blocked = context;
-    blocked->needed_peer = weft_message_op_needed_peer(blocked->operation);
-    return weft_transfer_is_over(&blocked->operation->transfer);
+static bool is_over(void *operation) {
+    return weft_transfer_is_over(&((struct weft_message_op *)operation)->transfer);
 }
 
-static void describe_blocked(void *context, char *text, size_t size) {
-    weft_message_op_describe(((struct blocked *)context)->operation, text, size);
+static bool unpark_peer(void *operation, bool will_sleep) {
+    const weft_team *team = ((struct weft_message_op *)operation)->transfer.team;
+    return weft_unpark_if_overlapping(team->worker, weft_message_op_needed_peer(operation),
+                                      will_sleep);
 }
 
 weft_status weft_message_op_run(struct weft_message_op *operation, const void *data, size_t bytes,
@@ -83,10 +78,9 @@ weft_status weft_message_op_run(struct weft_message_op *operation, const void *d
     } else {
         weft_receive_begin(transfer);
     }
-    struct blocked blocked = {operation, -1};
     weft_await(transfer->team->worker,
-               &(struct weft_waiter){is_over, describe_blocked, &blocked, &blocked.needed_peer,
-                                     .fails_by_itself = true});
+               &(struct weft_waiter){is_over, weft_message_op_describe, operation,
+                                     .fails_by_itself = true, .unpark_peers = unpark_peer});
     weft_request_info outcome = weft_message_op_outcome(operation);
     if (outcome.status != WEFT_OK) fail_call(operation, outcome.status);
     weft_team_drop(operation->transfer.team);

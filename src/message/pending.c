@@ -71,6 +71,7 @@ void weft_pending_op_finish(struct weft_transfer *transfer) {
     report(pending);
     if (pending->layout) stop_cursor(pending);
     put_back(&team->worker->messages->pending, pending);
+    weft_overlap_end(team->worker);
     weft_team_drop(team);
 }
 

@@ -3,6 +3,7 @@
 #ifndef WEFT_MESSAGE_PENDING_H
 #define WEFT_MESSAGE_PENDING_H
 
+#include "dispatch/wait.h"
 #include "message/operation.h"
 #include "message/state.h"
 #include "request/quick.h"
@@ -64,6 +65,7 @@ weft_pending_op_new(weft_team *team, const struct weft_buffer *buffer, weft_requ
     pending->operation.transfer.data = buffer->data;
     pending->operation.transfer.bytes = buffer->bytes;
     weft_team_retain(team);
+    weft_overlap_begin(team->worker);
     return &pending->operation;
 }
 

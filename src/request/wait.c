@@ -88,7 +88,7 @@ static void describe(void *context, char *text, size_t size) {
         snprintf(text, size, "%s", what);
 }
 
-static bool unpark_peers(void *context) {
+static bool unpark_peers(void *context, bool will_sleep) {
     const struct call *call = context;
     bool any = false;
     for (size_t i = 0, asked = 0; i < call->count && asked < MOST_UNPARKS; i++) {
@@ -98,7 +98,7 @@ static bool unpark_peers(void *context) {
             continue;
         asked++;
         int peer = request->ops->needed_peer(request->operation);
-        any |= weft_unpark_if_computing(call->owner->worker, peer);
+        any |= weft_unpark_if_overlapping(call->owner->worker, peer, will_sleep);
     }
     return any;
 }

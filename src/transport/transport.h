@@ -57,7 +57,17 @@ enum weft_sleeper {
 };
 
 /* What a rank's program is doing. Only a hint for choosing the faster of two right ways. */
-enum weft_activity { WEFT_COMPUTING, WEFT_POLLING, WEFT_ASLEEP };
+enum weft_activity {
+    WEFT_COMPUTING,
+    WEFT_POLLING,
+    WEFT_ASLEEP,
+    WEFT_COMPUTING_IN_OVERLAP /* it computes while nonblocking messages or collectives of its own go
+                                 on */
+};
+
+static inline bool weft_is_computing(enum weft_activity activity) {
+    return activity == WEFT_COMPUTING || activity == WEFT_COMPUTING_IN_OVERLAP;
+}
 
 /* Memory that the ranks of a node can map. */
 struct weft_segment {

@@ -13,7 +13,7 @@ static _Atomic uint32_t activity;
 
 /* What the transports have been asked, and what a test has them answer. */
 static struct stage {
-    atomic_bool is_parked, is_unparked, is_watched, is_woken, is_busy;
+    atomic_bool is_parked, is_unparked, is_watched, is_woken, is_busy, peers_overlap;
     atomic_uint network_polls, events, neighbour_unparks;
 } stage;
 
@@ -72,7 +72,7 @@ static bool park(struct weft_transport *transport, uint64_t timeout_ns) {
 
 static enum weft_activity activity_of(struct weft_transport *transport, int peer) {
     (void)transport, (void)peer;
-    return WEFT_COMPUTING;
+    return stage.peers_overlap ? WEFT_COMPUTING_IN_OVERLAP : WEFT_COMPUTING;
 }
 
 /* Returns with the lock held. */
@@ -219,10 +219,11 @@ static void a_crowded_rank_seldom_reads_a_network_that_it_does_not_use(void **st
     assert_int_equal(stage.network_polls, POLLS);
 }
 
-static bool unpark_all(void *unused) {
+static bool unpark_all(void *unused, bool will_sleep) {
     (void)unused;
     bool any = false;
-    for (int peer = 0; peer < RANKS; peer++) any |= weft_unpark_if_computing(&worker, peer);
+    for (int peer = 0; peer < RANKS; peer++)
+        any |= weft_unpark_if_overlapping(&worker, peer, will_sleep);
     return any;
 }
 
@@ -238,10 +239,44 @@ static bool has_unparked_twice(void *answered) {
 static void a_wait_unparks_its_peers_at_each_stall(void **state) {
     (void)state;
     start(false);
+    stage.peers_overlap = true;
     struct weft_waiter waiter = {has_unparked_twice, .context = &(bool){false},
                                  .unpark_peers = unpark_all};
     assert_int_equal(weft_await(&worker, &waiter), WEFT_OK);
     assert_false(stage.is_unparked);
+}
+
+static bool count_stall(void *stalls, bool will_sleep) {
+    ++*(int *)stalls;
+    return unpark_all(NULL, will_sleep);
+}
+
+static bool has_stalled_often(void *stalls) { return *(int *)stalls >= 10; }
+
+static void a_peer_that_is_only_late_is_left_alone_until_the_wait_sleeps(void **state) {
+    (void)state;
+    start(false);
+    int stalls = 0;
+    struct weft_waiter waiter = {has_stalled_often, .context = &stalls,
+                                 .unpark_peers = count_stall};
+    assert_int_equal(weft_await(&worker, &waiter), WEFT_OK);
+    assert_int_equal(stage.neighbour_unparks, 0);
+    weft_settings.spin_time = 0;
+    stalls = 9;
+    assert_int_equal(weft_await(&worker, &waiter), WEFT_OK);
+    assert_int_equal(stage.neighbour_unparks, 1);
+}
+
+static void peers_see_whether_operations_are_under_way(void **state) {
+    (void)state;
+    start(false);
+    weft_overlap_begin(&worker);
+    assert_int_equal(activity, WEFT_COMPUTING_IN_OVERLAP);
+    wait_for_rounds(1);
+    assert_int_equal(activity, WEFT_COMPUTING_IN_OVERLAP);
+    weft_overlap_end(&worker);
+    wait_for_rounds(1);
+    assert_int_equal(activity, WEFT_COMPUTING);
 }
 
 int main(void) {
@@ -253,6 +288,9 @@ int main(void) {
         cmocka_unit_test_teardown(a_wait_for_the_network_takes_it_back, stop),
         cmocka_unit_test_teardown(a_crowded_rank_seldom_reads_a_network_that_it_does_not_use, stop),
         cmocka_unit_test_teardown(a_wait_unparks_its_peers_at_each_stall, stop),
+        cmocka_unit_test_teardown(a_peer_that_is_only_late_is_left_alone_until_the_wait_sleeps,
+                                  stop),
+        cmocka_unit_test_teardown(peers_see_whether_operations_are_under_way, stop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
