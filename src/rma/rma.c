@@ -62,7 +62,7 @@ weft_status weft_rma_drain(struct weft_worker *worker) {
 
 void weft_rma_stop(struct weft_worker *worker) {
     weft_windows_stop(worker);
-    weft_spare_release(worker);
+    weft_spares_release(worker);
     weft_fragments_stop(&worker->rma->fragments);
     weft_locks_stop(worker);
     weft_memory_stop(worker);

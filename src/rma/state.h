@@ -17,9 +17,17 @@ struct weft_window_table {
 
 /* See window/spare.h. */
 struct weft_spare_segment {
-    struct weft_segment *segment; /* or null */
+    struct weft_segment *segment;
     int owner;
     int users;
+};
+
+enum { WEFT_SPARE_SEGMENTS = 16 };
+
+struct weft_spare_segments {
+    struct weft_spare_segment kept[WEFT_SPARE_SEGMENTS]; /* the oldest first */
+    size_t count;
+    size_t bytes; /* this rank's share of them */
 };
 
 struct weft_fragment_pool {
@@ -33,7 +41,7 @@ struct weft_fragment_pool {
 struct weft_rma {
     struct weft_window_table windows;
     struct weft_fragment_pool fragments;
-    struct weft_spare_segment spare_segment;
+    struct weft_spare_segments spare_segments;
     struct weft_heap *heap;     /* see window/memory.c */
     struct weft_locker *locker; /* see lock/locker.h */
 };

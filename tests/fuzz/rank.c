@@ -70,6 +70,7 @@ weft_window *rank_make_window(weft_window_kind kind, int size, size_t bytes, boo
         target->peer = i < RANKS ? i : RANKS - 1;
         parts[i].is_registered[weft_transport_number(window->worker, REMOTE_RANK)] = has_rdma;
     }
+    weft_window_find_neighbours(window);
     OK(weft_window_make_segment(window, parts, parts));
     OK(weft_window_map(window, parts, parts));
     OK(weft_window_choose_methods(window, parts));

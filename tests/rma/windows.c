@@ -229,13 +229,12 @@ static uint64_t segment_at(const void *memory) {
 }
 
 /* Leaves the memory dirty and the gate switched on. Returns the inode of the segment. */
-static uint64_t use_a_window_once(weft_team *team) {
-    enum { BYTES = 20000 };
+static uint64_t use_a_window_once(weft_team *team, size_t bytes) {
     weft_window *window;
     char *memory;
-    OK(weft_window_allocate(team, BYTES, NULL, &memory, &window));
-    CHECK(is_zero(memory, BYTES));
-    memset(memory, 1, BYTES);
+    OK(weft_window_allocate(team, bytes, NULL, &memory, &window));
+    CHECK(is_zero(memory, bytes));
+    memset(memory, 1, bytes);
     OK(weft_barrier(team));
     OK(weft_lock_all(window, 0));
     OK(weft_unlock_all(window));
@@ -246,18 +245,34 @@ static uint64_t use_a_window_once(weft_team *team) {
 }
 
 static void a_small_segment_is_zeroed_and_reused(void) {
-    uint64_t first = use_a_window_once(weft_world());
+    enum { BYTES = 20000 };
+    uint64_t first = use_a_window_once(weft_world(), BYTES);
     CHECK(first != 0);
-    for (int i = 0; i < 3; i++) CHECK_EQUAL(use_a_window_once(weft_world()), first);
+    for (int i = 0; i < 3; i++) CHECK_EQUAL(use_a_window_once(weft_world(), BYTES), first);
     /* The same first rank and as many neighbours, but not the same ones. */
     for (int round = 0; round < 6; round++) {
         weft_team *team;
         bool is_member = weft_rank() == 0 || weft_rank() == 1 + round % 2;
         OK(weft_team_split(weft_world(), is_member, 0, &team));
-        use_a_window_once(team);
+        use_a_window_once(team, BYTES);
         OK(weft_team_free(&team));
-        if (weft_rank() == round % 3) use_a_window_once(weft_self());
+        if (weft_rank() == round % 3) use_a_window_once(weft_self(), BYTES);
     }
+}
+
+static void segments_of_several_sizes_are_kept_within_limits(void) {
+    enum { KEPT = 16, STEP = 16 << 10, LARGE = 1800 << 10 };
+    uint64_t segments[KEPT];
+    for (size_t i = 0; i < KEPT; i++) segments[i] = use_a_window_once(weft_world(), (i + 1) * STEP);
+    for (size_t i = 0; i < KEPT; i++)
+        CHECK_EQUAL(use_a_window_once(weft_world(), (i + 1) * STEP), segments[i]);
+    /* Rank 0 alone loses the oldest, so its neighbours must give theirs up too. */
+    if (weft_rank() == 0) use_a_window_once(weft_self(), KEPT * 2 * STEP);
+    uint64_t again = use_a_window_once(weft_world(), STEP);
+    if (weft_rank() == 0) CHECK(again != segments[0]);
+    uint64_t oldest = use_a_window_once(weft_world(), LARGE);
+    for (size_t i = 1; i <= 2; i++) use_a_window_once(weft_world(), LARGE + i * STEP);
+    CHECK(use_a_window_once(weft_world(), LARGE) != oldest);
 }
 
 /* With an epoch open and a result on its way. The sanitizers notice what finalize forgets. */
@@ -282,6 +297,7 @@ const struct rank_case window_cases[] = {
     CASE(thousands_of_live_windows),
     CASE(create_and_free_leak_nothing),
     CASE(a_small_segment_is_zeroed_and_reused),
+    CASE(segments_of_several_sizes_are_kept_within_limits),
     CASE(finalize_frees_what_is_left),
     {NULL, NULL},
 };

@@ -64,19 +64,20 @@ static size_t lay_out(weft_window *window, const struct weft_part_info *parts, c
     return end;
 }
 
+size_t weft_window_segment_size(weft_window *window, const struct weft_part_info *parts) {
+    return weft_round_up(lay_out(window, parts, NULL), page_size());
+}
+
 weft_status weft_window_make_segment(weft_window *window, const struct weft_part_info *parts,
                                      struct weft_part_info *mine) {
-    weft_window_find_neighbours(window);
     mine->serial = ++window->worker->rma->windows.serials;
+    window->has_used_segment = window->segment != NULL;
     if (window->slot != 0) return WEFT_OK;
     size_t size = lay_out(window, parts, NULL);
     if (size == 0)
         return weft_fail(WEFT_ERR_NO_MEMORY,
                          "the parts of window %s on this node are larger than any memory",
                          window->name);
-    if (window->segment && window->segment->size != weft_round_up(size, page_size()))
-        weft_window_drop_segment(window);
-    window->has_used_segment = window->segment != NULL;
     weft_status status = WEFT_OK;
     if (window->segment) {
         memset(window->segment->base, 0, head_size(window));
@@ -131,9 +132,6 @@ weft_status weft_window_map(weft_window *window, const struct weft_part_info *pa
     int first = window->neighbours[0];
     if (parts[first].node_segment == 0) return WEFT_OK; /* that rank reports why */
     int owner = window->targets[first].peer;
-    if (window->segment && window->segment->name != parts[first].node_segment)
-        weft_window_drop_segment(window);
-    if (window->slot != 0) window->has_used_segment = window->segment != NULL;
     if (!window->segment) {
         weft_status status =
             weft_segment_attach(window->worker, owner, parts[first].node_segment, &window->segment);

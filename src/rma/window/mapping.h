@@ -24,8 +24,11 @@ struct weft_part_info {
 /* Needs only the targets' peers. */
 void weft_window_find_neighbours(weft_window *window);
 
-/* The first rank of each node makes one segment, for the guards and any allocated parts, unless the
- * window has a spare one of that size. This and the next need only the neighbours' `parts`. */
+/* Of the node's segment, which holds the guards and any allocated parts; 0 if that overflows. This
+ * and the next two need only the neighbours' `parts`. */
+size_t weft_window_segment_size(weft_window *window, const struct weft_part_info *parts);
+
+/* The first rank of each node makes that segment, unless the window has a spare one. */
 weft_status weft_window_make_segment(weft_window *window, const struct weft_part_info *parts,
                                      struct weft_part_info *mine);
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* The words of which a node's members take the maximum. The sizes are by slot. */
-enum { ANY_FAILED, ANY_SPREAD, SPARE, SPARE_INVERTED, SIZES };
+enum { ANY_FAILED, ANY_SPREAD, SIZES };
 
 static size_t members_on_node(weft_team *team) {
     size_t count = 0;
@@ -21,8 +21,6 @@ static bool shares(const weft_window *window) { return window->neighbour_count >
 
 static void offer(const weft_window *window, const struct weft_part_info *mine, uint64_t *words) {
     words[ANY_SPREAD] = mine->spread;
-    words[SPARE] = window->segment ? window->segment->name : 0;
-    words[SPARE_INVERTED] = ~words[SPARE];
     /* A dynamic part's size would overflow the segment of ranks that make another kind. */
     words[SIZES + window->slot] = window->kind == WEFT_WINDOW_DYNAMIC ? 0 : mine->size;
 }
@@ -32,7 +30,6 @@ static void note_offers(weft_window *window, const uint64_t *words, struct weft_
         if (slot != window->slot) parts[window->neighbours[slot]].size = words[SIZES + slot];
         parts[window->neighbours[slot]].spread = words[ANY_SPREAD];
     }
-    if (words[SPARE] != ~words[SPARE_INVERTED]) weft_window_drop_segment(window);
 }
 
 /* `ready` is the window, or null after a failure here. A neighbour's failure sets it to null. */
@@ -50,15 +47,26 @@ static weft_status exchange_sizes(weft_team *team, weft_window **ready,
     return status;
 }
 
+/* Leaves the window with a spare segment only if all neighbours have that one. */
+static weft_status agree_on_spare(weft_team *team, weft_window *window,
+                                  const struct weft_part_info *parts) {
+    if (window) weft_spare_take(window, weft_window_segment_size(window, parts));
+    bool takes_part = window && shares(window);
+    uint64_t mine = takes_part && window->segment ? window->segment->name : 0;
+    uint64_t highest_and_lowest[] = {mine, ~mine};
+    weft_status status = weft_team_node_maximum(team, highest_and_lowest, 2);
+    if (takes_part && highest_and_lowest[0] != ~highest_and_lowest[1])
+        weft_window_drop_segment(window);
+    return status;
+}
+
 weft_status weft_share_node_segment(weft_team *team, weft_window *window,
                                     struct weft_part_info *parts, weft_status *outcome) {
     struct weft_part_info *mine = &parts[weft_team_rank(team)];
     if (*outcome != WEFT_OK) window = NULL;
-    if (window) {
-        weft_window_find_neighbours(window);
-        weft_spare_take(window);
-    }
+    if (window) weft_window_find_neighbours(window);
     weft_status status = exchange_sizes(team, &window, parts);
+    if (status == WEFT_OK) status = agree_on_spare(team, window, parts);
     if (status != WEFT_OK) return status;
     if (window) *outcome = weft_window_make_segment(window, parts, mine);
     uint64_t name = window && shares(window) ? mine->node_segment : 0;

@@ -1,29 +1,49 @@
 #include "rma/window/spare.h"
 
-/* A reused segment has to be zeroed, where a new one gets only the pages that are touched. */
-enum { MOST_BYTES_PER_RANK = 2 << 20 };
+/* A reused segment has to be zeroed, where a new one gets only the pages that are touched. Both
+ * limits are on a rank's share. */
+enum { LARGEST_SPARE = 2 << 20, ALL_SPARES = 4 << 20 };
 
-static int owner_of_segment(const weft_window *window) {
-    return window->targets[window->neighbours[0]].peer;
+static struct weft_spare_segment spare_of(const weft_window *window) {
+    return (struct weft_spare_segment){window->segment, window->targets[window->neighbours[0]].peer,
+                                       window->neighbour_count};
+}
+
+static size_t share_of(struct weft_spare_segment spare) {
+    return spare.segment->size / (size_t)spare.users;
+}
+
+static struct weft_segment *take(struct weft_spare_segments *spares, size_t index) {
+    struct weft_spare_segment taken = spares->kept[index];
+    spares->count--;
+    memmove(&spares->kept[index], &spares->kept[index + 1], (spares->count - index) * sizeof taken);
+    spares->bytes -= share_of(taken);
+    return taken.segment;
 }
 
 void weft_spare_keep(weft_window *window) {
-    if (window->segment->size / (size_t)window->neighbour_count > MOST_BYTES_PER_RANK) return;
-    weft_spare_release(window->worker);
-    window->worker->rma->spare_segment = (struct weft_spare_segment){
-        window->segment, owner_of_segment(window), window->neighbour_count};
+    struct weft_spare_segments *spares = &window->worker->rma->spare_segments;
+    struct weft_spare_segment spare = spare_of(window);
+    if (share_of(spare) > LARGEST_SPARE) return;
+    while (spares->count == WEFT_SPARE_SEGMENTS || spares->bytes + share_of(spare) > ALL_SPARES)
+        weft_segment_release(window->worker, take(spares, 0));
+    spares->kept[spares->count++] = spare;
+    spares->bytes += share_of(spare);
     window->segment = NULL;
 }
 
-void weft_spare_take(weft_window *window) {
-    struct weft_spare_segment *spare = &window->worker->rma->spare_segment;
-    if (spare->owner != owner_of_segment(window) || spare->users != window->neighbour_count) return;
-    window->segment = spare->segment;
-    spare->segment = NULL;
+void weft_spare_take(weft_window *window, size_t size) {
+    struct weft_spare_segments *spares = &window->worker->rma->spare_segments;
+    struct weft_spare_segment wanted = spare_of(window);
+    for (size_t i = spares->count; i > 0 && !window->segment; i--) {
+        const struct weft_spare_segment *spare = &spares->kept[i - 1];
+        if (spare->segment->size == size && spare->owner == wanted.owner &&
+            spare->users == wanted.users)
+            window->segment = take(spares, i - 1);
+    }
 }
 
-void weft_spare_release(struct weft_worker *worker) {
-    struct weft_spare_segment *spare = &worker->rma->spare_segment;
-    if (spare->segment) weft_segment_release(worker, spare->segment);
-    spare->segment = NULL;
+void weft_spares_release(struct weft_worker *worker) {
+    struct weft_spare_segments *spares = &worker->rma->spare_segments;
+    while (spares->count > 0) weft_segment_release(worker, take(spares, 0));
 }
