@@ -72,8 +72,9 @@ WEFT_API weft_status weft_team_spawn(weft_team *team, int leader, const weft_pro
  * free. Null in any other job, and once it has been freed. */
 WEFT_API weft_team *weft_parent_team(void);
 
-/* Collective. Frees the team. If this process then has no team or window with some other job, the
- * two are no longer connected as far as it is concerned. */
+/* Collective. Waits for the members' messages that have a receive, and frees the team. If this
+ * process then has no team or window with some other job, the two are no longer connected as far as
+ * it is concerned. */
 WEFT_API weft_status weft_team_disconnect(weft_team **team);
 
 /* Names for ports. All jobs of one weftrun see them, or all that share a WEFT_NAME_DIRECTORY. */

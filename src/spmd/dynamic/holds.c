@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "collective/collective.h"
 #include "dispatch/dispatch.h"
+#include "message/message.h"
 #include "spmd/exit.h"
 #include "spmd/job.h"
 #include "team/team.h"
@@ -211,11 +212,21 @@ static weft_status stop_needing_jobs(struct weft_worker *worker) {
     return WEFT_OK;
 }
 
-/* A member that has passed the second barrier may end at once, since all others have stopped
+/* Afterwards no member has a receive that another's earlier send has matched and not yet filled. */
+static weft_status complete_messages(weft_team *team) {
+    weft_status status = WEFT_OK;
+    for (int rank = 0; status == WEFT_OK && rank < weft_team_size(team); rank++)
+        status = weft_records_drain_to(team->worker, weft_team_job_rank(team, rank), 1);
+    if (status == WEFT_OK) status = weft_team_barrier(team);
+    if (status == WEFT_OK) status = weft_messages_drain(team->worker);
+    return status == WEFT_OK ? weft_team_barrier(team) : status;
+}
+
+/* A member that has passed the last barrier may end at once, since all others have stopped
  * needing it. That can fail their barrier, which has then served its purpose. */
 weft_status weft_jobs_part(weft_team *team) {
     struct weft_worker *worker = team->worker;
-    weft_status status = weft_team_barrier(team);
+    weft_status status = complete_messages(team);
     team->is_parting = true;
     if (status == WEFT_OK) status = stop_needing_jobs(worker);
     if (status == WEFT_OK) status = weft_team_barrier(team);

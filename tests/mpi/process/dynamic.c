@@ -130,6 +130,27 @@ static void from_groups(void) {
     CHECK_EQUAL(result, 5);
 }
 
+/* Data with gaps go in chunks, which take many more turns than the disconnect's own steps. */
+static void freed_requests_end_in_the_disconnect(void) {
+    enum { COUNT = 2 << 20 };
+    static int sent[COUNT], received[2 * COUNT];
+    MPI_Comm comm;
+    MPI_Datatype every_other;
+    MPI_Request requests[2];
+    OK(MPI_Comm_dup(MPI_COMM_WORLD, &comm));
+    OK(MPI_Type_vector(COUNT, 1, 2, MPI_INT, &every_other));
+    OK(MPI_Type_commit(&every_other));
+    for (int i = 0; i < COUNT; i++) sent[i] = i + 1;
+    OK(MPI_Irecv(received, 1, every_other, MPI_ANY_SOURCE, 0, comm, &requests[0]));
+    OK(MPI_Isend(sent, COUNT, MPI_INT, (world_rank + 1) % world_size, 0, comm, &requests[1]));
+    for (int i = 0; i < 2; i++) OK(MPI_Request_free(&requests[i]));
+    OK(MPI_Comm_disconnect(&comm));
+    CHECK_EQUAL(received[2 * COUNT - 2], COUNT);
+    memset(sent, 0, sizeof sent);
+    for (size_t i = 0; i < COUNT; i++) CHECK_EQUAL(received[2 * i], i + 1);
+    OK(MPI_Type_free(&every_other));
+}
+
 /* The child can finalize and exit only if every parent has let go of it. */
 static void a_freed_send_ends_before_the_disconnect(void) {
     static int data[100000];
@@ -238,6 +259,7 @@ int main(int argc, char **argv) {
         {"hints", hints},
         {"from_groups", from_groups},
         {"a_freed_send_ends_before_the_disconnect", a_freed_send_ends_before_the_disconnect},
+        {"freed_requests_end_in_the_disconnect", freed_requests_end_in_the_disconnect},
         {"errors", errors},
         {0}};
     own_path = argv[0];
