@@ -1,5 +1,6 @@
 #include "message/pairing.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
@@ -8,7 +9,7 @@
 /* The tags between WEFT_ANY_TAG and these are left to the rest of the front end. */
 enum { ANNOUNCEMENT_TAG = -1024, FIRST_PARTITION_TAG = -1025, MOST_PARTITIONS = 1 << 28 };
 
-/* All lists here are guarded by weft_mpi_lock. */
+/* All lists and trees here are guarded by weft_mpi_lock. */
 struct weft_mpi_lease {
     LIST_ENTRY(weft_mpi_lease) link;
     long first_tag;
@@ -96,78 +97,102 @@ int weft_mpi_announce(const struct weft_mpi_comm *comm, int rank,
 
 /* A receive that waits for its announcement, or an announcement that came before its receive. */
 struct half {
-    TAILQ_ENTRY(half) link;
+    struct half *next;                         /* of the same tag */
+    struct half *last;                         /* kept by the first of a tag */
     struct weft_mpi_announcement announcement; /* of a receive, only the tag */
     weft_mpi_paired *callback;
     void *context;
 };
 
-TAILQ_HEAD(halves, half);
-
 /* A rank of a communicator. While any receive waits, one announcement at a time is awaited from it,
  * which keeps their order also among threads. */
 struct source {
-    LIST_ENTRY(source) link;
     struct weft_mpi_comm *comm; /* retained */
     int rank;
     bool is_listening;
     weft_request *request;
     struct weft_mpi_announcement incoming;
-    struct halves receives;
-    struct halves early;
+    void *receives; /* these two are search trees of the first half of each tag */
+    void *early;
 };
 
-static LIST_HEAD(, source) sources;
+static void *sources; /* a search tree */
 
-static struct half *take_half(struct halves *halves, int tag) {
-    struct half *half = TAILQ_FIRST(halves);
-    while (half && half->announcement.tag != tag) half = TAILQ_NEXT(half, link);
-    if (half) TAILQ_REMOVE(halves, half, link);
+static int compare_tags(const void *a, const void *b) {
+    const struct half *first = a, *second = b;
+    int left = first->announcement.tag, right = second->announcement.tag;
+    return (left > right) - (left < right);
+}
+
+static int compare_sources(const void *a, const void *b) {
+    const struct source *first = a, *second = b;
+    if (first->comm != second->comm)
+        return (uintptr_t)first->comm < (uintptr_t)second->comm ? -1 : 1;
+    return (first->rank > second->rank) - (first->rank < second->rank);
+}
+
+/* False without memory. */
+static bool add_half(void **halves, struct half *half) {
+    half->next = NULL;
+    struct half **first = tsearch(half, halves, compare_tags);
+    if (!first) return false;
+    if (*first != half) (*first)->last->next = half;
+    (*first)->last = half;
+    return true;
+}
+
+static struct half *take_half(void **halves, int tag) {
+    struct half **first = tfind(&(struct half){.announcement.tag = tag}, halves, compare_tags);
+    if (!first) return NULL;
+    struct half *half = *first;
+    if (half->next) {
+        half->next->last = half->last;
+        *first = half->next;
+    } else {
+        tdelete(half, halves, compare_tags);
+    }
     return half;
+}
+
+static struct half *take_any_half(void **halves) {
+    return *halves ? take_half(halves, (*(struct half **)*halves)->announcement.tag) : NULL;
 }
 
 /* With the lock held. Null without memory. */
 static struct source *source_for(struct weft_mpi_comm *comm, int rank) {
-    struct source *source;
-    LIST_FOREACH(source, &sources, link) {
-        if (source->comm == comm && source->rank == rank) return source;
+    struct source wanted = {.comm = comm, .rank = rank};
+    struct source **found = tfind(&wanted, &sources, compare_sources);
+    if (found) return *found;
+    struct source *source = malloc(sizeof *source);
+    if (source) *source = wanted;
+    if (!source || !tsearch(source, &sources, compare_sources)) {
+        free(source);
+        return NULL;
     }
-    source = malloc(sizeof *source);
-    if (!source) return NULL;
-    *source = (struct source){.comm = comm, .rank = rank};
-    TAILQ_INIT(&source->receives);
-    TAILQ_INIT(&source->early);
     weft_mpi_comm_retain(comm);
-    LIST_INSERT_HEAD(&sources, source, link);
     return source;
 }
 
 /* With the lock held. If this is true, the caller must destroy the source. */
 static bool unlist_if_idle(struct source *source) {
-    bool is_idle = !source->is_listening && TAILQ_EMPTY(&source->early);
-    if (is_idle) LIST_REMOVE(source, link);
+    bool is_idle = !source->is_listening && !source->early;
+    if (is_idle) tdelete(source, &sources, compare_sources);
     return is_idle;
 }
 
 static void destroy(struct source *source) {
-    for (struct half *half; (half = TAILQ_FIRST(&source->early)); free(half))
-        TAILQ_REMOVE(&source->early, half, link);
+    while (source->early) free(take_any_half(&source->early));
     weft_mpi_comm_release(source->comm);
     free(source);
 }
 
 /* Stops listening, and tells the receives why. */
 static void give_up(struct source *source, int code) {
-    struct halves failed = TAILQ_HEAD_INITIALIZER(failed);
     weft_mpi_lock();
-    TAILQ_CONCAT(&failed, &source->receives, link);
-    source->is_listening = false;
-    LIST_REMOVE(source, link);
+    tdelete(source, &sources, compare_sources);
     weft_mpi_unlock();
-    for (struct half *half; (half = TAILQ_FIRST(&failed)); free(half)) {
-        TAILQ_REMOVE(&failed, half, link);
+    for (struct half *half; (half = take_any_half(&source->receives)); free(half))
         half->callback(half->context, NULL, code);
-    }
     destroy(source);
 }
 
@@ -186,8 +211,13 @@ static void on_announcement(const weft_request_info *info, void *context) {
     early->announcement = source->incoming;
     weft_mpi_lock();
     struct half *receive = take_half(&source->receives, source->incoming.tag);
-    if (!receive) TAILQ_INSERT_TAIL(&source->early, early, link);
-    bool goes_on = source->is_listening = !TAILQ_EMPTY(&source->receives);
+    if (!receive && !add_half(&source->early, early)) {
+        weft_mpi_unlock();
+        free(early);
+        give_up(source, weft_mpi_no_memory());
+        return;
+    }
+    bool goes_on = source->is_listening = source->receives != NULL;
     bool is_idle = unlist_if_idle(source);
     weft_mpi_unlock();
     if (goes_on) listen_to(source);
@@ -217,8 +247,8 @@ int weft_mpi_await_announcement(struct weft_mpi_comm *comm, int rank, int tag,
     weft_mpi_lock();
     struct source *source = source_for(comm, rank);
     struct half *early = source ? take_half(&source->early, tag) : NULL;
-    bool waits = source && !early, begins = waits && !source->is_listening;
-    if (waits) TAILQ_INSERT_TAIL(&source->receives, receive, link);
+    bool waits = source && !early && add_half(&source->receives, receive);
+    bool begins = waits && !source->is_listening;
     if (begins) source->is_listening = true;
     bool is_idle = source && unlist_if_idle(source);
     weft_mpi_unlock();
@@ -235,7 +265,8 @@ int weft_mpi_await_announcement(struct weft_mpi_comm *comm, int rank, int tag,
 /* A cancellation that comes too late brings an announcement, after which the source may listen
  * again; so each turn looks afresh. */
 void weft_mpi_pairing_stop(void) {
-    for (struct source *source; (source = LIST_FIRST(&sources));) {
+    while (sources) {
+        struct source *source = *(struct source **)sources;
         if (source->is_listening) {
             weft_request_cancel(source->request);
             weft_progress();

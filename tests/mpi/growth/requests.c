@@ -43,6 +43,29 @@ static void persistent_requests(int count) {
     free(requests);
 }
 
+/* Each send finds its receive behind all those that have none yet. */
+static void partitioned_requests(int count) {
+    MPI_Request *requests = new_ints(2 * count);
+    int *sent = new_ints(count);
+    int *values = new_ints(count);
+    for (int i = 0; i < count; i++)
+        OK(MPI_Precv_init(&values[i], 1, 1, MPI_INT, 0, i, MPI_COMM_SELF, MPI_INFO_NULL,
+                          &requests[count + i]));
+    for (int i = count - 1; i >= 0; i--) {
+        sent[i] = i;
+        OK(MPI_Psend_init(&sent[i], 1, 1, MPI_INT, 0, i, MPI_COMM_SELF, MPI_INFO_NULL,
+                          &requests[i]));
+    }
+    OK(MPI_Startall(2 * count, requests));
+    for (int i = 0; i < count; i++) OK(MPI_Pready(0, requests[i]));
+    note_memory();
+    OK(MPI_Waitall(2 * count, requests, MPI_STATUSES_IGNORE));
+    for (int i = 0; i < 2 * count; i++) OK(MPI_Request_free(&requests[i]));
+    check_values(values, count);
+    free(sent);
+    free(requests);
+}
+
 static void buffered_and_probed(int count) {
     int bytes = count * (4 + MPI_BSEND_OVERHEAD);
     int *buffer = new_ints(bytes / 4 + 1);
@@ -120,6 +143,7 @@ static void collectives(int count) {
 
 const struct growth_case request_growth[] = {{"posted_receives", posted_receives, 1000},
                                              {"persistent_requests", persistent_requests, 1000},
+                                             {"partitioned_requests", partitioned_requests, 500},
                                              {"buffered_and_probed", buffered_and_probed, 1000},
                                              {"automatic_buffer", automatic_buffer, 500},
                                              {"generalized_requests", generalized_requests, 2000},
