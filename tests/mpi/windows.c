@@ -73,6 +73,9 @@ static void shared_windows(void) {
     OK(MPI_Win_create(&rank, sizeof rank, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window));
     OK(MPI_Win_shared_query(window, next_rank(), &bytes, &unit, &all));
     CHECK(bytes == 0 && !all);
+    /* Only the lowest rank with memory counts, even if a later one is within reach. */
+    OK(MPI_Win_shared_query(window, MPI_PROC_NULL, &bytes, &unit, &all));
+    CHECK(world_rank == 0 ? all == &rank : bytes == 0 && !all);
     OK(MPI_Win_free(&window));
     OK(MPI_Comm_free(&node));
 }

@@ -203,7 +203,7 @@ int weft_mpi_win_shared_query(struct weft_mpi_window *window, int rank, MPI_Aint
         memcpy(baseptr, &base, sizeof base);
         *size = base ? (MPI_Aint)bytes : 0;
         *unit = (MPI_Count)unit_bytes;
-        if (*size > 0 || owner == last) return MPI_SUCCESS;
+        if (bytes > 0 || owner == last) return MPI_SUCCESS;
     }
 }
 
