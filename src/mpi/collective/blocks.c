@@ -1,13 +1,11 @@
 #include "collective/blocks.h"
 
-#include <stdlib.h>
-
 #include "topology/topology.h"
 
 /* One of a collective's two buffers, and the ranks that it has blocks for. */
 struct side {
     weft_blocks *described;
-    void **arrays;
+    struct weft_mpi_arrays *arrays;
     size_t count;
     const int *neighbours; /* null unless the collective is an exchange */
     bool swaps_pairs;      /* MPI's block i is Weft's block i ^ 1 */
@@ -55,8 +53,8 @@ static int describe_each(const struct side *side, const struct weft_mpi_blocks *
     if (side->count == 0) return MPI_SUCCESS;
     int code = check_arrays(blocks);
     if (code) return code;
-    size_t *counts = *side->arrays =
-        malloc(side->count * (sizeof(size_t) + sizeof(int64_t) + sizeof(weft_layout *)));
+    size_t *counts = weft_mpi_arrays_take(
+        side->arrays, side->count * (sizeof(size_t) + sizeof(int64_t) + sizeof(weft_layout *)));
     if (!counts) return weft_mpi_no_memory();
     int64_t *offsets = (int64_t *)(counts + side->count);
     const weft_layout **layouts = (const weft_layout **)(offsets + side->count);

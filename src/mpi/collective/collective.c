@@ -85,7 +85,7 @@ static int make_request(struct weft_mpi_collective *collective) {
 int weft_mpi_collective_issue(struct weft_mpi_collective *collective, int code) {
     bool blocks = collective->call->form == WEFT_MPI_BLOCKING;
     if (!code) code = blocks ? run(collective) : make_request(collective);
-    free(collective->input_arrays);
-    free(collective->output_arrays);
+    free(collective->input_arrays.allocated);
+    free(collective->output_arrays.allocated);
     return code;
 }

@@ -3,6 +3,8 @@
 #ifndef WEFT_MPI_COLLECTIVE_H
 #define WEFT_MPI_COLLECTIVE_H
 
+#include <stdlib.h>
+
 #include "collective/op.h"
 #include "request/request.h"
 
@@ -17,24 +19,40 @@ struct weft_mpi_call {
     struct weft_mpi_request **request;
 };
 
+enum { WEFT_MPI_FEW_BLOCKS = 16 };
+
+/* Memory for the counts, offsets and layouts of one buffer's blocks. */
+struct weft_mpi_arrays {
+    void *allocated; /* or null */
+    int64_t for_few[3 * WEFT_MPI_FEW_BLOCKS];
+};
+
 /* A collective while it is being described. */
 struct weft_mpi_collective {
     const struct weft_mpi_call *call;
     struct weft_mpi_comm *comm;
     weft_collective inner;
     struct weft_mpi_combiner combiner; /* of a reduction with the program's own operation */
-    void *input_arrays;                /* from malloc, or null */
-    void *output_arrays;
+    struct weft_mpi_arrays input_arrays;
+    struct weft_mpi_arrays output_arrays;
 };
 
 /* Must be followed by weft_mpi_collective_issue. */
 static inline void weft_mpi_collective_begin(struct weft_mpi_collective *collective,
                                              const struct weft_mpi_call *call,
                                              weft_collective_kind kind) {
-    *collective = (struct weft_mpi_collective){
-        call, call->comm, .inner = {.struct_size = sizeof collective->inner, .kind = kind}};
+    collective->call = call;
+    collective->comm = call->comm;
+    collective->inner = (weft_collective){.struct_size = sizeof collective->inner, .kind = kind};
+    collective->combiner = (struct weft_mpi_combiner){0};
+    collective->input_arrays.allocated = collective->output_arrays.allocated = NULL;
     /* One of the two offsets is 0, and in an intracommunicator both are. */
     collective->inner.second_group = call->comm->local_offset + call->comm->peer_offset;
+}
+
+/* Null if there is no memory. It lasts until the collective has been issued. */
+static inline void *weft_mpi_arrays_take(struct weft_mpi_arrays *arrays, size_t bytes) {
+    return bytes <= sizeof arrays->for_few ? arrays->for_few : (arrays->allocated = malloc(bytes));
 }
 
 /* Runs, starts or prepares the collective, unless `code` is a failure. */

@@ -1,8 +1,6 @@
 /* Reductions and scans. */
 #include "collective/collective.h"
 
-#include <stdlib.h>
-
 /* Checks `count` items at `buffer`, which are the input if this rank has one, and the operation. */
 static int set_operands(struct weft_mpi_collective *collective, const void *buffer, MPI_Count count,
                         struct weft_mpi_type *type, struct weft_mpi_op *op) {
@@ -87,8 +85,8 @@ static int set_shares(struct weft_mpi_collective *collective, const struct share
     weft_collective *inner = &collective->inner;
     inner->input_blocks.count = (size_t)shares->each;
     if (!shares->counts) return MPI_SUCCESS;
-    size_t *counts = collective->input_arrays =
-        malloc((size_t)collective->comm->size * sizeof *counts);
+    size_t *counts = weft_mpi_arrays_take(&collective->input_arrays,
+                                          (size_t)collective->comm->size * sizeof *counts);
     if (!counts) return weft_mpi_no_memory();
     for (int rank = 0; rank < collective->comm->size; rank++)
         counts[rank] = (size_t)share_of(shares, rank);

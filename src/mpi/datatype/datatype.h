@@ -42,7 +42,7 @@ struct weft_mpi_type {
 extern struct weft_mpi_type weft_mpi_basic_types[WEFT_MPI_BASIC_TYPE_SLOTS];
 
 static inline struct weft_mpi_type *weft_mpi_basic_slot(MPI_Datatype handle) {
-    return &weft_mpi_basic_types[(unsigned)WEFT_MPI_NUMBER(handle) % WEFT_MPI_BASIC_TYPE_SLOTS];
+    return weft_mpi_basic_types + (unsigned)WEFT_MPI_NUMBER(handle) % WEFT_MPI_BASIC_TYPE_SLOTS;
 }
 
 /* Null unless `count` items of the type are simply count * size bytes at the buffer's address. */
@@ -51,7 +51,8 @@ static inline struct weft_mpi_type *weft_mpi_basic_type_of(MPI_Datatype handle) 
     return type->basic_handle == WEFT_MPI_NUMBER(handle) ? type : NULL;
 }
 
-static inline struct weft_mpi_type *weft_mpi_other_type_of(MPI_Datatype handle) {
+__attribute__((always_inline)) static inline struct weft_mpi_type *
+weft_mpi_other_type_of(MPI_Datatype handle) {
     return weft_mpi_handle_object(WEFT_MPI_DATATYPE, WEFT_MPI_NUMBER(handle));
 }
 

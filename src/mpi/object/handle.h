@@ -45,7 +45,8 @@ extern struct weft_mpi_table weft_mpi_tables[WEFT_MPI_KIND_COUNT];
 
 /* Null for a handle that is null, freed or of another kind. Only info objects and error handlers
  * keep their handles after MPI_Finalize. */
-static inline void *weft_mpi_handle_object(enum weft_mpi_kind kind, int handle) {
+__attribute__((always_inline)) static inline void *weft_mpi_handle_object(enum weft_mpi_kind kind,
+                                                                          int handle) {
     struct weft_mpi_table *table = &weft_mpi_tables[kind];
     uint32_t index = (uint32_t)handle - table->first_handle;
     /* Both acquires pair with the releases that publish a larger table. */
