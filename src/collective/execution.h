@@ -113,8 +113,9 @@ enum weft_halt weft_schedule_advance(struct weft_execution *execution, struct we
 /* From any context. Whoever advances the execution next acts on it. */
 void weft_execution_fail(struct weft_execution *execution, weft_status status, int culprit);
 
-/* A rank of the job that the first of the team's collectives is waiting for, or -1. */
-int weft_awaited_peer(const weft_team *team);
+/* The rank that the first of the team's collectives waits for may have started it as a pending
+ * one, and be computing. Unparks that rank if so, and returns whether it did. */
+bool weft_unpark_awaited(const weft_team *team);
 
 /* A failure as another rank has named it, which is not to be trusted. */
 weft_status weft_failure_from_peer(uint32_t status);

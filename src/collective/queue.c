@@ -210,12 +210,9 @@ static void describe_blocked(void *context, char *text, size_t size) {
     weft_execution_describe(((struct blocked_call *)context)->execution, text, size);
 }
 
-/* The awaited rank may have started this collective as a pending one, and be computing. If it does
- * so only later, that start sets its progress thread going. */
 static bool unpark_awaited(void *context, bool will_sleep) {
     (void)will_sleep;
-    const weft_team *team = ((struct blocked_call *)context)->execution->team;
-    return weft_unpark_if_overlapping(team->worker, weft_awaited_peer(team), false);
+    return weft_unpark_awaited(((struct blocked_call *)context)->execution->team);
 }
 
 /* Each stall is a wait of its own, so that a long collective that keeps moving never sleeps. */
@@ -278,13 +275,14 @@ struct weft_pending *weft_pending_new(weft_team *team, const struct weft_argumen
     return pending;
 }
 
-static int needed_peer(void *execution) {
-    return weft_awaited_peer(((struct weft_execution *)execution)->team);
+static bool unpark_peer(void *execution, bool will_sleep) {
+    (void)will_sleep;
+    return weft_unpark_awaited(((struct weft_execution *)execution)->team);
 }
 
 weft_status weft_pending_start(struct weft_pending *pending, weft_request **request) {
     static const struct weft_request_ops ops = {.describe = weft_execution_describe,
-                                                .needed_peer = needed_peer};
+                                                .unpark_peer = unpark_peer};
     struct weft_execution *execution = &pending->execution;
     weft_status status = weft_request_new(execution->team->worker, &ops, execution, request);
     if (status != WEFT_OK) {

@@ -299,7 +299,7 @@ enum weft_halt weft_schedule_advance(struct weft_execution *execution, struct we
     return WEFT_AWAITS_NOTHING;
 }
 
-int weft_awaited_peer(const weft_team *team) {
+static int awaited_peer(const weft_team *team) {
     const struct weft_execution *first = weft_first_execution(team);
     if (!first || !first->has_begun) return -1;
     const struct weft_schedule *schedule = first->schedule;
@@ -308,4 +308,8 @@ int weft_awaited_peer(const weft_team *team) {
         if (!weft_transfer_is_over(transfer)) return transfer->entry.key.peer;
     }
     return schedule->awaited_member < 0 ? -1 : team->area->members[schedule->awaited_member].peer;
+}
+
+bool weft_unpark_awaited(const weft_team *team) {
+    return weft_unpark_if_overlapping(team->worker, awaited_peer(team));
 }

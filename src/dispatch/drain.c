@@ -48,17 +48,19 @@ void weft_drain_start(struct weft_worker *worker) {
                          (struct weft_record_kind){WEFT_LANE_CONTROL, false, count_answer});
 }
 
+static void mark_lane(struct weft_endpoint *endpoint, enum weft_lane lane) {
+    if (!(endpoint->used_lanes & 1U << lane) && !endpoint->senders[lane].first) return;
+    struct marker *marker = weft_allocate_or_die(sizeof *marker, "finalize");
+    *marker = (struct marker){{.resume = send_marker, .fail = free_marker}, endpoint, lane};
+    endpoint->unanswered_markers++;
+    endpoint->worker->outbox.unanswered_markers++;
+    weft_sender_start(endpoint, lane, &marker->sender);
+}
+
 static void mark_lanes(struct weft_endpoint *endpoint) {
     /* The control lane is left out: it carries the answers, so it would never fall quiet. */
-    for (int lane = 0; lane < WEFT_CREDITED_LANES; lane++) {
-        if (!(endpoint->used_lanes & 1U << lane) && !endpoint->senders[lane].first) continue;
-        struct marker *marker = weft_allocate_or_die(sizeof *marker, "finalize");
-        *marker = (struct marker){
-            {.resume = send_marker, .fail = free_marker}, endpoint, (enum weft_lane)lane};
-        endpoint->unanswered_markers++;
-        endpoint->worker->outbox.unanswered_markers++;
-        weft_sender_start(endpoint, marker->lane, &marker->sender);
-    }
+    for (int lane = 0; lane < WEFT_CREDITED_LANES; lane++)
+        mark_lane(endpoint, (enum weft_lane)lane);
 }
 
 static bool is_drained(void *context) {
@@ -97,8 +99,9 @@ static bool has_answered(void *context) {
 
 static void describe_range(void *context, char *text, size_t size) {
     const struct range *range = context;
-    snprintf(text, size, "rank %d of another job to handle what this rank has sent",
-             weft_process_of(&range->worker->job, range->next).rank);
+    snprintf(text, size, "rank %d%s to handle what this rank has sent",
+             weft_process_of(&range->worker->job, range->next).rank,
+             range->next < range->worker->job.size ? "" : " of another job");
 }
 
 weft_status weft_records_drain_to(struct weft_worker *worker, int first_peer, int count) {
@@ -107,4 +110,11 @@ weft_status weft_records_drain_to(struct weft_worker *worker, int first_peer, in
         if (worker->endpoints[peer]) mark_lanes(worker->endpoints[peer]);
     return weft_await(worker,
                       &(struct weft_waiter){has_answered, describe_range, .context = &range});
+}
+
+weft_status weft_lane_drain(struct weft_worker *worker, int peer, enum weft_lane lane) {
+    struct range range = {worker, peer, peer + 1};
+    if (worker->endpoints[peer]) mark_lane(worker->endpoints[peer], lane);
+    return weft_await(worker,
+                      &(struct weft_waiter){has_answered, describe_range, &range, .peer = &peer});
 }

@@ -92,4 +92,7 @@ weft_status weft_records_drain(struct weft_worker *worker);
 /* The same for a range of peers. */
 weft_status weft_records_drain_to(struct weft_worker *worker, int first_peer, int count);
 
+/* The same for one peer and one lane. */
+weft_status weft_lane_drain(struct weft_worker *worker, int peer, enum weft_lane lane);
+
 #endif

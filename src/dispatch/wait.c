@@ -23,12 +23,14 @@ enum {
  * longer. */
 enum { LONGER_SPIN = 20 };
 
+enum unparking { NOT_YET, WHILE_SPINNING, BEFORE_SLEEP };
+
 struct wait {
     struct weft_worker *worker;
     const struct weft_waiter *waiter;
     unsigned idle_rounds;
     unsigned reports_given;
-    bool unparked; /* since the last work */
+    enum unparking unparked; /* since the last work */
     bool unparked_before;
     bool reported;
     uint64_t began;      /* 0 until the first look at the clock */
@@ -71,29 +73,35 @@ static const struct weft_endpoint *fatal_loss(const struct wait *wait) {
     return endpoint && endpoint->loss ? endpoint : NULL;
 }
 
-static bool unpark(const struct weft_worker *worker, int peer, bool only_if_overlapping) {
-    if (peer < 0 || peer == worker->job.rank || !weft_capabilities_to(worker, peer)->maps_memory)
-        return false;
-    enum weft_activity activity = weft_activity_of(worker, peer);
-    if (only_if_overlapping ? activity != WEFT_COMPUTING_IN_OVERLAP : !weft_is_computing(activity))
+static bool is_neighbour(const struct weft_worker *worker, int peer) {
+    return peer >= 0 && peer != worker->job.rank && weft_capabilities_to(worker, peer)->maps_memory;
+}
+
+bool weft_unpark_if_computing(const struct weft_worker *worker, int peer) {
+    if (!is_neighbour(worker, peer) || !weft_is_computing(weft_activity_of(worker, peer)))
         return false;
     worker->node->node_ops->unpark(worker->node, peer);
     return true;
 }
 
-bool weft_unpark_if_overlapping(const struct weft_worker *worker, int peer, bool will_sleep) {
-    return unpark(worker, peer, !will_sleep);
+bool weft_unpark_if_overlapping(const struct weft_worker *worker, int peer) {
+    return is_neighbour(worker, peer) &&
+           weft_activity_of(worker, peer) == WEFT_COMPUTING_IN_OVERLAP &&
+           weft_unpark_if_computing(worker, peer);
 }
 
 static void unpark_needed_peers(struct wait *wait, uint64_t idle_time, bool will_sleep) {
     const struct weft_waiter *waiter = wait->waiter;
+    enum unparking round = will_sleep ? BEFORE_SLEEP : WHILE_SPINNING;
     bool is_stalled = idle_time >= STALLED_AFTER_NS || will_sleep;
     bool is_due = is_stalled || (!wait->unparked_before && idle_time >= UNPARK_AFTER_NS);
-    if (wait->unparked || !is_due) return;
-    wait->unparked = unpark(wait->worker, needed_peer(wait), false);
+    if (wait->unparked >= round || !is_due) return;
+    bool any =
+        wait->unparked == NOT_YET && weft_unpark_if_computing(wait->worker, needed_peer(wait));
     if (is_stalled && waiter->unpark_peers)
-        wait->unparked |= waiter->unpark_peers(waiter->context, will_sleep);
-    wait->unparked_before |= wait->unparked;
+        any |= waiter->unpark_peers(waiter->context, will_sleep);
+    if (any) wait->unparked = round;
+    wait->unparked_before |= any;
 }
 
 static uint64_t next_nap(struct wait *wait) {
@@ -136,7 +144,7 @@ static void sleep_armed(struct wait *wait, uint32_t ticket, uint64_t now) {
     /* Whoever woke us has more to say soon, or it is worth a spin to find out. */
     if (!was_woken) return;
     wait->idle_since = 0;
-    wait->unparked = false; /* as in note_work, since a progress thread may have done some */
+    wait->unparked = NOT_YET; /* as in note_work, since a progress thread may have done some */
 }
 
 /* Arm, then look once more, then sleep: whatever changes after the look finds us armed. Returns
@@ -202,7 +210,7 @@ static void note_work(struct wait *wait) {
     wait->idle_rounds = 0;
     wait->idle_since = 0;
     wait->nap = 0;
-    wait->unparked = false; /* the peer's thread may have parked again before the next step */
+    wait->unparked = NOT_YET; /* the peer's thread may have parked again before the next step */
     if (wait->began != 0 && (weft_settings.report_wait || weft_settings.report_signal))
         report_if_due(wait, weft_clock_ns());
 }

@@ -18,9 +18,8 @@ struct weft_waiter {
     /* `done` may look at a window's memory, which a peer's plain store or RDMA changes without a
      * wake-up. Sleeps then last at most an eighth of the wait so far, and at most 10 ms. */
     bool watches_windows;
-    /* May be null. For a wait for messages or collectives, once it has stalled: calls
-     * weft_unpark_if_overlapping for each peer whose library must act, and returns whether any was
-     * unparked. */
+    /* May be null. Unparks each peer whose library can end the wait, and returns whether there was
+     * any. Asked once the wait has stalled, and a last time before it sleeps. */
     bool (*unpark_peers)(void *context, bool will_sleep);
 };
 
@@ -32,11 +31,14 @@ struct weft_waiter {
  * or, if it names none, when any peer is. */
 weft_status weft_await(struct weft_worker *worker, const struct weft_waiter *waiter);
 
-/* Has the progress thread of a computing peer on this node look at its queue, and returns whether
- * it did so. That takes the core from a rank that is already late, so it is done only if the peer
- * has a nonblocking operation that the thread could advance. A caller that will sleep cannot see
- * the peer start one, and so unparks it in any case. */
-bool weft_unpark_if_overlapping(const struct weft_worker *worker, int peer, bool will_sleep);
+/* Has the progress thread of a peer on this node whose program computes look at its queue, and
+ * returns whether it is such a peer. The thread parks while its program is active, and for a while
+ * after. */
+bool weft_unpark_if_computing(const struct weft_worker *worker, int peer);
+
+/* The same, but only if the peer has a nonblocking operation that the thread could advance. The
+ * thread takes the core from a rank that is already late. */
+bool weft_unpark_if_overlapping(const struct weft_worker *worker, int peer);
 
 static inline void weft_publish_activity(const struct weft_worker *worker,
                                          enum weft_activity activity) {

@@ -29,7 +29,7 @@ void weft_messages_start(struct weft_worker *worker) {
 }
 
 static bool nothing_moves(void *messages) {
-    return ((const struct weft_messages *)messages)->receives_moving == 0;
+    return ((const struct weft_messages *)messages)->moving.first == NULL;
 }
 
 static void describe_drain(void *context, char *text, size_t size) {
@@ -40,6 +40,29 @@ static void describe_drain(void *context, char *text, size_t size) {
 weft_status weft_messages_drain(struct weft_worker *worker) {
     struct weft_waiter waiter = {nothing_moves, describe_drain, .context = worker->messages};
     return weft_await(worker, &waiter);
+}
+
+struct from_members {
+    const weft_team *team;
+    uint64_t last; /* later receives are those of other threads, which may never pause */
+};
+
+static bool have_their_data(void *context) {
+    const struct from_members *wanted = context;
+    for (struct weft_link *link = wanted->team->worker->messages->moving.first; link;
+         link = link->next) {
+        const struct weft_transfer *receive =
+            WEFT_CONTAINER(link, struct weft_transfer, receive.link);
+        if (receive->receive.order > wanted->last) break;
+        if (weft_team_rank_of(wanted->team, receive->endpoint->peer) >= 0) return false;
+    }
+    return true;
+}
+
+weft_status weft_messages_drain_from(const weft_team *team) {
+    struct from_members wanted = {team, team->worker->messages->ever_moving};
+    return weft_await(team->worker, &(struct weft_waiter){have_their_data, describe_drain, &wanted,
+                                                          .fails_by_itself = true});
 }
 
 void weft_messages_stop(struct weft_worker *worker) {

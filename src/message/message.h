@@ -12,6 +12,9 @@ void weft_messages_stop(struct weft_worker *worker);
 /* Waits for the data of receives that have matched. No rank may stop before all have done so. */
 weft_status weft_messages_drain(struct weft_worker *worker);
 
+/* The same for those that a message of one of the team's members has matched so far. */
+weft_status weft_messages_drain_from(const weft_team *team);
+
 /* When the making of a team has ended: hands it the messages that came for it meanwhile. */
 void weft_messages_adopt_early(struct weft_worker *worker);
 

@@ -47,20 +47,19 @@ __attribute__((cold)) static void fail_call(const struct weft_message_op *operat
     weft_fail(status, "%s", text);
 }
 
-/* Only the peer's program can end a wait for a message that has not been sent. */
-int weft_message_op_needed_peer(void *context) {
+/* Only the peer's program can end a wait for a message that has not been sent, or for a receive
+ * that it has not started. A rank that sleeps would not see it start one. */
+bool weft_message_op_unpark_peer(void *context, bool will_sleep) {
     const struct weft_transfer *transfer = &((struct weft_message_op *)context)->transfer;
-    return transfer->stage == WEFT_RECEIVE_POSTED ? -1 : transfer->entry.key.peer;
+    const struct weft_worker *worker = transfer->team->worker;
+    if (transfer->stage == WEFT_RECEIVE_POSTED) return false;
+    if (transfer->stage == WEFT_SEND_ANNOUNCED && !transfer->send.cancelling && !will_sleep)
+        return weft_unpark_if_overlapping(worker, transfer->entry.key.peer);
+    return weft_unpark_if_computing(worker, transfer->entry.key.peer);
 }
 
 static bool is_over(void *operation) {
     return weft_transfer_is_over(&((struct weft_message_op *)operation)->transfer);
-}
-
-static bool unpark_peer(void *operation, bool will_sleep) {
-    const weft_team *team = ((struct weft_message_op *)operation)->transfer.team;
-    return weft_unpark_if_overlapping(team->worker, weft_message_op_needed_peer(operation),
-                                      will_sleep);
 }
 
 weft_status weft_message_op_run(struct weft_message_op *operation, const void *data, size_t bytes,
@@ -80,7 +79,8 @@ weft_status weft_message_op_run(struct weft_message_op *operation, const void *d
     }
     weft_await(transfer->team->worker,
                &(struct weft_waiter){is_over, weft_message_op_describe, operation,
-                                     .fails_by_itself = true, .unpark_peers = unpark_peer});
+                                     .fails_by_itself = true,
+                                     .unpark_peers = weft_message_op_unpark_peer});
     weft_request_info outcome = weft_message_op_outcome(operation);
     if (outcome.status != WEFT_OK) fail_call(operation, outcome.status);
     weft_team_drop(operation->transfer.team);

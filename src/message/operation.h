@@ -55,7 +55,7 @@ static inline weft_request_info weft_message_op_outcome(const struct weft_messag
 void weft_message_op_explain(const struct weft_message_op *operation, char text[WEFT_DETAIL_SIZE]);
 
 /* As for struct weft_request_ops. */
-int weft_message_op_needed_peer(void *context);
+bool weft_message_op_unpark_peer(void *context, bool will_sleep);
 
 /* "a message from rank 2 with tag 7", and so on. */
 void weft_message_op_describe(void *context, char *text, size_t size);

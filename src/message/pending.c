@@ -86,8 +86,8 @@ static void cancel(void *context) {
 
 const struct weft_request_ops weft_pending_op_methods = {.cancel = cancel,
                                                          .describe = weft_message_op_describe,
-                                                         .needed_peer =
-                                                             weft_message_op_needed_peer};
+                                                         .unpark_peer =
+                                                             weft_message_op_unpark_peer};
 
 void weft_pending_op_stop(struct weft_pending_op_pool *pool) {
     while (pool->slabs) {

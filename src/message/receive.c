@@ -23,7 +23,7 @@ void weft_send_fin(struct weft_endpoint *sender, uint64_t send, enum weft_fin_ou
 
 static void got_directly(struct weft_direct *direct, weft_status status) {
     struct weft_transfer *receive = WEFT_CONTAINER(direct, struct weft_transfer, receive.direct);
-    messages_of(receive->endpoint)->receives_moving--;
+    weft_list_remove(&messages_of(receive->endpoint)->moving, &receive->receive.link);
     if (status != WEFT_OK) {
         weft_transfer_end(receive, WEFT_TRANSFER_FAILED);
         return;
@@ -82,7 +82,8 @@ static void fetch(struct weft_transfer *receive, const struct weft_incoming *inc
         weft_transfer_end(receive, WEFT_TRANSFER_FAILED);
         return;
     }
-    messages_of(source)->receives_moving++;
+    weft_list_append(&messages_of(source)->moving, &receive->receive.link);
+    receive->receive.order = ++messages_of(source)->ever_moving;
     receive->peer_handle = incoming->rts.send;
     if (try_directly(receive, incoming)) return;
     weft_handle_open(&messages_of(source)->handles, receive);
@@ -110,7 +111,7 @@ void weft_receive_end_handled(struct weft_transfer *receive, enum weft_stage end
     struct weft_messages *messages = messages_of(receive->endpoint);
     assert(receive->stage == WEFT_RECEIVE_STREAMING || receive->stage == WEFT_RECEIVE_SPLIT);
     if (receive->stage == WEFT_RECEIVE_SPLIT) weft_deregister(&receive->receive.registered);
-    messages->receives_moving--;
+    weft_list_remove(&messages->moving, &receive->receive.link);
     weft_handle_close(&messages->handles, receive);
     weft_transfer_end(receive, end);
 }

@@ -23,8 +23,8 @@ static bool can_pipeline(const struct weft_endpoint *source, size_t bytes) {
 /* Several receivers can get their data at once, but a sender copies for one at a time. That is no
  * loss only if they have as much to send as it has. */
 static bool fans_out(const struct weft_messages *messages, int peer) {
-    bool receives = messages->receives_moving > 0 || messages->posted.recent.first ||
-                    messages->posted.queues.keys > 0;
+    bool receives =
+        messages->moving.first || messages->posted.recent.first || messages->posted.queues.keys > 0;
     return messages->sends_announced > 0 && messages->last_announced_to != peer && !receives;
 }
 

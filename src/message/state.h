@@ -24,7 +24,8 @@ struct weft_messages {
     struct weft_posted posted;
     struct weft_unexpected unexpected;
     struct weft_handles handles;
-    size_t receives_moving; /* that have matched and still lack data */
+    struct weft_list moving; /* receives that have matched and still lack data, the oldest first */
+    uint64_t ever_moving;    /* which gives each its order */
     size_t sends_announced;
     int last_announced_to;
     struct weft_pending_op_pool pending;

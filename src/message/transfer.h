@@ -66,8 +66,8 @@ struct weft_transfer {
             bool cancelling;
         } send;
         struct {
-            struct weft_link link; /* among the recent; see matching.c */
-            uint64_t order;        /* 0 while it is there */
+            struct weft_link link; /* among the recent (see matching.c), or later the moving */
+            uint64_t order;        /* 0 while it is among the recent */
             union {
                 struct weft_direct direct;
                 struct weft_registered registered; /* while it is split */

@@ -11,8 +11,8 @@ struct weft_request_ops {
     void (*cancel)(void *operation);
     /* Completes "waiting for ...". */
     void (*describe)(void *operation, char *text, size_t size);
-    /* The peer whose library must act for it to go on, or -1. */
-    int (*needed_peer)(void *operation);
+    /* As a weft_waiter's `unpark_peers`. */
+    bool (*unpark_peer)(void *operation, bool will_sleep);
 };
 
 /* What null requests and plain successes report. */

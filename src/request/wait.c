@@ -94,11 +94,10 @@ static bool unpark_peers(void *context, bool will_sleep) {
     for (size_t i = 0, asked = 0; i < call->count && asked < MOST_UNPARKS; i++) {
         const weft_request *request = call->requests[i];
         if (!request || request->stage != WEFT_REQUEST_PENDING || request->is_generalized ||
-            !request->ops || !request->ops->needed_peer)
+            !request->ops || !request->ops->unpark_peer)
             continue;
         asked++;
-        int peer = request->ops->needed_peer(request->operation);
-        any |= weft_unpark_if_overlapping(call->owner->worker, peer, will_sleep);
+        any |= request->ops->unpark_peer(request->operation, will_sleep);
     }
     return any;
 }

@@ -99,9 +99,10 @@ static void describe(void *operation, char *text, size_t size) {
              forming->team->rank_map->size);
 }
 
-static int needed_peer(void *operation) {
+static bool unpark_peer(void *operation, bool will_sleep) {
+    (void)will_sleep;
     const struct forming *forming = operation;
-    return weft_awaited_peer(forming->step == AGREEING_ON_ID ? forming->parent : forming->team);
+    return weft_unpark_awaited(forming->step == AGREEING_ON_ID ? forming->parent : forming->team);
 }
 
 /* Failures from here on are the request's. */
@@ -123,7 +124,7 @@ static void begin(struct forming *forming) {
 }
 
 weft_status weft_team_clone_start(weft_team *parent, weft_team **team, weft_request **request) {
-    static const struct weft_request_ops ops = {.describe = describe, .needed_peer = needed_peer};
+    static const struct weft_request_ops ops = {.describe = describe, .unpark_peer = unpark_peer};
     struct forming *forming = malloc(sizeof *forming);
     weft_team *clone = weft_team_new(parent->worker, weft_rank_map_retain(parent->rank_map));
     weft_status status = forming && clone ? weft_request_new(parent->worker, &ops, forming, request)

@@ -101,7 +101,10 @@ static void send_to_last_rank(unsigned id, atomic_size_t *count) {
 static void test_late_handler(void) {
     static atomic_size_t count;
     send_to_last_rank(LATE, &count);
-    OK(weft_barrier(weft_world()));
+    /* A disconnect waits for tagged messages, but must not wait for these. */
+    weft_team *team;
+    OK(weft_team_duplicate(weft_world(), &team));
+    OK(weft_team_disconnect(&team));
     if (is_last_rank()) stay_away(20);
     OK(weft_am_register(LATE, count_message, &count, 0));
     OK(weft_am_quiesce());

@@ -223,7 +223,8 @@ static bool unpark_all(void *unused, bool will_sleep) {
     (void)unused;
     bool any = false;
     for (int peer = 0; peer < RANKS; peer++)
-        any |= weft_unpark_if_overlapping(&worker, peer, will_sleep);
+        any |= will_sleep ? weft_unpark_if_computing(&worker, peer)
+                          : weft_unpark_if_overlapping(&worker, peer);
     return any;
 }
 
@@ -267,6 +268,25 @@ static void a_peer_that_is_only_late_is_left_alone_until_the_wait_sleeps(void **
     assert_int_equal(stage.neighbour_unparks, 1);
 }
 
+/* Counts its calls before a sleep. The first of all finds a peer, and ends the spinning. */
+static bool unpark_and_tire(void *last_calls, bool will_sleep) {
+    *(int *)last_calls += will_sleep;
+    weft_settings.spin_time = 0;
+    return true;
+}
+
+static bool is_positive(void *count) { return *(int *)count > 0; }
+
+static void an_earlier_unpark_does_not_replace_the_one_before_a_sleep(void **state) {
+    (void)state;
+    start(false);
+    int last_calls = 0;
+    struct weft_waiter waiter = {is_positive, .context = &last_calls,
+                                 .unpark_peers = unpark_and_tire};
+    assert_int_equal(weft_await(&worker, &waiter), WEFT_OK);
+    assert_int_equal(last_calls, 1);
+}
+
 static void peers_see_whether_operations_are_under_way(void **state) {
     (void)state;
     start(false);
@@ -290,6 +310,7 @@ int main(void) {
         cmocka_unit_test_teardown(a_wait_unparks_its_peers_at_each_stall, stop),
         cmocka_unit_test_teardown(a_peer_that_is_only_late_is_left_alone_until_the_wait_sleeps,
                                   stop),
+        cmocka_unit_test_teardown(an_earlier_unpark_does_not_replace_the_one_before_a_sleep, stop),
         cmocka_unit_test_teardown(peers_see_whether_operations_are_under_way, stop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -216,9 +216,9 @@ static weft_status stop_needing_jobs(struct weft_worker *worker) {
 static weft_status complete_messages(weft_team *team) {
     weft_status status = WEFT_OK;
     for (int rank = 0; status == WEFT_OK && rank < weft_team_size(team); rank++)
-        status = weft_records_drain_to(team->worker, weft_team_job_rank(team, rank), 1);
+        status = weft_lane_drain(team->worker, weft_team_job_rank(team, rank), WEFT_LANE_MESSAGE);
     if (status == WEFT_OK) status = weft_team_barrier(team);
-    if (status == WEFT_OK) status = weft_messages_drain(team->worker);
+    if (status == WEFT_OK) status = weft_messages_drain_from(team);
     return status == WEFT_OK ? weft_team_barrier(team) : status;
 }
 

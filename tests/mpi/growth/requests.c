@@ -143,7 +143,7 @@ static void collectives(int count) {
 
 const struct growth_case request_growth[] = {{"posted_receives", posted_receives, 1000},
                                              {"persistent_requests", persistent_requests, 1000},
-                                             {"partitioned_requests", partitioned_requests, 500},
+                                             {"partitioned_requests", partitioned_requests, 1000},
                                              {"buffered_and_probed", buffered_and_probed, 1000},
                                              {"automatic_buffer", automatic_buffer, 500},
                                              {"generalized_requests", generalized_requests, 2000},
