@@ -110,6 +110,8 @@ static void discard(struct weft_mpi_file *file) {
 int weft_mpi_file_open(struct weft_mpi_comm *comm, const char *name, int amode,
                        struct weft_mpi_info *info, struct weft_mpi_file **opened) {
     int code = weft_mpi_check_intra(comm);
+    /* Rank 0 must not open the file while a later rank still makes or deletes it. */
+    if (!code) code = weft_mpi_code(weft_barrier(comm->team));
     if (code) return code;
     struct weft_mpi_hints hints = {0};
     struct weft_mpi_terms terms = {

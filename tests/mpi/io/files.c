@@ -1,4 +1,5 @@
 /* Opening and closing, sizes, hints, views and error handlers. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +53,19 @@ static void opening(void) {
 }
 
 /* With "nfs:", every access takes a lock. */
+/* Programs do this without a barrier of their own. */
+static void a_late_rank_makes_and_deletes_the_file(void) {
+    const char *path = new_path();
+    bool is_late = world_rank == world_size - 1;
+    MPI_File file;
+    if (is_late) CHECK(usleep(20000) == 0 && close(creat(path, 0600)) == 0);
+    OK(open_with(path, MPI_MODE_RDONLY, &file));
+    OK(MPI_File_close(&file));
+    if (is_late) CHECK(usleep(20000) == 0 && MPI_File_delete(path, MPI_INFO_NULL) == MPI_SUCCESS);
+    OK(open_with(path, MPI_MODE_RDWR | MPI_MODE_CREATE | MPI_MODE_DELETE_ON_CLOSE, &file));
+    OK(MPI_File_close(&file));
+}
+
 static void prefixes(void) {
     const char *path = new_path();
     char name[100];
@@ -235,12 +249,14 @@ static void handlers(void) {
     CHECK(handled_count == 4 && file == MPI_FILE_NULL);
 }
 
-const struct mpi_case file_cases[] = {{"opening", opening},
-                                      {"prefixes", prefixes},
-                                      {"sizes", sizes},
-                                      {"hints", hints},
-                                      {"hints_from_a_file", hints_from_a_file},
-                                      {"views", views},
-                                      {"distant_pieces", distant_pieces},
-                                      {"handlers", handlers},
-                                      {NULL, NULL}};
+const struct mpi_case file_cases[] = {
+    {"opening", opening},
+    {"a_late_rank_makes_and_deletes_the_file", a_late_rank_makes_and_deletes_the_file},
+    {"prefixes", prefixes},
+    {"sizes", sizes},
+    {"hints", hints},
+    {"hints_from_a_file", hints_from_a_file},
+    {"views", views},
+    {"distant_pieces", distant_pieces},
+    {"handlers", handlers},
+    {NULL, NULL}};
