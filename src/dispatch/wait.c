@@ -85,9 +85,10 @@ bool weft_unpark_if_computing(const struct weft_worker *worker, int peer) {
 }
 
 bool weft_unpark_if_overlapping(const struct weft_worker *worker, int peer) {
-    return is_neighbour(worker, peer) &&
-           weft_activity_of(worker, peer) == WEFT_COMPUTING_IN_OVERLAP &&
-           weft_unpark_if_computing(worker, peer);
+    if (!is_neighbour(worker, peer) || weft_activity_of(worker, peer) != WEFT_COMPUTING_IN_OVERLAP)
+        return false;
+    worker->node->node_ops->unpark(worker->node, peer);
+    return true;
 }
 
 static void unpark_needed_peers(struct wait *wait, uint64_t idle_time, bool will_sleep) {

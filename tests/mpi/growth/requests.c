@@ -25,6 +25,16 @@ static void posted_receives(int count) {
     free(requests);
 }
 
+/* Completes `count` started sends and as many receives, checks them, and frees everything. */
+static void finish_pairs(MPI_Request *requests, int *sent, int *values, int count) {
+    note_memory();
+    OK(MPI_Waitall(2 * count, requests, MPI_STATUSES_IGNORE));
+    for (int i = 0; i < 2 * count; i++) OK(MPI_Request_free(&requests[i]));
+    check_values(values, count);
+    free(sent);
+    free(requests);
+}
+
 static void persistent_requests(int count) {
     MPI_Request *requests = new_ints(2 * count);
     int *sent = new_ints(count);
@@ -35,12 +45,7 @@ static void persistent_requests(int count) {
         OK(MPI_Recv_init(&values[i], 1, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[count + i]));
     }
     OK(MPI_Startall(2 * count, requests));
-    note_memory();
-    OK(MPI_Waitall(2 * count, requests, MPI_STATUSES_IGNORE));
-    for (int i = 0; i < 2 * count; i++) OK(MPI_Request_free(&requests[i]));
-    check_values(values, count);
-    free(sent);
-    free(requests);
+    finish_pairs(requests, sent, values, count);
 }
 
 /* Each send finds its receive behind all those that have none yet. */
@@ -58,12 +63,7 @@ static void partitioned_requests(int count) {
     }
     OK(MPI_Startall(2 * count, requests));
     for (int i = 0; i < count; i++) OK(MPI_Pready(0, requests[i]));
-    note_memory();
-    OK(MPI_Waitall(2 * count, requests, MPI_STATUSES_IGNORE));
-    for (int i = 0; i < 2 * count; i++) OK(MPI_Request_free(&requests[i]));
-    check_values(values, count);
-    free(sent);
-    free(requests);
+    finish_pairs(requests, sent, values, count);
 }
 
 static void buffered_and_probed(int count) {

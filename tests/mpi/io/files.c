@@ -52,7 +52,6 @@ static void opening(void) {
     FAILS(MPI_File_delete(path, MPI_INFO_NULL), MPI_ERR_NO_SUCH_FILE, path);
 }
 
-/* With "nfs:", every access takes a lock. */
 /* Programs do this without a barrier of their own. */
 static void a_late_rank_makes_and_deletes_the_file(void) {
     const char *path = new_path();
@@ -66,6 +65,7 @@ static void a_late_rank_makes_and_deletes_the_file(void) {
     OK(MPI_File_close(&file));
 }
 
+/* With "nfs:", every access takes a lock. */
 static void prefixes(void) {
     const char *path = new_path();
     char name[100];
