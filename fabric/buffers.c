@@ -30,11 +30,11 @@ static struct block *block_of(struct weft_link *link) {
 }
 
 size_t weft_buffers_capacity(const struct weft_fabric *fabric) {
-    return sizeof(struct weft_fabric_header) + fabric->rail.provider->max_frame;
+    return sizeof(struct weft_fabric_header) + fabric->network.rails[0].provider->max_frame;
 }
 
 static size_t first_count(const struct weft_fabric *fabric) {
-    return weft_max(FEWEST_BUFFERS, FIRST_BYTES / fabric->rail.provider->max_frame);
+    return weft_max(FEWEST_BUFFERS, FIRST_BYTES / fabric->network.rails[0].provider->max_frame);
 }
 
 static int map_block(struct weft_rail *rail, struct block *block, uint64_t access,
@@ -44,7 +44,7 @@ static int map_block(struct weft_rail *rail, struct block *block, uint64_t acces
     if (block->memory == MAP_FAILED) return -errno;
     if (!rail->registers_local) return 0;
 
-    struct weft_registration *registration;
+    struct weft_rail_registration *registration;
     int error = weft_rail_register(rail, block->memory, block->bytes, access, &registration);
     if (error) {
         munmap(block->memory, block->bytes);
@@ -62,7 +62,7 @@ static int grow(struct weft_fabric *fabric, struct weft_buffers *buffers, size_t
     block->bytes = count * stride + WEFT_CACHE_LINE;
     void *descriptor = NULL;
     uint64_t access = buffers->kind == WEFT_POST_RECEIVE ? FI_RECV | FI_READ : FI_SEND;
-    int error = map_block(&fabric->rail, block, access, &descriptor);
+    int error = map_block(&fabric->network.rails[0], block, access, &descriptor);
     if (error) {
         free(block);
         return error;
@@ -79,13 +79,13 @@ static int grow(struct weft_fabric *fabric, struct weft_buffers *buffers, size_t
 }
 
 weft_status weft_buffers_open(struct weft_fabric *fabric) {
-    const struct fi_info *info = fabric->rail.info;
+    const struct fi_info *info = fabric->network.rails[0].info;
     size_t count = first_count(fabric);
     fabric->sends.kind = WEFT_POST_SEND;
     fabric->receives.kind = WEFT_POST_RECEIVE;
     int error = grow(fabric, &fabric->sends, weft_min(count, info->tx_attr->size));
     if (!error) error = grow(fabric, &fabric->receives, weft_min(count, info->rx_attr->size));
-    if (error) return weft_rail_fail(&fabric->rail, error, "register network buffers");
+    if (error) return weft_rail_fail(&fabric->network.rails[0], error, "register network buffers");
 
     struct block *first = block_of(fabric->receives.blocks.first);
     fabric->scratch = (struct weft_post){.buffer = first->memory + first->bytes - WEFT_CACHE_LINE,
@@ -157,9 +157,9 @@ void weft_buffers_give_back(struct weft_buffers *buffers, struct weft_post *post
 
 void weft_buffers_fit_connections(struct weft_fabric *fabric) {
     struct weft_buffers *receives = &fabric->receives;
-    if (!fabric->rail.provider->receives_in_place ||
+    if (!fabric->network.rails[0].provider->receives_in_place ||
         fabric->connections + SPARE_BUFFERS <= receives->count ||
-        receives->count + SPARE_BUFFERS > fabric->rail.info->rx_attr->size)
+        receives->count + SPARE_BUFFERS > fabric->network.rails[0].info->rx_attr->size)
         return;
     grow(fabric, receives, SPARE_BUFFERS); /* `poll` posts them */
 }

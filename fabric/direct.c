@@ -15,10 +15,10 @@ enum { PIECES_PER_TRANSFER = 8, PIECES_PER_PEER = 16 };
 struct transfer {
     struct weft_link link;
     struct weft_direct *direct;
-    struct weft_registration *local; /* null where the provider needs none */
-    size_t unposted;                 /* bytes */
-    bool needs_confirmation;         /* a flush whose read is yet to be posted */
-    unsigned pieces;                 /* with the provider */
+    struct weft_rail_registration *local; /* null where the provider needs none */
+    size_t unposted;                      /* bytes */
+    bool needs_confirmation;              /* a flush whose read is yet to be posted */
+    unsigned pieces;                      /* with the provider */
 };
 
 static struct transfer *transfer_of(struct weft_link *link) {
@@ -26,17 +26,17 @@ static struct transfer *transfer_of(struct weft_link *link) {
 }
 
 static bool register_or_warn(struct weft_fabric *fabric, void *memory, size_t bytes,
-                             uint64_t access, struct weft_registration **registration) {
-    int error = weft_rail_register(&fabric->rail, memory, bytes, access, registration);
+                             uint64_t access, struct weft_rail_registration **registration) {
+    int error = weft_rail_register(&fabric->network.rails[0], memory, bytes, access, registration);
     if (!error) return true;
     char hint[160];
-    weft_rail_limit_hint(&fabric->rail, hint, sizeof hint);
+    weft_rail_limit_hint(&fabric->network.rails[0], hint, sizeof hint);
     /* Memory that no device can take, such as a read-only mapping, is not the user's problem. */
     bool worth_a_warning = error == -FI_ENOMEM && !fabric->warned_of_registration;
     fabric->warned_of_registration |= worth_a_warning;
     weft_log(worth_a_warning ? WEFT_LOG_WARNING : WEFT_LOG_DEBUG,
              "cannot register %zu bytes with %s, so they are copied instead: %s%s", bytes,
-             fabric->rail.device.name, weft_libfabric.strerror(-error), hint);
+             fabric->network.rails[0].device.name, weft_libfabric.strerror(-error), hint);
     return false;
 }
 
@@ -44,11 +44,13 @@ bool weft_fabric_register(struct weft_transport *transport, struct weft_memory m
                           struct weft_remote_memory *remote,
                           struct weft_registration **registration) {
     struct weft_fabric *fabric = weft_fabric_of(transport);
+    uint64_t access = FI_REMOTE_READ | (memory.is_read_only ? 0 : FI_REMOTE_WRITE);
+    struct weft_rail_registration *made;
     if (memory.kind != WEFT_MEMORY_HOST || memory.bytes == 0 ||
-        !register_or_warn(fabric, memory.base, memory.bytes, FI_REMOTE_READ | FI_REMOTE_WRITE,
-                          registration))
+        !register_or_warn(fabric, memory.base, memory.bytes, access, &made))
         return false;
-    *remote = weft_rail_remote(&fabric->rail, *registration, memory.base);
+    *remote = weft_rail_remote(&fabric->network.rails[0], made, memory.base);
+    *registration = (struct weft_registration *)made;
     fabric->exposed++;
     return true;
 }
@@ -57,7 +59,7 @@ void weft_fabric_deregister(struct weft_transport *transport,
                             struct weft_registration *registration) {
     struct weft_fabric *fabric = weft_fabric_of(transport);
     if (!registration) return;
-    weft_rail_deregister(&fabric->rail, registration);
+    weft_rail_deregister(&fabric->network.rails[0], (struct weft_rail_registration *)registration);
     fabric->exposed--;
 }
 
@@ -75,16 +77,16 @@ static ssize_t post_rma(struct weft_fabric *fabric, const struct weft_direct *di
                                  .rma_iov = &remote,
                                  .rma_iov_count = 1,
                                  .context = &post->context};
-    struct fid_ep *ep = fabric->rail.ep;
+    struct fid_ep *ep = fabric->network.rails[0].ep;
     if (!is_write) return fi_readmsg(ep, &message, FI_COMPLETION);
-    uint64_t announce = fabric->rail.provider->announce_puts ? FI_REMOTE_CQ_DATA : 0;
+    uint64_t announce = fabric->network.rails[0].provider->announce_puts ? FI_REMOTE_CQ_DATA : 0;
     return fi_writemsg(ep, &message, FI_COMPLETION | FI_DELIVERY_COMPLETE | announce);
 }
 
 static ssize_t post_data(struct weft_fabric *fabric, struct transfer *transfer,
                          struct weft_post *post) {
     const struct weft_direct *direct = transfer->direct;
-    const struct weft_rail *rail = &fabric->rail;
+    const struct weft_rail *rail = &fabric->network.rails[0];
     size_t most = weft_min(rail->provider->max_piece, rail->info->ep_attr->max_msg_size);
     size_t offset = direct->local.bytes - transfer->unposted;
     struct iovec local = {.iov_base = (char *)direct->local.base + offset,
@@ -114,7 +116,7 @@ static bool has_room(const struct weft_fabric *fabric, const struct weft_fabric_
                      const struct transfer *transfer) {
     uint32_t pieces = weft_backlog_size(&peer->pieces);
     return pieces == 0 || (pieces < PIECES_PER_PEER && transfer->pieces < PIECES_PER_TRANSFER &&
-                           fabric->pieces < fabric->rail.info->tx_attr->size / 2);
+                           fabric->pieces < fabric->network.rails[0].info->tx_attr->size / 2);
 }
 
 static bool post_piece(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
@@ -154,7 +156,7 @@ static struct transfer *make_put_or_get(struct weft_fabric *fabric, struct weft_
                                         struct weft_direct *direct) {
     bool is_put = direct->kind == WEFT_DIRECT_PUT;
     struct transfer *transfer = calloc(1, sizeof *transfer);
-    if (!transfer || (fabric->rail.registers_local &&
+    if (!transfer || (fabric->network.rails[0].registers_local &&
                       !register_or_warn(fabric, direct->local.base, direct->local.bytes,
                                         is_put ? FI_WRITE : FI_READ, &transfer->local))) {
         free(transfer);
@@ -210,7 +212,7 @@ static void finish_oldest(struct weft_fabric *fabric, struct weft_fabric_peer *p
     struct weft_direct *direct = transfer->direct;
     if (peer->next_to_post == &transfer->link) peer->next_to_post = transfer->link.next;
     weft_list_pop(&peer->transfers);
-    if (transfer->local) weft_rail_deregister(&fabric->rail, transfer->local);
+    if (transfer->local) weft_rail_deregister(&fabric->network.rails[0], transfer->local);
     free(transfer);
     fabric->unfinished--;
     direct->done(direct, status);
@@ -244,7 +246,8 @@ void weft_fabric_piece_done(struct weft_fabric *fabric, struct weft_post *post) 
 void weft_fabric_fail_transfers(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
     assert(peer->state == WEFT_PEER_LOST);
     /* An adapter cannot reach memory that has been deregistered, but a TCP provider still can. */
-    if (peer->posts_are_void || (fabric->rail.registers_local && !weft_fabric_is_tcp(fabric))) {
+    if (peer->posts_are_void ||
+        (fabric->network.rails[0].registers_local && !weft_fabric_is_tcp(fabric))) {
         while (weft_backlog_size(&peer->pieces) > 0)
             retire(fabric, &peer->piece_posts[peer->pieces.finished % PIECES_PER_PEER]);
     }

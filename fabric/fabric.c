@@ -1,4 +1,5 @@
 /* Opening and closing the transport. */
+#include "base/allocate.h"
 #include "base/bytes.h"
 #include "base/settings.h"
 #include "fabric/descriptors.h"
@@ -17,7 +18,8 @@ enum { SHORTEST_TICK_NS = 1000 * 1000, LONGEST_TICK_NS = 500 * SHORTEST_TICK_NS 
 static void discard_arrivals(struct weft_fabric *fabric) {
     enum { READS = 8, ENTRIES = 32 };
     struct fi_cq_msg_entry entries[ENTRIES];
-    for (int reads = 0; reads < READS && fi_cq_read(fabric->rail.cq, entries, ENTRIES) > 0; reads++)
+    for (int reads = 0;
+         reads < READS && fi_cq_read(fabric->network.rails[0].cq, entries, ENTRIES) > 0; reads++)
         continue;
 }
 
@@ -38,12 +40,11 @@ static void announce_close(struct weft_fabric *fabric) {
 static void close_fabric(struct weft_transport *transport) {
     struct weft_fabric *fabric = weft_fabric_of(transport);
     announce_close(fabric);
-    weft_rail_close(&fabric->rail);
+    weft_network_close(&fabric->network);
     weft_buffers_close(fabric);
     weft_fabric_free_peers(fabric);
     if (fabric->wake_fd >= 0) close(fabric->wake_fd);
     free(fabric->whole_failure.message);
-    free(fabric->contacts);
     free(fabric);
 }
 
@@ -67,13 +68,15 @@ static const struct weft_transport_ops operations = {
 
 /* In rank order, so that a rank is its own address. */
 static weft_status enter_addresses(struct weft_fabric *fabric) {
-    for (int rank = 0; rank < fabric->size; rank++) {
-        struct weft_fabric_contact *contact = &fabric->contacts[rank];
-        contact->host[sizeof contact->host - 1] = '\0';
+    for (int rank = 0; rank < fabric->network.size; rank++) {
+        struct weft_fabric_contact contact;
+        weft_network_contact(&fabric->network, rank, &contact);
         fi_addr_t address = FI_ADDR_NOTAVAIL;
-        int entered = fi_av_insert(fabric->rail.av, &contact->address, 1, &address, 0, NULL);
+        int entered =
+            fi_av_insert(fabric->network.rails[0].av, contact.addresses, 1, &address, 0, NULL);
         if (entered != 1 || address != (fi_addr_t)rank)
-            return weft_rail_fail(&fabric->rail, entered < 0 ? entered : -FI_EADDRNOTAVAIL,
+            return weft_rail_fail(&fabric->network.rails[0],
+                                  entered < 0 ? entered : -FI_EADDRNOTAVAIL,
                                   "enter the peers' addresses");
     }
     return WEFT_OK;
@@ -84,42 +87,46 @@ static weft_status enter_addresses(struct weft_fabric *fabric) {
 static size_t largest_eager(const struct weft_fabric *fabric) {
     enum { ALWAYS_EAGER = 32 << 10 };
     if (weft_setting_given(&weft_settings.eager_threshold)) return 0;
-    size_t in_flight = weft_settings.network_depth * (size_t)fabric->size;
+    size_t in_flight = weft_settings.network_depth * (size_t)fabric->network.size;
     return weft_max(weft_settings.unmatched_memory / in_flight, ALWAYS_EAGER);
 }
 
 /* Registering the data would cost more than copying them. */
 static size_t loan_threshold(const struct weft_fabric *fabric) {
-    const struct weft_rail *rail = &fabric->rail;
+    const struct weft_rail *rail = &fabric->network.rails[0];
     bool can_lend =
         !rail->registers_local && rail->info->tx_attr->iov_limit >= WEFT_LENT_FRAME_PARTS;
     return can_lend ? rail->provider->loan_threshold : 0;
 }
 
 static void set_capabilities(struct weft_fabric *fabric) {
-    const struct weft_rail *rail = &fabric->rail;
+    const struct weft_rail *rail = &fabric->network.rails[0];
     bool confirms_puts = rail->provider->confirm_puts || weft_settings.strict_registration;
     fabric->inject_bytes = weft_min(rail->info->tx_attr->inject_size, WEFT_INJECT_BYTES);
     fabric->transport.name = rail->info->fabric_attr->prov_name;
     fabric->transport.can = (struct weft_capabilities){
         .rdma = true,
         .puts_complete_remotely = !confirms_puts,
-        .orders_transfers = weft_rail_orders_transfers(rail),
+        .hardware_rdma = rail->provider->has_hardware_rdma || weft_settings.strict_registration,
         .prefers_batches = true,
         .rails = 1,
-        .max_frame = weft_provider_frame(rail->provider, fabric->size),
+        .max_frame = weft_provider_frame(rail->provider, fabric->network.size),
         .max_outside_frame = weft_provider_frame(rail->provider, INT_MAX),
         .largest_eager = largest_eager(fabric),
-        .direct_threshold = weft_settings.direct_threshold,
+        .direct_threshold = weft_setting_given(&weft_settings.direct_threshold)
+                                ? weft_settings.direct_threshold
+                                : rail->provider->direct_threshold,
         .loan_threshold = loan_threshold(fabric)};
 }
 
 static void adjust_descriptors(struct weft_fabric *fabric) {
+    struct weft_fabric_contact own;
+    weft_network_contact(&fabric->network, fabric->network.rank, &own);
     if (weft_fabric_is_tcp(fabric))
-        fabric->listener = weft_socket_listening_at(&fabric->contacts[fabric->rank].address.socket);
+        fabric->listener = weft_socket_listening_at(&own.addresses[0].socket);
     fabric->unpaces = !weft_settings.tcp_pacing && weft_socket_unpace(fabric->listener);
     weft_descriptors_close_on_exec(fabric->listener);
-    weft_descriptors_close_on_exec(fabric->rail.wait_fd);
+    weft_descriptors_close_on_exec(fabric->network.rails[0].wait_fd);
 }
 
 static weft_status prepare(struct weft_fabric *fabric) {
@@ -127,33 +134,27 @@ static weft_status prepare(struct weft_fabric *fabric) {
     adjust_descriptors(fabric);
     fabric->tick_ns =
         weft_max(SHORTEST_TICK_NS, weft_min(weft_settings.connect_timeout / 8, LONGEST_TICK_NS));
-    fabric->peers = calloc((size_t)fabric->size, sizeof *fabric->peers);
+    fabric->peers = calloc((size_t)fabric->network.size, sizeof *fabric->peers);
     if (!fabric->peers) return weft_fail_errno(ENOMEM, "cannot allocate the table of peers");
-    fabric->peer_slots = (size_t)fabric->size;
+    fabric->peer_slots = (size_t)fabric->network.size;
     fabric->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (fabric->wake_fd < 0) return weft_fail_errno(errno, "cannot make an event descriptor");
 
     weft_status status = enter_addresses(fabric);
     if (!status) status = weft_buffers_open(fabric);
     int error = status ? 0 : weft_fabric_post_receives(fabric);
-    return error && error != -FI_EAGAIN ? weft_rail_fail(&fabric->rail, error, "receive") : status;
+    return error && error != -FI_EAGAIN
+               ? weft_rail_fail(&fabric->network.rails[0], error, "receive")
+               : status;
 }
 
-static struct weft_fabric *create(int rank, int size, int job_rank, uint64_t job_key) {
-    struct weft_fabric *fabric = calloc(1, sizeof *fabric);
-    if (!fabric) weft_fatal("out of memory for the network transport");
-    fabric->transport = (struct weft_transport){.ops = &operations};
-    fabric->rank = rank;
-    fabric->size = size;
-    fabric->job_rank = job_rank;
-    fabric->job_key = job_key;
+weft_status weft_fabric_start(struct weft_network *network, struct weft_transport **transport) {
+    struct weft_fabric *fabric = weft_allocate_or_die(sizeof *fabric, "the network transport");
+    fabric->transport.ops = &operations;
+    fabric->network = *network;
     fabric->wake_fd = -1;
     fabric->listener = -1;
-    return fabric;
-}
-
-static weft_status hand_out(struct weft_fabric *fabric, weft_status status,
-                            struct weft_transport **transport) {
+    weft_status status = prepare(fabric);
     if (status) {
         close_fabric(&fabric->transport);
     } else {
@@ -162,20 +163,6 @@ static weft_status hand_out(struct weft_fabric *fabric, weft_status status,
     return status;
 }
 
-weft_status weft_fabric_open(const struct weft_fabric_config *config,
-                             struct weft_transport **transport) {
-    struct weft_fabric *fabric =
-        create(config->rank, config->ranks.size, config->rank, config->job_key);
-    weft_status status = weft_fabric_negotiate(fabric, config);
-    if (!status) status = weft_agree_and_gather(&config->ranks, prepare(fabric), NULL, NULL, 0);
-    return hand_out(fabric, status, transport);
-}
-
-weft_status weft_fabric_settle(const struct weft_fabric_config *config,
-                               const struct weft_offer *offers, int job_rank,
-                               struct weft_transport **transport) {
-    if (*transport) return weft_fabric_open_by_offers(NULL, config, offers);
-    struct weft_fabric *fabric = create(0, 1, job_rank, config->job_key);
-    weft_status status = weft_fabric_open_by_offers(fabric, config, offers);
-    return hand_out(fabric, status ? status : prepare(fabric), transport);
+const struct weft_network *weft_fabric_network(struct weft_transport *transport) {
+    return &weft_fabric_of(transport)->network;
 }

@@ -50,7 +50,7 @@ static void record_lost_connection(struct weft_fabric *fabric, struct weft_failu
                                    uint64_t delay, const char *who, const char *reason) {
     char hint[160];
     record(fabric, failure, delay, "lost the connection to %s: %s%s", who, reason,
-           weft_rail_limit_hint(&fabric->rail, hint, sizeof hint));
+           weft_rail_limit_hint(&fabric->network.rails[0], hint, sizeof hint));
 }
 
 static void record_lack_of_descriptors(struct weft_fabric *fabric, struct weft_failure *failure,
@@ -67,7 +67,8 @@ void weft_fabric_fail_connection(struct weft_fabric *fabric, struct weft_fabric_
                                  const char *reason) {
     if (!mark_failed(fabric, peer)) return;
     char who[WEFT_PEER_TEXT];
-    record_lost_connection(fabric, &peer->failure, peer->number < fabric->size ? head_start_ns : 0,
+    record_lost_connection(fabric, &peer->failure,
+                           peer->number < fabric->network.size ? head_start_ns : 0,
                            weft_fabric_peer_text(fabric, peer, who), reason);
 }
 
@@ -78,7 +79,7 @@ void weft_fabric_fail_unreachable(struct weft_fabric *fabric, struct weft_fabric
         record_lack_of_descriptors(fabric, &peer->failure, error);
         return;
     }
-    const struct weft_device *device = &fabric->rail.device;
+    const struct weft_device *device = &fabric->network.rails[0].device;
     char who[WEFT_PEER_TEXT];
     char ours[WEFT_ADDRESS_TEXT];
     char hint[160];
@@ -88,7 +89,7 @@ void weft_fabric_fail_unreachable(struct weft_fabric *fabric, struct weft_fabric
            weft_fabric_peer_text(fabric, peer, who), device->name,
            weft_ip_format(&device->interface.ip, ours),
            1e-9 * (double)weft_settings.connect_timeout, weft_libfabric.strerror(error),
-           weft_rail_limit_hint(&fabric->rail, hint, sizeof hint));
+           weft_rail_limit_hint(&fabric->network.rails[0], hint, sizeof hint));
 }
 
 void weft_fabric_fail_unknown_peer(struct weft_fabric *fabric, const char *reason) {

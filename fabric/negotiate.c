@@ -1,19 +1,22 @@
 /* Agreeing on a provider and a network, and exchanging addresses. */
 #include "base/allocate.h"
 #include "base/bytes.h"
+#include "base/error.h"
 #include "base/log.h"
 #include "base/settings.h"
-#include "fabric/state.h"
+#include "fabric/network.h"
+#include "fabric/probe.h"
 
 #include <rdma/fi_cm.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Long enough for TCP to send a lost first packet again. */
 enum { PROBE_MS = 2500 };
 
 struct negotiation {
-    struct weft_fabric *fabric;
+    struct weft_network *network;
     const struct weft_fabric_config *config;
     struct weft_survey survey;
     const struct weft_offer *offers;
@@ -70,12 +73,12 @@ static weft_status open_rail(const struct negotiation *negotiation,
                              const struct weft_device *device,
                              struct weft_fabric_contact *contact) {
     const struct weft_fabric_config *config = negotiation->config;
-    struct weft_rail *rail = &negotiation->fabric->rail;
+    struct weft_rail *rail = &negotiation->network->rails[0];
     memset(contact, 0, sizeof *contact);
     snprintf(contact->host, sizeof contact->host, "%s", config->host);
     weft_status status = weft_rail_open(rail, negotiation->provider, device, config);
-    size_t length = sizeof contact->address;
-    int error = status ? 0 : fi_getname(&rail->ep->fid, &contact->address, &length);
+    size_t length = sizeof *contact->addresses;
+    int error = status ? 0 : fi_getname(&rail->ep->fid, contact->addresses, &length);
     return error ? weft_rail_fail(rail, error, "learn this rank's address") : status;
 }
 
@@ -85,7 +88,7 @@ static weft_status open_and_exchange_contacts(struct negotiation *negotiation, i
         &negotiation->survey.devices[weft_plan(&negotiation->plans, plan)[config->rank]];
     struct weft_fabric_contact contact;
     weft_status status = open_rail(negotiation, device, &contact);
-    return weft_agree_and_gather(&config->ranks, status, &contact, negotiation->fabric->contacts,
+    return weft_agree_and_gather(&config->ranks, status, &contact, negotiation->network->contacts,
                                  sizeof contact);
 }
 
@@ -100,19 +103,20 @@ static int rank_to_probe(const struct negotiation *negotiation) {
 }
 
 static weft_status probe_network(const struct negotiation *negotiation) {
-    const struct weft_fabric *fabric = negotiation->fabric;
+    const struct weft_network *network = negotiation->network;
     int peer = rank_to_probe(negotiation);
     if (peer < 0) return WEFT_OK;
     struct weft_probe probe;
-    weft_probe_start(&probe, &fabric->rail.device.interface.ip,
-                     &fabric->contacts[peer].address.socket);
+    weft_probe_start(&probe, &network->rails[0].device.interface.ip,
+                     &network->contacts[peer].addresses[0].socket);
     int wait_ms = (int)weft_min(PROBE_MS, weft_settings.connect_timeout / 1000000);
     int error = weft_probe_finish(&probe, wait_ms);
     if (!error) return WEFT_OK;
     char address[WEFT_ADDRESS_TEXT];
     return weft_fail(
-        WEFT_ERR_NETWORK, "%s does not reach rank %d at %s: %s", fabric->rail.device.name, peer,
-        weft_fabric_address_text(fabric, &fabric->contacts[peer], address), strerror(error));
+        WEFT_ERR_NETWORK, "%s does not reach rank %d at %s: %s", network->rails[0].device.name,
+        peer, weft_rail_address_text(network->rails, network->contacts[peer].addresses, address),
+        strerror(error));
 }
 
 static bool has_a_choice(const struct negotiation *negotiation) {
@@ -136,17 +140,17 @@ static weft_status open_on_best_network(struct negotiation *negotiation) {
         if (status != WEFT_ERR_NETWORK) return status;
         if (negotiation->config->rank == 0)
             weft_log(WEFT_LOG_INFO, "passing over a network: %s", weft_error_detail());
-        weft_rail_close(&negotiation->fabric->rail);
+        weft_rail_close(&negotiation->network->rails[0]);
     }
     return open_and_exchange_contacts(negotiation, 0);
 }
 
-weft_status weft_fabric_negotiate(struct weft_fabric *fabric,
-                                  const struct weft_fabric_config *config) {
+static weft_status negotiate(struct weft_network *network,
+                             const struct weft_fabric_config *config) {
     struct weft_offer *offers = calloc((size_t)config->ranks.size, sizeof *offers);
-    struct negotiation negotiation = {.fabric = fabric, .config = config, .offers = offers};
-    fabric->contacts = calloc((size_t)config->ranks.size, sizeof *fabric->contacts);
-    if (!offers || !fabric->contacts) weft_fatal("out of memory for the peers' addresses");
+    struct negotiation negotiation = {.network = network, .config = config, .offers = offers};
+    network->contacts = calloc((size_t)config->ranks.size, sizeof *network->contacts);
+    if (!offers || !network->contacts) weft_fatal("out of memory for the peers' addresses");
 
     weft_status status =
         exchange_offers(&negotiation, weft_libfabric_begin_setup(config->ranks.size), offers);
@@ -169,7 +173,7 @@ weft_status weft_fabric_offer(const struct weft_fabric_config *config, struct we
     struct weft_survey survey = {0};
     weft_status status = WEFT_OK;
     if (open) {
-        const struct weft_rail *rail = &weft_fabric_of(open)->rail;
+        const struct weft_rail *rail = weft_fabric_network(open)->rails;
         survey.providers = (uint8_t)(1U << (rail->provider - weft_providers));
         survey.devices[survey.count++] = rail->device;
     } else {
@@ -194,26 +198,60 @@ static weft_status open_offered_device(struct negotiation *negotiation) {
     if (weft_ip_compare(&device->interface.ip,
                         &negotiation->offers[config->rank].devices[index].ip))
         return weft_fail(WEFT_ERR_NETWORK, "the interfaces of %s have just changed", config->host);
-    negotiation->fabric->contacts =
+    negotiation->network->contacts =
         weft_allocate_or_die(sizeof(struct weft_fabric_contact), "the network transport");
-    return open_rail(negotiation, device, negotiation->fabric->contacts);
+    return open_rail(negotiation, device, negotiation->network->contacts);
 }
 
-weft_status weft_fabric_open_by_offers(struct weft_fabric *fabric,
-                                       const struct weft_fabric_config *config,
-                                       const struct weft_offer *offers) {
-    struct negotiation negotiation = {.fabric = fabric, .config = config, .offers = offers};
+/* Opens the rail that the offers lead to, as for a job of one rank. With a null `network` it only
+ * checks that they lead to one. */
+static weft_status open_by_offers(struct weft_network *network,
+                                  const struct weft_fabric_config *config,
+                                  const struct weft_offer *offers) {
+    struct negotiation negotiation = {.network = network, .config = config, .offers = offers};
     weft_status status = choose_provider(&negotiation);
     if (status)
         return weft_fail(status,
                          "the jobs have no provider and network in common; a process that has "
                          "talked over loopback stays on it, so start all with the same "
                          "WEFT_INTERFACE and WEFT_PROVIDER");
-    if (fabric) {
+    if (network) {
         status = begin_late_setup(config);
         if (!status) status = open_offered_device(&negotiation);
         weft_libfabric_end_setup();
     }
     free(negotiation.plans.devices);
+    return status;
+}
+
+weft_status weft_fabric_open(const struct weft_fabric_config *config,
+                             struct weft_transport **transport) {
+    struct weft_network network = {.rank = config->rank,
+                                   .size = config->ranks.size,
+                                   .job_rank = config->rank,
+                                   .job_key = config->job_key,
+                                   .rail_count = 1};
+    weft_status status = negotiate(&network, config);
+    if (status) {
+        weft_network_close(&network);
+        return status;
+    }
+    struct weft_transport *started = NULL;
+    status =
+        weft_agree_and_gather(&config->ranks, weft_fabric_start(&network, &started), NULL, NULL, 0);
+    if (status && started) started->ops->close(started);
+    if (!status) *transport = started;
+    return status;
+}
+
+weft_status weft_fabric_settle(const struct weft_fabric_config *config,
+                               const struct weft_offer *offers, int job_rank,
+                               struct weft_transport **transport) {
+    if (*transport) return open_by_offers(NULL, config, offers);
+    struct weft_network network = {
+        .size = 1, .job_rank = job_rank, .job_key = config->job_key, .rail_count = 1};
+    weft_status status = open_by_offers(&network, config, offers);
+    if (!status) return weft_fabric_start(&network, transport);
+    weft_network_close(&network);
     return status;
 }

@@ -22,7 +22,8 @@ struct invitation {
     int32_t rank;    /* of the inviting process, in its own job */
     uint32_t source; /* its number for rank 0 of the invited job */
     uint64_t key;
-    struct weft_fabric_contact contact;
+    union weft_rail_address address; /* on the first rail; other jobs use no other */
+    char host[WEFT_CONTACT_HOST];
 };
 
 static_assert(sizeof(struct invitation) <= sizeof(struct weft_address), "it must fit");
@@ -34,13 +35,13 @@ struct weft_fabric_peer *weft_fabric_add_peer(struct weft_fabric *fabric, int nu
     struct weft_fabric_peer *peer = weft_allocate_or_die(sizeof *peer, "a network connection");
     peer->number = number;
     fabric->peers[number] = peer;
-    if (number < fabric->size) {
+    if (number < fabric->network.size) {
         peer->state = WEFT_PEER_USABLE;
         peer->rank = number;
         peer->address = (fi_addr_t)number;
-        peer->contact = fabric->contacts[number];
-        peer->send_key = fabric->job_key;
-        peer->our_number = (uint32_t)fabric->rank;
+        weft_network_contact(&fabric->network, number, &peer->contact);
+        peer->send_key = fabric->network.job_key;
+        peer->our_number = (uint32_t)fabric->network.rank;
     }
     if (fabric->is_lost) peer->state = WEFT_PEER_LOST;
     return peer;
@@ -54,9 +55,9 @@ void weft_fabric_connected(struct weft_fabric *fabric, struct weft_fabric_peer *
     weft_buffers_fit_connections(fabric);
     if (!weft_fabric_is_tcp(fabric)) return;
     if (fabric->unpaces)
-        weft_socket_unpace(weft_socket_connected_to(&peer->contact.address.socket));
+        weft_socket_unpace(weft_socket_connected_to(&peer->contact.addresses[0].socket));
     if (fabric->connections <= FEW_CONNECTIONS) {
-        weft_descriptors_close_on_exec(fabric->rail.wait_fd);
+        weft_descriptors_close_on_exec(fabric->network.rails[0].wait_fd);
     } else {
         fabric->has_new_sockets = true;
         weft_fabric_start_timer(fabric);
@@ -91,7 +92,7 @@ static void make_slot(struct weft_fabric *fabric, size_t number) {
 void weft_fabric_address(struct weft_transport *transport, int number,
                          struct weft_address *address) {
     struct weft_fabric *fabric = weft_fabric_of(transport);
-    assert(number >= fabric->size && number <= WEFT_LAST_PEER);
+    assert(number >= fabric->network.size && number <= WEFT_LAST_PEER);
     make_slot(fabric, (size_t)number);
     struct weft_fabric_peer *peer = fabric->peers[number];
     if (!peer) {
@@ -103,11 +104,14 @@ void weft_fabric_address(struct weft_transport *transport, int number,
     memset(&invitation, 0, sizeof invitation); /* its padding leaves the process too */
     memcpy(invitation.format, invitation_format, sizeof invitation.format);
     snprintf(invitation.provider, sizeof invitation.provider, "%s", transport->name);
-    invitation.address_format = fabric->rail.info->addr_format;
-    invitation.rank = fabric->job_rank;
+    invitation.address_format = fabric->network.rails[0].info->addr_format;
+    invitation.rank = fabric->network.job_rank;
     invitation.source = (uint32_t)number;
     invitation.key = peer->receive_key;
-    invitation.contact = fabric->contacts[fabric->rank];
+    struct weft_fabric_contact own;
+    weft_network_contact(&fabric->network, fabric->network.rank, &own);
+    invitation.address = own.addresses[0];
+    memcpy(invitation.host, own.host, sizeof own.host);
     memset(address, 0, sizeof *address);
     memcpy(address, &invitation, sizeof invitation);
 }
@@ -117,27 +121,29 @@ static weft_status read_invitation(const struct weft_fabric *fabric,
                                    struct invitation *invitation) {
     memcpy(invitation, address, sizeof *invitation);
     invitation->provider[sizeof invitation->provider - 1] = '\0';
-    invitation->contact.host[sizeof invitation->contact.host - 1] = '\0';
+    invitation->host[sizeof invitation->host - 1] = '\0';
     if (memcmp(invitation->format, invitation_format, sizeof invitation->format) != 0 ||
-        invitation->source > (uint32_t)(WEFT_LAST_PEER - fabric->job_rank) || invitation->rank < 0)
+        invitation->source > (uint32_t)(WEFT_LAST_PEER - fabric->network.job_rank) ||
+        invitation->rank < 0)
         return weft_fail(WEFT_ERR_ARGUMENT, "this is no network address of this version of Weft");
     if (strcmp(invitation->provider, fabric->transport.name) != 0)
         return weft_fail(WEFT_ERR_MISMATCH,
                          "the job on %s uses libfabric's %s, and this one %s; give both the same "
                          "WEFT_PROVIDER and libfabric",
-                         invitation->contact.host, invitation->provider, fabric->transport.name);
-    if (invitation->address_format != fabric->rail.info->addr_format)
+                         invitation->host, invitation->provider, fabric->transport.name);
+    if (invitation->address_format != fabric->network.rails[0].info->addr_format)
         return weft_fail(WEFT_ERR_MISMATCH,
                          "the job on %s uses another kind of address; choose one network for both "
                          "with WEFT_INTERFACE",
-                         invitation->contact.host);
+                         invitation->host);
     return WEFT_OK;
 }
 
 /* Null if the peer is in use, or if no address was made for its job. */
 static struct weft_fabric_peer *invited_peer(struct weft_fabric *fabric, int number, int rank) {
     int first = number - rank;
-    if (first < fabric->size || (size_t)first >= fabric->peer_slots || !fabric->peers[first])
+    if (first < fabric->network.size || (size_t)first >= fabric->peer_slots ||
+        !fabric->peers[first])
         return NULL;
     make_slot(fabric, (size_t)number);
     struct weft_fabric_peer *peer = weft_fabric_peer(fabric, number);
@@ -159,14 +165,15 @@ weft_status weft_fabric_connect(struct weft_transport *transport, int number,
                          number);
 
     int entered =
-        fi_av_insert(fabric->rail.av, &invitation.contact.address, 1, &peer->address, 0, NULL);
+        fi_av_insert(fabric->network.rails[0].av, &invitation.address, 1, &peer->address, 0, NULL);
     if (entered != 1)
-        return weft_rail_fail(&fabric->rail, entered < 0 ? entered : -FI_EADDRNOTAVAIL,
+        return weft_rail_fail(&fabric->network.rails[0], entered < 0 ? entered : -FI_EADDRNOTAVAIL,
                               "enter a peer's address");
     peer->rank = invitation.rank;
-    peer->contact = invitation.contact;
+    peer->contact.addresses[0] = invitation.address;
+    memcpy(peer->contact.host, invitation.host, sizeof invitation.host);
     peer->send_key = invitation.key;
-    peer->our_number = invitation.source + (uint32_t)fabric->job_rank;
+    peer->our_number = invitation.source + (uint32_t)fabric->network.job_rank;
     peer->state = WEFT_PEER_USABLE;
     return WEFT_OK;
 }

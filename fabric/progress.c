@@ -38,7 +38,7 @@ static void take_error(struct weft_fabric *fabric) {
         struct fi_cq_err_entry entry;
         uint64_t later_fields[4];
     } error = {0};
-    if (fi_cq_readerr(fabric->rail.cq, &error.entry, 0) != 1) return;
+    if (fi_cq_readerr(fabric->network.rails[0].cq, &error.entry, 0) != 1) return;
     if (error.entry.flags & FI_REMOTE_WRITE) return; /* the origin has an error too */
     const char *reason = weft_libfabric.strerror(error.entry.err);
     struct weft_post *post = error.entry.op_context;
@@ -56,7 +56,7 @@ static void take_error(struct weft_fabric *fabric) {
 
 static unsigned take_completions(struct weft_fabric *fabric) {
     struct fi_cq_msg_entry entries[COMPLETIONS_PER_POLL];
-    ssize_t count = fi_cq_read(fabric->rail.cq, entries, COMPLETIONS_PER_POLL);
+    ssize_t count = fi_cq_read(fabric->network.rails[0].cq, entries, COMPLETIONS_PER_POLL);
     if (count == -FI_EAGAIN || count == -FI_EINTR) return 0;
     if (count == -FI_EAVAIL) {
         take_error(fabric);
@@ -105,8 +105,10 @@ bool weft_fabric_busy(struct weft_transport *transport) {
 bool weft_fabric_arm(struct weft_transport *transport, enum weft_sleeper who, uint32_t *ticket) {
     (void)who;
     struct weft_fabric *fabric = weft_fabric_of(transport);
-    *ticket = needs_polling(fabric) || fabric->rail.wait_fd < 0 ? 1 : weft_fabric_timer_ms(fabric);
-    bool may_sleep = weft_rail_may_sleep(&fabric->rail);
+    *ticket = needs_polling(fabric) || fabric->network.rails[0].wait_fd < 0
+                  ? 1
+                  : weft_fabric_timer_ms(fabric);
+    bool may_sleep = weft_rail_may_sleep(&fabric->network.rails[0]);
     atomic_store_explicit(&fabric->armed, may_sleep, memory_order_relaxed);
     /* Pairs with the fence in `wake`: the waker sees `armed`, or our caller sees its news. */
     atomic_thread_fence(memory_order_seq_cst);
@@ -121,7 +123,7 @@ void weft_fabric_sleep(struct weft_transport *transport, enum weft_sleeper who, 
     struct timespec timeout = {.tv_sec = (time_t)(timeout_ns / SECOND),
                                .tv_nsec = (long)(timeout_ns % SECOND)};
     struct pollfd waits[] = {{.fd = fabric->wake_fd, .events = POLLIN},
-                             {.fd = fabric->rail.wait_fd, .events = POLLIN}};
+                             {.fd = fabric->network.rails[0].wait_fd, .events = POLLIN}};
     ppoll(waits, 2, timeout_ns == WEFT_FOREVER ? NULL : &timeout, NULL);
     /* Relaxed: a waker that still sees `armed` only ends the next sleep early. */
     atomic_store_explicit(&fabric->armed, false, memory_order_relaxed);

@@ -17,6 +17,7 @@ enum {
     TCP_FRAME = 257 * KIB,
     /* Copying less is as quick as waiting for the send's completion. */
     TCP_LOAN = 16 * KIB,
+    TCP_DIRECT = 128 * KIB,
     /* Each peer may bring one receive buffer into use, so large jobs keep their frames smaller. */
     LARGE_JOB = 128,
     LARGE_JOB_FRAME = 65 * KIB
@@ -28,6 +29,9 @@ const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
      .medium = WEFT_MEDIUM_VERBS,
      .max_frame = RXM_FRAME,
      .max_piece = 4 * MIB,
+     .direct_threshold = RXM_FRAME,
+     .has_hardware_rdma = true,
+     .has_connections = true,
      .confirm_puts = true},
     {.name = "tcp",
      .family = "tcp",
@@ -35,6 +39,8 @@ const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
      .max_frame = TCP_FRAME,
      .max_piece = 512 * KIB,
      .loan_threshold = TCP_LOAN,
+     .direct_threshold = TCP_DIRECT,
+     .has_connections = true,
      .announce_puts = true,
      .receives_in_place = true},
     /* The same provider, under the name that it has in libfabric 1.17. */
@@ -44,6 +50,8 @@ const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
      .max_frame = TCP_FRAME,
      .max_piece = 512 * KIB,
      .loan_threshold = TCP_LOAN,
+     .direct_threshold = TCP_DIRECT,
+     .has_connections = true,
      .announce_puts = true,
      .receives_in_place = true,
      .needs_wait_set = true},
@@ -51,8 +59,13 @@ const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
      .family = "tcp",
      .medium = WEFT_MEDIUM_TCP,
      .max_frame = RXM_FRAME,
-     .max_piece = MIB},
-    {.medium = WEFT_MEDIUM_OTHER, .max_frame = 8 * KIB, .max_piece = MIB},
+     .max_piece = MIB,
+     .direct_threshold = TCP_DIRECT,
+     .has_connections = true},
+    {.medium = WEFT_MEDIUM_OTHER,
+     .max_frame = 8 * KIB,
+     .max_piece = MIB,
+     .direct_threshold = TCP_DIRECT},
 };
 
 size_t weft_provider_frame(const struct weft_provider *provider, int ranks) {

@@ -17,6 +17,13 @@ struct weft_provider {
     size_t max_piece;
     /* 0, or the size from which a frame's data had best be sent from where they are. */
     size_t loan_threshold;
+    /* The size from which a direct transfer beats frames, unless WEFT_DIRECT_THRESHOLD is set. */
+    size_t direct_threshold;
+    /* The adapter serves reads and writes, so they need nothing of the target's CPU. */
+    bool has_hardware_rdma;
+    /* It keeps one connection to each peer and makes a broken one again, and an endpoint can be
+     * closed and opened again at the same address. */
+    bool has_connections;
     /* fi_trywait does nothing, but fi_wait on a wait set does its job. */
     bool needs_wait_set;
     /* A write completes at the adapter, so only a read after it shows that it is in memory. */

@@ -67,6 +67,14 @@ static int open_queue(struct weft_rail *rail) {
     return fi_cq_open(rail->domain, &queue, &rail->cq, NULL);
 }
 
+int weft_rail_open_endpoint(struct weft_rail *rail, struct fi_info *info) {
+    int error = fi_endpoint(rail->domain, info, &rail->ep, NULL);
+    if (!error) error = fi_ep_bind(rail->ep, &rail->av->fid, 0);
+    if (!error) error = fi_ep_bind(rail->ep, &rail->cq->fid, FI_TRANSMIT | FI_RECV);
+    if (!error) error = fi_enable(rail->ep);
+    return error;
+}
+
 static int open_objects(struct weft_rail *rail, uint16_t port, int ranks) {
     struct fi_av_attr table = {.type = FI_AV_TABLE, .count = (size_t)ranks};
     int error = find_info(rail, port);
@@ -74,11 +82,7 @@ static int open_objects(struct weft_rail *rail, uint16_t port, int ranks) {
     if (!error) error = fi_domain(rail->fabric, rail->info, &rail->domain, NULL);
     if (!error) error = open_queue(rail);
     if (!error) error = fi_av_open(rail->domain, &table, &rail->av, NULL);
-    if (!error) error = fi_endpoint(rail->domain, rail->info, &rail->ep, NULL);
-    if (!error) error = fi_ep_bind(rail->ep, &rail->av->fid, 0);
-    if (!error) error = fi_ep_bind(rail->ep, &rail->cq->fid, FI_TRANSMIT | FI_RECV);
-    if (!error) error = fi_enable(rail->ep);
-    return error;
+    return error ? error : weft_rail_open_endpoint(rail, rail->info);
 }
 
 weft_status weft_rail_open(struct weft_rail *rail, const struct weft_provider *provider,
@@ -110,7 +114,7 @@ void weft_rail_close(struct weft_rail *rail) {
     if (rail->ep) fi_close(&rail->ep->fid);
     while (rail->registrations.first)
         weft_rail_deregister(
-            rail, WEFT_CONTAINER(rail->registrations.first, struct weft_registration, link));
+            rail, WEFT_CONTAINER(rail->registrations.first, struct weft_rail_registration, link));
     if (rail->av) fi_close(&rail->av->fid);
     if (rail->cq) fi_close(&rail->cq->fid);
     if (rail->wait_set) fi_close(&rail->wait_set->fid);
@@ -126,15 +130,13 @@ bool weft_rail_may_sleep(struct weft_rail *rail) {
     return rail->wait_fd < 0 || fi_trywait(rail->fabric, &queue, 1) != -FI_EAGAIN;
 }
 
-static bool orders(const struct fi_info *info, uint64_t all_operations, uint64_t rma_alone) {
-    return info->tx_attr->msg_order & (all_operations | rma_alone);
-}
-
-bool weft_rail_orders_transfers(const struct weft_rail *rail) {
-    const struct fi_info *info = rail->info;
-    const struct fi_ep_attr *limits = info->ep_attr;
-    size_t piece = rail->provider->max_piece;
-    return orders(info, FI_ORDER_RAW, FI_ORDER_RMA_RAW) && limits->max_order_raw_size >= piece &&
-           orders(info, FI_ORDER_WAR, FI_ORDER_RMA_WAR) && limits->max_order_war_size >= piece &&
-           orders(info, FI_ORDER_WAW, FI_ORDER_RMA_WAW) && limits->max_order_waw_size >= piece;
+const char *weft_rail_address_text(const struct weft_rail *rail,
+                                   const union weft_rail_address *address,
+                                   char text[WEFT_ADDRESS_TEXT]) {
+    if (rail->device.interface.ip.version)
+        return weft_socket_address_format(&address->socket, text);
+    size_t size = WEFT_ADDRESS_TEXT;
+    fi_av_straddr(rail->av, address, text, &size);
+    text[WEFT_ADDRESS_TEXT - 1] = '\0';
+    return text;
 }

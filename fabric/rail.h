@@ -9,6 +9,11 @@
 #include <rdma/fi_domain.h>
 #include <rdma/fi_endpoint.h>
 
+union weft_rail_address {
+    union weft_socket_address socket;
+    uint8_t bytes[64];
+};
+
 struct weft_rail {
     struct fid_ep *ep;
     struct fid_cq *cq;
@@ -24,7 +29,7 @@ struct weft_rail {
     struct weft_list registrations;
 };
 
-struct weft_registration {
+struct weft_rail_registration {
     struct weft_link link;
     struct fid_mr *region;
     void *descriptor;
@@ -35,6 +40,9 @@ weft_status weft_rail_open(struct weft_rail *rail, const struct weft_provider *p
                            const struct weft_device *device,
                            const struct weft_fabric_config *config);
 
+/* Opens and enables `ep` for this description. Returns 0 or libfabric's negative error. */
+int weft_rail_open_endpoint(struct weft_rail *rail, struct fi_info *info);
+
 /* Also ends the registrations that are left. Does nothing to a zeroed rail. */
 void weft_rail_close(struct weft_rail *rail);
 
@@ -44,20 +52,22 @@ weft_status weft_rail_fail(const struct weft_rail *rail, int error, const char *
 /* A clause for messages about the limits that the provider may have met, or "". */
 const char *weft_rail_limit_hint(const struct weft_rail *rail, char *text, size_t size);
 
+/* Returns `text`. */
+const char *weft_rail_address_text(const struct weft_rail *rail,
+                                   const union weft_rail_address *address,
+                                   char text[WEFT_ADDRESS_TEXT]);
+
 /* Returns whether the queue is empty and wait_fd will tell when that changes. */
 bool weft_rail_may_sleep(struct weft_rail *rail);
 
-/* Whether reads and writes of one peer's memory take effect in the order of their posts. */
-bool weft_rail_orders_transfers(const struct weft_rail *rail);
-
 /* Returns 0 or libfabric's negative error. */
 int weft_rail_register(struct weft_rail *rail, void *memory, size_t bytes, uint64_t access,
-                       struct weft_registration **registration);
-void weft_rail_deregister(struct weft_rail *rail, struct weft_registration *registration);
+                       struct weft_rail_registration **registration);
+void weft_rail_deregister(struct weft_rail *rail, struct weft_rail_registration *registration);
 
 /* What peers need to reach registered memory. */
 struct weft_remote_memory weft_rail_remote(const struct weft_rail *rail,
-                                           const struct weft_registration *registration,
+                                           const struct weft_rail_registration *registration,
                                            const void *memory);
 
 #endif

@@ -12,7 +12,7 @@ enum { RECEIVES_AHEAD = 2 };
 bool weft_fabric_lacks_receives(const struct weft_fabric *fabric) {
     const struct weft_buffers *receives = &fabric->receives;
     return receives->idle.first &&
-           (!fabric->rail.provider->receives_in_place ||
+           (!fabric->network.rails[0].provider->receives_in_place ||
             receives->count - receives->idle_count < fabric->connections + RECEIVES_AHEAD);
 }
 
@@ -21,8 +21,8 @@ int weft_fabric_post_receives(struct weft_fabric *fabric) {
     size_t capacity = weft_buffers_capacity(fabric);
     while (weft_fabric_lacks_receives(fabric)) {
         struct weft_post *post = WEFT_CONTAINER(receives->idle.first, struct weft_post, link);
-        ssize_t error = fi_recv(fabric->rail.ep, post->buffer, capacity, post->descriptor,
-                                FI_ADDR_UNSPEC, &post->context);
+        ssize_t error = fi_recv(fabric->network.rails[0].ep, post->buffer, capacity,
+                                post->descriptor, FI_ADDR_UNSPEC, &post->context);
         if (error) return (int)error;
         weft_list_pop(&receives->idle);
         receives->idle_count--;
@@ -68,8 +68,8 @@ static void admit(struct weft_fabric *fabric, struct weft_fabric_peer *peer, uin
 static struct weft_fabric_peer *sender_of(struct weft_fabric *fabric,
                                           const struct weft_fabric_header *header) {
     int source = header->source;
-    if (source < fabric->size)
-        return header->key == fabric->job_key ? weft_fabric_peer(fabric, source) : NULL;
+    if (source < fabric->network.size)
+        return header->key == fabric->network.job_key ? weft_fabric_peer(fabric, source) : NULL;
     struct weft_fabric_peer *peer =
         (size_t)source < fabric->peer_slots ? fabric->peers[source] : NULL;
     bool is_known = peer && peer->state != WEFT_PEER_INVITED;

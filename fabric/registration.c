@@ -1,4 +1,5 @@
 /* Registering memory. Nothing is cached, so an address may be unmapped and used again. */
+#include "base/counters.h"
 #include "fabric/rail.h"
 
 #include <errno.h>
@@ -38,27 +39,28 @@ static int open_region(struct weft_rail *rail, void *memory, size_t bytes, uint6
 }
 
 int weft_rail_register(struct weft_rail *rail, void *memory, size_t bytes, uint64_t access,
-                       struct weft_registration **registration) {
-    struct weft_registration *made = malloc(sizeof *made);
+                       struct weft_rail_registration **registration) {
+    struct weft_rail_registration *made = malloc(sizeof *made);
     int error = made ? open_region(rail, memory, bytes, access, &made->region) : -FI_ENOMEM;
     if (error) {
         free(made);
         return error;
     }
+    weft_count(WEFT_COUNT_FABRIC_REGISTRATIONS, 1);
     made->descriptor = fi_mr_desc(made->region);
     weft_list_append(&rail->registrations, &made->link);
     *registration = made;
     return 0;
 }
 
-void weft_rail_deregister(struct weft_rail *rail, struct weft_registration *registration) {
+void weft_rail_deregister(struct weft_rail *rail, struct weft_rail_registration *registration) {
     weft_list_remove(&rail->registrations, &registration->link);
     fi_close(&registration->region->fid);
     free(registration);
 }
 
 struct weft_remote_memory weft_rail_remote(const struct weft_rail *rail,
-                                           const struct weft_registration *registration,
+                                           const struct weft_rail_registration *registration,
                                            const void *memory) {
     return (struct weft_remote_memory){.address =
                                            has_mode(rail, FI_MR_VIRT_ADDR) ? (uintptr_t)memory : 0,

@@ -77,30 +77,31 @@ int weft_fabric_send_control(struct weft_fabric *fabric, struct weft_fabric_peer
     const struct weft_watch *watch = &peer->watch;
     struct weft_fabric_header header = make_header(
         peer, kind, kind == WEFT_PACKET_ACK_REQUEST ? watch->requests_sent : watch->request_seen);
-    return (int)fi_inject(fabric->rail.ep, &header, sizeof header, peer->address);
+    return (int)fi_inject(fabric->network.rails[0].ep, &header, sizeof header, peer->address);
 }
 
 static ssize_t post_send(struct weft_fabric *fabric, struct weft_post *post, size_t size) {
     const struct weft_loan *loan = post->loan;
     if (!loan)
-        return fi_send(fabric->rail.ep, post->buffer, size, post->descriptor, post->peer->address,
-                       &post->context);
+        return fi_send(fabric->network.rails[0].ep, post->buffer, size, post->descriptor,
+                       post->peer->address, &post->context);
     char *frame = post->buffer;
     size_t head = (size_t)((char *)loan->place - frame), tail = size - head - loan->bytes;
     struct iovec parts[WEFT_LENT_FRAME_PARTS] = {
         {frame, head}, {(void *)loan->data, loan->bytes}, {frame + size - tail, tail}};
     void *descriptors[WEFT_LENT_FRAME_PARTS] = {NULL};
-    return fi_sendv(fabric->rail.ep, parts, descriptors, WEFT_LENT_FRAME_PARTS - (tail == 0),
-                    post->peer->address, &post->context);
+    return fi_sendv(fabric->network.rails[0].ep, parts, descriptors,
+                    WEFT_LENT_FRAME_PARTS - (tail == 0), post->peer->address, &post->context);
 }
 
 static ssize_t post_frame(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
     struct weft_post *post = peer->filling;
-    if (!post) return fi_inject(fabric->rail.ep, peer->small, peer->unsent, peer->address);
+    if (!post)
+        return fi_inject(fabric->network.rails[0].ep, peer->small, peer->unsent, peer->address);
 
     /* The peer must count this connection before a frame that is half sent can hold its buffer. */
     ssize_t error = 0;
-    if (!peer->connected && fabric->rail.provider->receives_in_place)
+    if (!peer->connected && fabric->network.rails[0].provider->receives_in_place)
         error = weft_fabric_send_control(fabric, peer, WEFT_PACKET_ACK);
     if (!error) error = post_send(fabric, post, peer->unsent);
     if (!error) {

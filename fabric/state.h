@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "fabric/backlog.h"
 #include "fabric/frame.h"
+#include "fabric/network.h"
 #include "fabric/order.h"
 #include "fabric/probe.h"
-#include "fabric/rail.h"
 
 #include <stdatomic.h>
 
@@ -15,15 +15,6 @@ enum { WEFT_INJECT_BYTES = 256, WEFT_PEER_TEXT = 160 };
 
 /* A frame with a loan is sent as what precedes the loan, the loan, and what follows it. */
 enum { WEFT_LENT_FRAME_PARTS = 3 };
-
-/* Where a process listens. Every rank has that of every other. */
-struct weft_fabric_contact {
-    union {
-        union weft_socket_address socket;
-        uint8_t bytes[64];
-    } address;
-    char host[32];
-};
 
 enum weft_post_kind { WEFT_POST_RECEIVE, WEFT_POST_SEND, WEFT_POST_PIECE };
 
@@ -129,13 +120,8 @@ struct weft_fabric_peer {
 
 struct weft_fabric {
     struct weft_transport transport;
-    struct weft_rail rail;
-    int rank; /* 0 of 1 in a transport that one rank has opened alone */
-    int size;
-    int job_rank;
-    uint64_t job_key;
+    struct weft_network network;
     size_t inject_bytes;
-    struct weft_fabric_contact *contacts; /* of the job's ranks */
     struct weft_fabric_peer **peers;
     size_t peer_slots;
     size_t connections;
@@ -174,7 +160,7 @@ static inline struct weft_fabric *weft_fabric_of(struct weft_transport *transpor
 }
 
 static inline bool weft_fabric_is_tcp(const struct weft_fabric *fabric) {
-    return fabric->rail.provider->medium == WEFT_MEDIUM_TCP;
+    return fabric->network.rails[0].provider->medium == WEFT_MEDIUM_TCP;
 }
 
 /* buffers.c */
@@ -290,20 +276,7 @@ void weft_fabric_sleep(struct weft_transport *transport, enum weft_sleeper who, 
                        uint64_t timeout_ns);
 void weft_fabric_wake(struct weft_transport *transport, enum weft_sleeper who);
 
-/* negotiate.c: collective; opens the rail and fills `contacts`. */
-weft_status weft_fabric_negotiate(struct weft_fabric *fabric,
-                                  const struct weft_fabric_config *config);
-/* Opens the rail that the offers lead to, as for a job of one rank. With a null `fabric` it only
- * checks that they lead to one. */
-weft_status weft_fabric_open_by_offers(struct weft_fabric *fabric,
-                                       const struct weft_fabric_config *config,
-                                       const struct weft_offer *offers);
-
-/* report.c: each returns `text`. */
-const char *weft_fabric_address_text(const struct weft_fabric *fabric,
-                                     const struct weft_fabric_contact *contact,
-                                     char text[WEFT_ADDRESS_TEXT]);
-/* "rank 1 on h2 at 10.1.0.7:4000" */
+/* report.c: returns `text`, such as "rank 1 on h2 at 10.1.0.7:4000". */
 const char *weft_fabric_peer_text(const struct weft_fabric *fabric,
                                   const struct weft_fabric_peer *peer, char text[WEFT_PEER_TEXT]);
 

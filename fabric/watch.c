@@ -74,9 +74,9 @@ void weft_fabric_request_ack(struct weft_fabric *fabric, struct weft_fabric_peer
 /* A rank of the job closes only after the last barrier, when no frame matters any more. */
 static void handle_close(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
     /* Jobs come and go, and the buffers are sized by the connections. */
-    if (!peer->closed && peer->number >= fabric->size) fabric->connections--;
+    if (!peer->closed && peer->number >= fabric->network.size) fabric->connections--;
     peer->closed = true;
-    if (peer->number < fabric->size) peer->frames.finished = peer->frames.posted;
+    if (peer->number < fabric->network.size) peer->frames.finished = peer->frames.posted;
     if (weft_backlog_size(&peer->frames) > 0)
         weft_fabric_fail_connection(fabric, peer, "it closed before a message reached it");
 }
@@ -139,9 +139,10 @@ static void judge_refusals(struct weft_fabric *fabric, struct weft_fabric_peer *
 /* No launcher tells this job of a death in another, so its port is tried at the first refusal. */
 static bool has_stopped_listening(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
     enum { PATIENCE_MS = 2 };
-    if (peer->number < fabric->size || !weft_fabric_is_tcp(fabric)) return false;
+    if (peer->number < fabric->network.size || !weft_fabric_is_tcp(fabric)) return false;
     struct weft_probe probe;
-    weft_probe_start(&probe, &fabric->rail.device.interface.ip, &peer->contact.address.socket);
+    weft_probe_start(&probe, &fabric->network.rails[0].device.interface.ip,
+                     &peer->contact.addresses[0].socket);
     return weft_probe_finish(&probe, PATIENCE_MS) == ECONNREFUSED;
 }
 
@@ -157,8 +158,8 @@ static void count_refusals(struct weft_fabric *fabric, struct weft_fabric_peer *
         watch->refused_ticks = 0;
         judge_refusals(fabric, peer);
     } else if (watch->refused_ticks == timeout_ticks(fabric) / 2 && weft_fabric_is_tcp(fabric)) {
-        weft_probe_start(&watch->probe, &fabric->rail.device.interface.ip,
-                         &peer->contact.address.socket);
+        weft_probe_start(&watch->probe, &fabric->network.rails[0].device.interface.ip,
+                         &peer->contact.addresses[0].socket);
     } else if (peer->connected) {
         /* Not in the tick that judges, so that a peer which has just woken has time to connect. */
         weft_probe_advance(&watch->probe);
@@ -222,7 +223,7 @@ static void tick(struct weft_fabric *fabric) {
         next = link->next;
         if (!stays) weft_list_remove(&fabric->watched, link);
     }
-    if (fabric->has_new_sockets) weft_descriptors_close_on_exec(fabric->rail.wait_fd);
+    if (fabric->has_new_sockets) weft_descriptors_close_on_exec(fabric->network.rails[0].wait_fd);
     fabric->has_new_sockets = false;
 }
 

@@ -50,6 +50,13 @@ static const struct {
     [WEFT_COUNT_SLEEPS] = {"sleeps", "Times that a wait slept"},
     [WEFT_COUNT_SLEEP_NS] = {"sleep_ns", "Time that waits spent asleep"},
     [WEFT_COUNT_HELPER_TURNS] = {"helper_turns", "Times that a progress thread made progress"},
+    [WEFT_COUNT_FABRIC_REGISTRATIONS] = {"fabric_registrations",
+                                         "Ranges of memory registered with a network device"},
+    [WEFT_COUNT_FABRIC_RESENDS] = {"fabric_resends",
+                                   "Frames and pieces of direct transfers that were sent again"},
+    [WEFT_COUNT_FABRIC_RESETS] = {"fabric_resets", "Broken connections that were made again"},
+    [WEFT_COUNT_FABRIC_FAILOVERS] = {"fabric_failovers",
+                                     "Times that a dead rail handed a peer's traffic to another"},
 };
 
 size_t weft_counter_count(void) { return WEFT_COUNTERS; }

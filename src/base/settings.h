@@ -46,6 +46,7 @@ struct weft_settings {
     const char *provider;
     const char *fabric_library;
     const char *interface;
+    uint64_t rails;
     struct weft_port_range port_range;
     uint64_t connect_timeout;
     uint64_t direct_threshold;

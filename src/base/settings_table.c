@@ -116,6 +116,9 @@ const struct weft_setting weft_setting_table[] = {
     {"WEFT_INTERFACE", &weft_settings.interface, WEFT_SETTING_TEXT, .preset = "",
      .help = "The network interface or subnet, such as eth1 or 10.1.0.0/16. Unset, one that "
              "reaches the peers."},
+    {"WEFT_RAILS", &weft_settings.rails, WEFT_SETTING_COUNT, .preset = "2", .min = "1", .max = "4",
+     .must_agree = true,
+     .help = "The most network devices that a rank uses, where it has several that are as good."},
     {"WEFT_PORT_RANGE", &weft_settings.port_range, WEFT_SETTING_PORTS, .preset = "any",
      .help = "The ports on which ranks may listen."},
     {"WEFT_CONNECT_TIMEOUT", &weft_settings.connect_timeout, WEFT_SETTING_TIME, .preset = "30s",
@@ -123,7 +126,8 @@ const struct weft_setting weft_setting_table[] = {
      .help = "How long a peer may be unreachable before the job ends."},
     {"WEFT_DIRECT_THRESHOLD", &weft_settings.direct_threshold, WEFT_SETTING_SIZE, .preset = "128K",
      .min = "0", .max = "1T",
-     .help = "Transfers between nodes of this size or more skip the fragment buffers."},
+     .help = "Transfers between nodes of this size or more skip the fragment buffers. Unless it is "
+             "set, that is about 16K on RDMA hardware."},
     {"WEFT_STRICT_REGISTRATION", &weft_settings.strict_registration, WEFT_SETTING_BOOL,
      .preset = "no", .help = "Register memory as RDMA hardware demands, on any provider."},
     {"WEFT_TCP_PACING", &weft_settings.tcp_pacing, WEFT_SETTING_BOOL, .preset = "no",

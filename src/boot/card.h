@@ -5,7 +5,7 @@
 #include "base/settings.h"
 #include "shm/shm.h"
 
-enum { WEFT_PROTOCOL = 6, WEFT_HOST_SIZE = 72, WEFT_CARD_CPU_WORDS = 16 };
+enum { WEFT_PROTOCOL = 7, WEFT_HOST_SIZE = 72, WEFT_CARD_CPU_WORDS = 16 };
 
 /* Later versions keep the size and the first two fields, so that they can be told apart. */
 struct weft_card {

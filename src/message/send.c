@@ -154,7 +154,7 @@ static bool register_once(struct weft_transfer *send) {
     if (!send->send.tried_to_register && !send->cursor &&
         send->bytes >= weft_endpoint_can(target)->direct_threshold)
         weft_register(target->worker, target->peer,
-                      (struct weft_memory){send->data, send->bytes, WEFT_MEMORY_HOST},
+                      (struct weft_memory){send->data, send->bytes, WEFT_MEMORY_HOST, false},
                       &send->send.registered);
     send->send.tried_to_register = true;
     return send->send.registered.transport != NULL;

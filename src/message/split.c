@@ -12,7 +12,7 @@ bool weft_receive_split(struct weft_transfer *receive, struct weft_remote_memory
                         struct weft_route_trial trial) {
     struct weft_endpoint *source = receive->endpoint;
     size_t first = senders_part(receive), second = weft_wanted_bytes(receive) - first;
-    struct weft_memory place = {receive->data, first, WEFT_MEMORY_HOST};
+    struct weft_memory place = {receive->data, first, WEFT_MEMORY_HOST, false};
     if (!weft_register(source->worker, source->peer, place, &receive->receive.registered))
         return false;
     receive->stage = WEFT_RECEIVE_SPLIT;

@@ -28,6 +28,8 @@ struct weft_capabilities {
     bool copies_directly;
     /* Direct transfers are RDMA: they complete later, from `poll`. */
     bool rdma;
+    /* With `rdma`: the adapter serves them, so they need nothing of the target's CPU. */
+    bool hardware_rdma;
     /* A put that has completed is visible at its target, and so needs no flush. */
     bool puts_complete_remotely;
     /* Direct transfers to one peer take effect in the order of their starts. They are never
@@ -83,6 +85,7 @@ struct weft_memory {
     void *base;
     size_t bytes;
     enum weft_memory_kind kind;
+    bool is_read_only; /* for a registration: peers will only get from it */
 };
 
 /* How peers reach registered memory. Byte n of it is at address + n. */

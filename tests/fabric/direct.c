@@ -100,7 +100,8 @@ static void put_then_get(void) {
         unsigned events = 0;
         for (; !atomic_load(&self.shared->flag); usleep(20))
             events += self.transport->ops->poll(self.transport);
-        REQUIRE(events > 0 || !weft_fabric_of(self.transport)->rail.provider->announce_puts);
+        REQUIRE(events > 0 ||
+                !weft_fabric_of(self.transport)->network.rails[0].provider->announce_puts);
         REQUIRE(holds(window + 1, LARGE, 1) && window[0] == 0 && window[LARGE + 1] == 0);
     }
 }
@@ -154,7 +155,7 @@ static void direct_transfers_follow_an_address_to_new_memory(void **state) {
 }
 
 static bool is_verbs(void) {
-    return weft_fabric_of(self.transport)->rail.provider->medium == WEFT_MEDIUM_VERBS;
+    return weft_fabric_of(self.transport)->network.rails[0].provider->medium == WEFT_MEDIUM_VERBS;
 }
 
 static void use_protected_memory(void) {

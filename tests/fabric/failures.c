@@ -26,8 +26,9 @@ static void assert_said(const char *words) {
 
 /* The port stays bound, so that no other test's listener can take it. */
 static void close_and_stay(void) {
-    union weft_socket_address own =
-        weft_fabric_of(self.transport)->contacts[self.rank].address.socket;
+    struct weft_fabric_contact contact;
+    weft_network_contact(weft_fabric_network(self.transport), self.rank, &contact);
+    union weft_socket_address own = contact.addresses[0].socket;
     self.transport->ops->close(self.transport);
     REQUIRE(bind(socket(own.any.sa_family, SOCK_STREAM, 0), &own.any, sizeof own) == 0);
     atomic_store(&self.shared->flag, 1);

@@ -93,7 +93,7 @@ static void note_buffer(void *owner, int source, const void *frame, size_t size)
 
 static void ping_and_count_buffers(void) {
     ping();
-    bool in_place = weft_fabric_of(self.transport)->rail.provider->receives_in_place;
+    bool in_place = weft_fabric_of(self.transport)->network.rails[0].provider->receives_in_place;
     REQUIRE(!in_place || buffers_used_count <= 4);
 }
 
@@ -140,7 +140,7 @@ static void send_raw(struct weft_fabric_header header, size_t size) {
         struct weft_fabric_header header;
         uint32_t payload;
     } frame = {header, header.number};
-    while (fi_inject(fabric->rail.ep, &frame, size, 1) != 0) harness_poll();
+    while (fi_inject(fabric->network.rails[0].ep, &frame, size, 1) != 0) harness_poll();
 }
 
 static void check_number(void *owner, int source, const void *frame, size_t size) {
@@ -149,7 +149,7 @@ static void check_number(void *owner, int source, const void *frame, size_t size
 }
 
 static void send_strays(void) {
-    uint64_t key = weft_fabric_of(self.transport)->job_key;
+    uint64_t key = weft_fabric_of(self.transport)->network.job_key;
     size_t whole = sizeof(struct weft_fabric_header) + 4;
     if (self.rank == 0) {
         /* With a number of its own, since a repeated frame is dropped whatever its key. */

@@ -168,19 +168,19 @@ static ssize_t inject_but_one(struct fid_ep *ep, const void *packet, size_t size
 
 static void lose_a_lent_frame(void) {
     if (!connect_and_stop_the_reader()) return;
-    struct fi_ops_msg *real = fabric()->rail.ep->msg;
+    struct fi_ops_msg *real = fabric()->network.rails[0].ep->msg;
     struct fi_ops_msg operations = *real;
     operations.sendv = send_nothing;
     operations.inject = inject_but_one;
     real_inject = real->inject;
-    fabric()->rail.ep->msg = &operations;
+    fabric()->network.rails[0].ep->msg = &operations;
     REQUIRE(lend_next());
     atomic_store(&self.shared->flag, 2);
     weft_fabric_fail_whole(fabric(), "write to", -FI_EIO);
     unsigned events = 0;
     while (!returned) events = self.transport->ops->poll(self.transport);
     REQUIRE(events > 0 && was_lost_at_return && fabric()->unfinished == 0);
-    fabric()->rail.ep->msg = real;
+    fabric()->network.rails[0].ep->msg = real;
 }
 
 static void loan_of_a_frame_that_vanished_or_was_refused_returns_after_the_loss(void **state) {

@@ -61,12 +61,12 @@ static ssize_t accept_and_drop(struct fid_ep *ep, const void *bytes, size_t size
 
 /* As a provider does that injects into a connection which has been reset. */
 static void swallow_frame(int peer) {
-    struct fi_ops_msg *real = fabric()->rail.ep->msg;
+    struct fi_ops_msg *real = fabric()->network.rails[0].ep->msg;
     struct fi_ops_msg operations = *real;
     operations.inject = accept_and_drop;
-    fabric()->rail.ep->msg = &operations;
+    fabric()->network.rails[0].ep->msg = &operations;
     harness_send(peer, "", 1);
-    fabric()->rail.ep->msg = real;
+    fabric()->network.rails[0].ep->msg = real;
 }
 
 static void run(int size, void (*body)(void), bool expects_loss) {
@@ -172,13 +172,13 @@ static ssize_t accept_and_drop_read(struct fid_ep *ep, const struct fi_msg_rma *
 static void lose_transfer(void) {
     expose_window();
     if (self.rank == 1) return;
-    struct fi_ops_rma *real = fabric()->rail.ep->rma;
+    struct fi_ops_rma *real = fabric()->network.rails[0].ep->rma;
     struct fi_ops_rma operations = *real;
     operations.readmsg = accept_and_drop_read;
     struct weft_direct directs[4];
-    fabric()->rail.ep->rma = &operations;
+    fabric()->network.rails[0].ep->rma = &operations;
     start(&directs[0], WEFT_DIRECT_GET);
-    fabric()->rail.ep->rma = real;
+    fabric()->network.rails[0].ep->rma = real;
     start(&directs[1], WEFT_DIRECT_PUT);
     start(&directs[2], WEFT_DIRECT_FLUSH);
     await_loss(1, "a direct transfer was lost");
@@ -291,10 +291,10 @@ static ssize_t refuse(struct fid_ep *ep, const void *bytes, size_t size, fi_addr
 /* As a provider does while it makes a broken connection again. Returns its real operations. */
 static struct fi_ops_msg *refuse_frames(void) {
     static struct fi_ops_msg operations;
-    struct fi_ops_msg *real = fabric()->rail.ep->msg;
+    struct fi_ops_msg *real = fabric()->network.rails[0].ep->msg;
     operations = *real;
     operations.inject = refuse;
-    fabric()->rail.ep->msg = &operations;
+    fabric()->network.rails[0].ep->msg = &operations;
     return real;
 }
 
@@ -310,7 +310,7 @@ static void stand_still_after_a_reset(void) {
     struct fi_ops_msg *real = refuse_frames();
     harness_send(1, "", 1);
     while (!fabric()->warned_of_silence) harness_poll();
-    fabric()->rail.ep->msg = real;
+    fabric()->network.rails[0].ep->msg = real;
     atomic_store(&self.shared->flag, 2);
 }
 
@@ -320,7 +320,7 @@ static void run_and_refuse_after_a_reset(void) {
     struct fi_ops_msg *real = refuse_frames();
     harness_send(1, "", 1);
     await_loss(1, "the connection broke, and could not be made again");
-    fabric()->rail.ep->msg = real;
+    fabric()->network.rails[0].ep->msg = real;
 }
 
 static void loss_of_a_connection_is_final_only_if_the_peer_runs(void **state) {

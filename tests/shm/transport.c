@@ -250,8 +250,10 @@ static void an_unknown_kind_of_memory_is_refused(void **state) {
     (void)state;
     uint64_t source = 1;
     uint64_t target = 0;
-    struct weft_direct put = {
-        LEFT, WEFT_DIRECT_PUT, {&source, sizeof source, WEFT_MEMORY_HOST + 1}, .done = count_done};
+    struct weft_direct put = {LEFT,
+                              WEFT_DIRECT_PUT,
+                              {&source, sizeof source, WEFT_MEMORY_HOST + 1, false},
+                              .done = count_done};
     struct weft_registration *registration;
     assert_false(left->ops->register_memory(left, put.local, &put.remote, &registration));
     put.remote.address = (uintptr_t)&target;

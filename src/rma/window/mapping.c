@@ -116,7 +116,7 @@ static void offer_own_part(weft_window *window, struct weft_part_info *mine) {
             continue;
         has_asked[transport] = true;
         struct weft_registered *registered = &window->registered[transport];
-        struct weft_memory memory = {own->memory, own->size, WEFT_MEMORY_HOST};
+        struct weft_memory memory = {own->memory, own->size, WEFT_MEMORY_HOST, false};
         mine->is_registered[transport] = weft_register(window->worker, peer, memory, registered);
         mine->remote[transport] = registered->remote;
     }
