@@ -21,6 +21,11 @@ class Launch(JobTest):
         self.assertEqual(self.succeed(*FAKE_SSH, "-H", "a,b", "-n3", "--map-by", "node",
                                       *WHERE).lines, ["0 a 0/2", "1 b 0/1", "2 a 1/2"])
 
+    def test_pmi_tells_which_ranks_share_a_host(self):
+        job = self.succeed(*FAKE_SSH, "-H", "a:2,b:2", *script(
+            "pmi get kvsname=any key=PMI_process_mapping; echo ${reply#*value=}"))
+        self.assertEqual(job.lines, ["(vector,(0,2,2))"] * 4)
+
     def test_a_host_without_ranks_is_not_contacted(self):
         self.succeed(*FAKE_SSH, "-H", "a:2,refuses", "-n", "2", "true")
 

@@ -177,6 +177,30 @@ static void pmi_refuses_nonsense(void **state) {
     assert_non_null(strstr(ask(1, "cmd=weft_allgather value=00\n"), "another way"));
 }
 
+static const char *mapping_of(const int *host_of_rank, int size) {
+    pmi_server_close(&server);
+    pmi_server_open(&server, size);
+    server.reply = keep_reply;
+    pmi_server_map(&server, host_of_rank);
+    return strstr(ask(0, "cmd=get kvsname=s key=PMI_process_mapping\n"), "value=") + 6;
+}
+
+static void pmi_tells_which_ranks_share_a_host(void **state) {
+    (void)state;
+    assert_string_equal(mapping_of((int[]){0, 0, 0}, 3), "(vector,(0,1,3))\n");
+    assert_string_equal(mapping_of((int[]){0, 0, 1, 1, 2}, 5), "(vector,(0,2,2),(2,1,1))\n");
+    assert_string_equal(mapping_of((int[]){7, 2, 7}, 3), "(vector,(0,2,1),(0,1,1))\n");
+    enum { HOSTS = 782, RANKS = HOSTS * 128 };
+    static int hosts[RANKS];
+    for (int rank = 0; rank < RANKS; rank++) hosts[rank] = rank / 128;
+    assert_string_equal(mapping_of(hosts, RANKS), "(vector,(0,782,128))\n");
+    for (int rank = 0; rank < RANKS; rank++) hosts[rank] = rank % HOSTS;
+    assert_string_equal(mapping_of(hosts, RANKS - 5), "(vector,(0,782,1))\n");
+    for (int rank = 0; rank < RANKS; rank++) hosts[rank] = rank * 2 / 255;
+    assert_string_equal(mapping_of(hosts, RANKS), "unknown\n");
+    assert_non_null(strstr(reply, "rc=-1"));
+}
+
 #define WITH_SERVER(test) cmocka_unit_test_setup_teardown(test, open_server, close_server)
 
 int main(void) {
@@ -188,6 +212,7 @@ int main(void) {
         WITH_SERVER(pmi_keeps_pairs_and_counts_barriers),
         WITH_SERVER(pmi_gathers_in_rank_order),
         WITH_SERVER(pmi_statuses_fit_in_a_byte_and_stay_failures),
+        WITH_SERVER(pmi_tells_which_ranks_share_a_host),
         WITH_SERVER(pmi_refuses_nonsense),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 #include "boot/pmi_line.h"
 #include "boot/request.h"
 #include "message.h"
+#include "process_mapping.h"
 
 #include <limits.h>
 #include <search.h>
@@ -86,16 +87,28 @@ static bool serve_universe(const struct request *request) {
 
 static int compare_keys(const void *one, const void *other) { return strcmp(one, other); }
 
+static void store(struct pmi_server *server, const char *key, const char *value) {
+    char *pair = text_format("%s%c%s", key, '\0', value);
+    char **stored = tsearch(pair, &server->pairs, compare_keys);
+    if (!stored) die(STATUS_FAILED, "out of memory");
+    if (*stored != pair) free(*stored);
+    *stored = pair;
+}
+
+/* As under Hydra, a mapping that is too long for a value is left out. Clients count the terminator
+ * as part of a value. */
+void pmi_server_map(struct pmi_server *server, const int *host_of_rank) {
+    char *mapping = process_mapping(host_of_rank, server->size, MAX_VALUE - 1);
+    if (mapping) store(server, "PMI_process_mapping", mapping);
+    free(mapping);
+}
+
 static bool serve_put(const struct request *request) {
     const char *key = weft_pmi_field(&request->line, "key");
     const char *value = weft_pmi_field(&request->line, "value");
     if (!key || !value || strlen(key) > MAX_KEY || strlen(value) > MAX_VALUE)
         return answer(request, "cmd=put_result rc=-1 msg=bad_key_or_value");
-    char *pair = text_format("%s%c%s", key, '\0', value);
-    char **stored = tsearch(pair, &request->server->pairs, compare_keys);
-    if (!stored) die(STATUS_FAILED, "out of memory");
-    if (*stored != pair) free(*stored);
-    *stored = pair;
+    store(request->server, key, value);
     return answer(request, "cmd=put_result rc=0 msg=success");
 }
 

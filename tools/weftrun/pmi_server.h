@@ -43,6 +43,9 @@ struct pmi_outcome {
 void pmi_server_open(struct pmi_server *server, int size);
 void pmi_server_close(struct pmi_server *server);
 
+/* Stores the key PMI_process_mapping. */
+void pmi_server_map(struct pmi_server *server, const int *host_of_rank);
+
 /* Serves one line, with its newline. */
 void pmi_serve(struct pmi_server *server, int rank, const char *bytes, size_t size,
                struct pmi_outcome *outcome);

@@ -22,6 +22,7 @@ struct run *run_open(struct head *head, struct job *job) {
     while (*place) place = &(*place)->next;
     *place = run;
     pmi_server_open(&run->pmi, job->options.size);
+    pmi_server_map(&run->pmi, job->host_of_rank);
     run->pmi.programs = &job->options.programs;
     run->pmi.universe_size = job->options.universe_size;
     run->pmi.has_several_hosts = job->options.hosts.count > 1;
