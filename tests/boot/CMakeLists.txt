@@ -9,3 +9,7 @@ weft_test(boot.plugins COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/test_plugi
 
 weft_rank_program(boot_hardware hardware.c ../support/machine.c)
 weft_test(boot.hardware COMMAND boot_hardware LABELS unit)
+
+foreach(case two_subnets one_subnet two_addresses dead_rail)
+  weft_test(rails.${case} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/rails.sh ${case} LABELS networks)
+endforeach()

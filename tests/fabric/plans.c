@@ -2,6 +2,7 @@
 #include "fabric/provider.h"
 #include "suites.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { RANKS = 3 };
@@ -10,7 +11,8 @@ static struct weft_offer offers[RANKS];
 
 static struct weft_offered_device *add(int rank, const char *address, uint16_t cost) {
     struct weft_offered_device *device = &offers[rank].devices[offers[rank].count++];
-    *device = (struct weft_offered_device){.medium = WEFT_MEDIUM_TCP, .cost = cost};
+    *device = (struct weft_offered_device){
+        .medium = WEFT_MEDIUM_TCP, .cost = cost, .has_carrier = true, .link = offers[rank].count};
     assert_true(weft_ip_parse(address, &device->ip));
     return device;
 }
@@ -104,6 +106,76 @@ static void devices_without_an_ip_address_can_serve(void **state) {
     assert_plans(WEFT_MEDIUM_OTHER, "000");
 }
 
+/* Ranks 0 and 1 share a host. The subnets are 10.n.0.0/24. */
+static void add_two_devices(int first_subnet, int second_subnet) {
+    offers[1].network_stack = offers[0].network_stack;
+    for (int rank = 0; rank < RANKS; rank++) {
+        char address[WEFT_ADDRESS_TEXT];
+        snprintf(address, sizeof address, "10.%d.0.1%d/24", first_subnet, rank / 2);
+        add(rank, address, 1);
+        snprintf(address, sizeof address, "10.%d.0.2%d/24", second_subnet, rank / 2);
+        add(rank, address, 1);
+    }
+}
+
+/* `expected` has each rank's home device if the first two plans are rails, and else is empty. */
+static void assert_homes(const char *expected) {
+    struct weft_plans plans;
+    assert_true(weft_plans_make(offers, RANKS, WEFT_MEDIUM_TCP, &plans));
+    assert_true(plans.count >= 2);
+    char homes[RANKS + 1] = "";
+    for (int rank = 0; rank < RANKS && weft_plans_pair(&plans, 0, 1); rank++) {
+        unsigned home = weft_plans_home_rail(&plans, rank, (const int[]){0, 1}, 2);
+        homes[rank] = (char)('0' + weft_plan(&plans, (int)home)[rank]);
+    }
+    free(plans.devices);
+    assert_string_equal(homes, expected);
+}
+
+static void ranks_take_turns_on_two_subnets(void **state) {
+    (void)state;
+    add_two_devices(1, 2);
+    assert_plans(WEFT_MEDIUM_TCP, "111 222");
+    assert_homes("121");
+}
+
+static void ranks_take_turns_on_one_subnet(void **state) {
+    (void)state;
+    add_two_devices(1, 1);
+    assert_plans(WEFT_MEDIUM_TCP, "121 212 111 222");
+    assert_homes("121");
+}
+
+static void a_nearer_device_wins_over_turns(void **state) {
+    (void)state;
+    add_two_devices(1, 2);
+    for (int rank = 0; rank < RANKS; rank++) offers[rank].devices[2].cost = 2;
+    assert_homes("111");
+}
+
+static void rails_are_separate_devices_that_are_as_good(void **state) {
+    (void)state;
+    add_two_devices(1, 2);
+    struct weft_offered_device *device = &offers[2].devices[2], good = *device;
+    device->megabits = 100;
+    assert_homes("");
+    *device = good;
+    device->has_carrier = false;
+    assert_homes("");
+    *device = good;
+    device->link = offers[2].devices[1].link;
+    assert_homes("");
+}
+
+static void loopback_is_never_one_of_two_rails(void **state) {
+    (void)state;
+    for (int rank = 0; rank < RANKS; rank++) {
+        offers[rank].network_stack = 7;
+        add(rank, "10.0.0.1/24", 1);
+    }
+    assert_homes("");
+}
+
 int test_plans(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(loopback_serves_only_one_host, start_with_loopback),
@@ -114,6 +186,11 @@ int test_plans(void) {
         cmocka_unit_test_setup(routed_hosts_start_with_the_default_route, start_with_loopback),
         cmocka_unit_test_setup(verbs_needs_a_device_on_every_rank, start_with_loopback),
         cmocka_unit_test_setup(devices_without_an_ip_address_can_serve, start_with_loopback),
+        cmocka_unit_test_setup(ranks_take_turns_on_two_subnets, start_with_loopback),
+        cmocka_unit_test_setup(ranks_take_turns_on_one_subnet, start_with_loopback),
+        cmocka_unit_test_setup(a_nearer_device_wins_over_turns, start_with_loopback),
+        cmocka_unit_test_setup(rails_are_separate_devices_that_are_as_good, start_with_loopback),
+        cmocka_unit_test_setup(loopback_is_never_one_of_two_rails, start_with_loopback),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
