@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "fabric/environment.h"
+#include "fabric/limits.h"
+#include "transport/transport.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -88,12 +90,16 @@ static bool find_functions(void *library, struct weft_libfabric *found) {
 }
 
 weft_status weft_libfabric_begin_setup(int job_size) {
+    /* Over TCP, each peer takes a descriptor on each rail. */
+    weft_limits_allow_descriptors((size_t)job_size * WEFT_MAX_RAILS);
     apply_presets(job_size);
     if (weft_libfabric.getinfo) return WEFT_OK;
 
     const char *path =
         *weft_settings.fabric_library ? weft_settings.fabric_library : "libfabric.so.1";
     void *library = open_keeping_signal_handlers(path);
+    int lack = library ? 0 : weft_limits_descriptor_error();
+    if (lack) return weft_fail_errno(lack, "cannot load libfabric");
     if (!library)
         return weft_fail(WEFT_ERR_NETWORK,
                          "cannot load libfabric, which a job on several nodes needs: %s; "

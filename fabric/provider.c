@@ -18,12 +18,36 @@ enum {
     /* Copying less is as quick as waiting for the send's completion. */
     TCP_LOAN = 16 * KIB,
     TCP_DIRECT = 128 * KIB,
+    /* cxi sends up to 16 KiB without a rendezvous. */
+    CXI_FRAME = 16 * KIB - 64,
+    /* About one packet of EFA or Omni-Path. */
+    PACKET_FRAME = 8 * KIB,
+    /* From here on, efa and psm3 stop copying through buffers of their own. */
+    UNCOPIED = 64 * KIB,
     /* Each peer may bring one receive buffer into use, so large jobs keep their frames smaller. */
     LARGE_JOB = 128,
     LARGE_JOB_FRAME = 65 * KIB
 };
 
 const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
+    {.name = "cxi",
+     .family = "cxi",
+     .medium = WEFT_MEDIUM_SLINGSHOT,
+     .max_frame = CXI_FRAME,
+     .max_piece = 4 * MIB,
+     .direct_threshold = CXI_FRAME,
+     .has_hardware_rdma = true,
+     .pins_memory = true},
+    /* Depending on the device, and until two endpoints have exchanged a greeting, the provider
+     * emulates reads and writes. Its fabric "efa-direct" leaves that and much else out. */
+    {.name = "efa",
+     .family = "efa",
+     .fabric = "efa",
+     .medium = WEFT_MEDIUM_EFA,
+     .max_frame = PACKET_FRAME,
+     .max_piece = 4 * MIB,
+     .direct_threshold = UNCOPIED,
+     .pins_memory = true},
     {.name = "verbs;ofi_rxm",
      .family = "verbs",
      .medium = WEFT_MEDIUM_VERBS,
@@ -32,6 +56,7 @@ const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
      .direct_threshold = RXM_FRAME,
      .has_hardware_rdma = true,
      .has_connections = true,
+     .pins_memory = true,
      .confirm_puts = true},
     {.name = "tcp",
      .family = "tcp",
@@ -40,6 +65,7 @@ const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
      .max_piece = 512 * KIB,
      .loan_threshold = TCP_LOAN,
      .direct_threshold = TCP_DIRECT,
+     .trywait_since = FI_VERSION(1, 19), /* 1.18.1 has it, but looks like 1.18.0 */
      .has_connections = true,
      .announce_puts = true,
      .receives_in_place = true},
@@ -51,10 +77,10 @@ const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
      .max_piece = 512 * KIB,
      .loan_threshold = TCP_LOAN,
      .direct_threshold = TCP_DIRECT,
+     .trywait_since = FI_VERSION(1, 19),
      .has_connections = true,
      .announce_puts = true,
-     .receives_in_place = true,
-     .needs_wait_set = true},
+     .receives_in_place = true},
     {.name = "tcp;ofi_rxm",
      .family = "tcp",
      .medium = WEFT_MEDIUM_TCP,
@@ -62,8 +88,25 @@ const struct weft_provider weft_providers[WEFT_PROVIDERS] = {
      .max_piece = MIB,
      .direct_threshold = TCP_DIRECT,
      .has_connections = true},
+    /* It offers itself on any Ethernet or InfiniBand device, where the rows above do better. */
+    {.name = "psm3",
+     .family = "psm3",
+     .medium = WEFT_MEDIUM_OTHER,
+     .max_frame = 16 * KIB,
+     .max_piece = MIB,
+     .direct_threshold = UNCOPIED,
+     .has_silent_descriptor = true},
+    /* Jobs need an FI_OPX_UUID of their own, and verbs serves the same devices. A write completes
+     * when the link layer acknowledges it, and reads are not ordered after it. */
+    {.name = "opx",
+     .family = "opx",
+     .medium = WEFT_MEDIUM_OTHER,
+     .max_frame = PACKET_FRAME,
+     .max_piece = MIB,
+     .direct_threshold = TCP_DIRECT,
+     .lacks_safe_writes = true},
     {.medium = WEFT_MEDIUM_OTHER,
-     .max_frame = 8 * KIB,
+     .max_frame = PACKET_FRAME,
      .max_piece = MIB,
      .direct_threshold = TCP_DIRECT},
 };
@@ -78,16 +121,20 @@ static bool answers_to(const struct weft_provider *provider, const char *setting
 }
 
 bool weft_provider_is_allowed(const struct weft_provider *provider, const char *setting) {
-    if (provider->name) return !*setting || answers_to(provider, setting);
+    if (!*setting) return provider->medium != WEFT_MEDIUM_OTHER;
+    if (provider->name) return answers_to(provider, setting);
     for (size_t i = 0; i < WEFT_PROVIDERS; i++)
         if (answers_to(&weft_providers[i], setting)) return false;
-    return *setting;
+    return true;
+}
+
+static bool imitates_hardware(const struct weft_provider *provider) {
+    return weft_settings.strict_registration && provider->medium == WEFT_MEDIUM_TCP;
 }
 
 static int registration_modes(const struct weft_provider *provider) {
     /* Only when asked in this way do the TCP providers enforce addresses and choose the keys. */
-    if (weft_settings.strict_registration && provider->medium == WEFT_MEDIUM_TCP)
-        return WEFT_MR_BASIC;
+    if (imitates_hardware(provider)) return WEFT_MR_BASIC;
     return FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
 }
 
@@ -97,6 +144,8 @@ static struct fi_info *make_hints(const struct weft_provider *provider) {
     hints->caps = FI_MSG | FI_RMA | FI_REMOTE_COMM;
     hints->mode = FI_CONTEXT | FI_CONTEXT2;
     hints->ep_attr->type = FI_EP_RDM;
+    if (provider->confirm_puts || imitates_hardware(provider))
+        hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_RMA_RAW;
     hints->domain_attr->threading = FI_THREAD_DOMAIN;
     hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
     hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
@@ -116,10 +165,15 @@ static void set_source(struct fi_info *hints, const struct weft_ip *source, uint
 }
 
 /* Asked for "tcp", libfabric also lists the providers that can be layered over it. */
-static struct fi_info *keep_named(struct fi_info *list, const char *name) {
+static bool belongs_to(const struct fi_info *info, const struct weft_provider *provider) {
+    return strcmp(info->fabric_attr->prov_name, provider->name) == 0 &&
+           (!provider->fabric || strcmp(info->fabric_attr->name, provider->fabric) == 0);
+}
+
+static struct fi_info *keep_own(struct fi_info *list, const struct weft_provider *provider) {
     for (struct fi_info **link = &list; *link;) {
         struct fi_info *info = *link;
-        if (strcmp(info->fabric_attr->prov_name, name) == 0) {
+        if (belongs_to(info, provider)) {
             link = &info->next;
         } else {
             *link = info->next;
@@ -140,5 +194,5 @@ struct fi_info *weft_provider_query(const struct weft_provider *provider,
     if (complete && weft_libfabric.getinfo(WEFT_FABRIC_API, NULL, NULL, 0, hints, &list) != 0)
         list = NULL;
     weft_libfabric.freeinfo(hints);
-    return provider->name ? keep_named(list, provider->name) : list;
+    return provider->name ? keep_own(list, provider) : list;
 }

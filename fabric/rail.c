@@ -2,39 +2,51 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "fabric/limits.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 
-/* Wait sets are deprecated in later headers, but only libfabric 1.17 is given one. */
+/* Wait sets are deprecated in later headers, but only libfabric 1.17 and 1.18 are given one. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 enum { QUEUE_ENTRIES = 1024 };
 
-const char *weft_rail_limit_hint(const struct weft_rail *rail, char *text, size_t size) {
-    struct rlimit locked;
+/* rxm registers its buffers in lots of 17 MiB, and tells nobody when it cannot. */
+enum { PROVIDER_GROWTH = 32 << 20 };
+
+static const char *hint_if(const struct weft_rail *rail, bool is_suspect, char *text, size_t size) {
+    size_t limit = weft_limits_locked_memory();
     *text = '\0';
-    if (rail->provider->medium != WEFT_MEDIUM_TCP && getrlimit(RLIMIT_MEMLOCK, &locked) == 0 &&
-        locked.rlim_cur != RLIM_INFINITY)
+    if (is_suspect && rail->provider->pins_memory && limit != SIZE_MAX)
         snprintf(text, size,
-                 "; RDMA needs locked memory, and `ulimit -l` allows only %llu KiB: raise it, or "
+                 "; RDMA needs locked memory, and `ulimit -l` allows only %zu KiB: raise it, or "
                  "set WEFT_PROVIDER=tcp",
-                 (unsigned long long)locked.rlim_cur / 1024);
+                 limit / 1024);
     return text;
+}
+
+const char *weft_rail_limit_hint(const struct weft_rail *rail, char *text, size_t size) {
+    return hint_if(rail, rail->lacked_memory || !weft_limits_can_lock(PROVIDER_GROWTH), text, size);
 }
 
 weft_status weft_rail_fail(const struct weft_rail *rail, int error, const char *action) {
     const char *provider = rail->provider->name;
     if (!provider) provider = weft_settings.provider;
-    if (error == -FI_EMFILE || (error == -FI_ENOMEM && rail->provider->medium == WEFT_MEDIUM_TCP))
+    if (error == -EMFILE || error == -ENFILE || (error == -ENOMEM && !rail->provider->pins_memory))
         return weft_fail_errno(-error, "cannot %s with libfabric's %s on %s", action, provider,
                                rail->device.name);
     char hint[160];
     return weft_fail(WEFT_ERR_NETWORK, "cannot %s with libfabric's %s on %s: %s%s", action,
                      provider, rail->device.name, weft_libfabric.strerror(-error),
-                     weft_rail_limit_hint(rail, hint, sizeof hint));
+                     hint_if(rail, error == -ENOMEM || error == -EPERM, hint, sizeof hint));
+}
+
+/* Providers report a lack of descriptors under many names. */
+static int true_cause(int error) {
+    int lack = error && error != -FI_EADDRINUSE ? weft_limits_descriptor_error() : 0;
+    return lack ? -lack : error;
 }
 
 static int find_info(struct weft_rail *rail, uint16_t port) {
@@ -50,10 +62,9 @@ static int find_info(struct weft_rail *rail, uint16_t port) {
     return rail->info ? 0 : -FI_ENODATA;
 }
 
-static int open_queue(struct weft_rail *rail) {
-    struct fi_cq_attr queue = {
-        .size = QUEUE_ENTRIES, .format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
-    if (rail->provider->needs_wait_set) {
+static int open_queue_with_descriptor(struct weft_rail *rail, struct fi_cq_attr queue) {
+    queue.wait_obj = FI_WAIT_FD;
+    if (weft_libfabric.version() < rail->provider->trywait_since) {
         struct fi_wait_attr set = {.wait_obj = FI_WAIT_FD};
         int error = fi_wait_open(rail->fabric, &set, &rail->wait_set);
         if (error) return error;
@@ -61,9 +72,26 @@ static int open_queue(struct weft_rail *rail) {
         queue.wait_set = rail->wait_set;
     }
     int error = fi_cq_open(rail->domain, &queue, &rail->cq, NULL);
-    if (!error) return fi_control(&rail->cq->fid, FI_GETWAIT, &rail->wait_fd);
-    if (rail->provider->medium != WEFT_MEDIUM_OTHER) return error;
-    queue.wait_obj = FI_WAIT_NONE;
+    return error ? error : fi_control(&rail->cq->fid, FI_GETWAIT, &rail->wait_fd);
+}
+
+static void close_queue(struct weft_rail *rail) {
+    if (rail->cq) fi_close(&rail->cq->fid);
+    if (rail->wait_set) fi_close(&rail->wait_set->fid);
+    rail->cq = NULL;
+    rail->wait_set = NULL;
+    rail->wait_fd = -1;
+}
+
+/* A provider may refuse the descriptor when the queue is opened, or only when asked for it. */
+static int open_queue(struct weft_rail *rail) {
+    struct fi_cq_attr queue = {
+        .size = QUEUE_ENTRIES, .format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_NONE};
+    if (!rail->provider->has_silent_descriptor) {
+        int error = true_cause(open_queue_with_descriptor(rail, queue));
+        if (!error || error == -EMFILE || error == -ENFILE) return error;
+        close_queue(rail);
+    }
     return fi_cq_open(rail->domain, &queue, &rail->cq, NULL);
 }
 
@@ -72,7 +100,7 @@ int weft_rail_open_endpoint(struct weft_rail *rail, struct fi_info *info) {
     if (!error) error = fi_ep_bind(rail->ep, &rail->av->fid, 0);
     if (!error) error = fi_ep_bind(rail->ep, &rail->cq->fid, FI_TRANSMIT | FI_RECV);
     if (!error) error = fi_enable(rail->ep);
-    return error;
+    return true_cause(error);
 }
 
 static int open_objects(struct weft_rail *rail, uint16_t port, int ranks) {
@@ -82,7 +110,7 @@ static int open_objects(struct weft_rail *rail, uint16_t port, int ranks) {
     if (!error) error = fi_domain(rail->fabric, rail->info, &rail->domain, NULL);
     if (!error) error = open_queue(rail);
     if (!error) error = fi_av_open(rail->domain, &table, &rail->av, NULL);
-    return error ? error : weft_rail_open_endpoint(rail, rail->info);
+    return error ? true_cause(error) : weft_rail_open_endpoint(rail, rail->info);
 }
 
 weft_status weft_rail_open(struct weft_rail *rail, const struct weft_provider *provider,
@@ -110,14 +138,13 @@ weft_status weft_rail_open(struct weft_rail *rail, const struct weft_provider *p
 }
 
 void weft_rail_close(struct weft_rail *rail) {
-    /* The endpoint goes first: its posted operations refer to all the rest. */
+    /* The endpoint's posted operations refer to all the rest, but regions may be bound to it. */
+    if (rail->info && rail->info->domain_attr->mr_mode & FI_MR_ENDPOINT)
+        weft_rail_close_regions(rail);
     if (rail->ep) fi_close(&rail->ep->fid);
-    while (rail->registrations.first)
-        weft_rail_deregister(
-            rail, WEFT_CONTAINER(rail->registrations.first, struct weft_rail_registration, link));
+    weft_rail_close_regions(rail);
     if (rail->av) fi_close(&rail->av->fid);
-    if (rail->cq) fi_close(&rail->cq->fid);
-    if (rail->wait_set) fi_close(&rail->wait_set->fid);
+    close_queue(rail);
     if (rail->domain) fi_close(&rail->domain->fid);
     if (rail->fabric) fi_close(&rail->fabric->fid);
     if (rail->info) weft_libfabric.freeinfo(rail->info);

@@ -26,6 +26,7 @@ struct weft_rail {
     struct weft_device device;
     int wait_fd; /* readable when there is work; -1 if the provider has none */
     bool registers_local;
+    bool lacked_memory; /* in its last attempt to register some */
     struct weft_list registrations;
 };
 
@@ -64,6 +65,9 @@ bool weft_rail_may_sleep(struct weft_rail *rail);
 int weft_rail_register(struct weft_rail *rail, void *memory, size_t bytes, uint64_t access,
                        struct weft_rail_registration **registration);
 void weft_rail_deregister(struct weft_rail *rail, struct weft_rail_registration *registration);
+
+/* For weft_rail_close: ends every registration. */
+void weft_rail_close_regions(struct weft_rail *rail);
 
 /* What peers need to reach registered memory. */
 struct weft_remote_memory weft_rail_remote(const struct weft_rail *rail,

@@ -40,8 +40,10 @@ static int open_region(struct weft_rail *rail, void *memory, size_t bytes, uint6
 
 int weft_rail_register(struct weft_rail *rail, void *memory, size_t bytes, uint64_t access,
                        struct weft_rail_registration **registration) {
+    if (access & FI_REMOTE_WRITE && rail->provider->lacks_safe_writes) return -FI_EOPNOTSUPP;
     struct weft_rail_registration *made = malloc(sizeof *made);
     int error = made ? open_region(rail, memory, bytes, access, &made->region) : -FI_ENOMEM;
+    rail->lacked_memory = error == -FI_ENOMEM;
     if (error) {
         free(made);
         return error;
@@ -57,6 +59,12 @@ void weft_rail_deregister(struct weft_rail *rail, struct weft_rail_registration 
     weft_list_remove(&rail->registrations, &registration->link);
     fi_close(&registration->region->fid);
     free(registration);
+}
+
+void weft_rail_close_regions(struct weft_rail *rail) {
+    while (rail->registrations.first)
+        weft_rail_deregister(
+            rail, WEFT_CONTAINER(rail->registrations.first, struct weft_rail_registration, link));
 }
 
 struct weft_remote_memory weft_rail_remote(const struct weft_rail *rail,

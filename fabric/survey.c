@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/settings.h"
+#include "fabric/limits.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,6 +74,7 @@ uint16_t weft_device_cost(const struct weft_interface *interface, int distance) 
 
 static bool is_wanted(const struct surveyor *surveyor, const struct weft_device *device) {
     if (*weft_settings.interface) return weft_device_matches(device, weft_settings.interface);
+    if (device->medium == WEFT_MEDIUM_OTHER) return true;
     if (device->medium != WEFT_MEDIUM_TCP) return !weft_ip_is_loopback(&device->interface.ip);
     return !surveyor->config->one_machine || weft_ip_is_loopback(&device->interface.ip);
 }
@@ -138,7 +140,7 @@ static void find_devices(struct surveyor *surveyor) {
         if (!weft_provider_is_allowed(provider, weft_settings.provider)) continue;
         struct fi_info *list = weft_provider_query(provider, NULL, 0);
         if (!list) continue;
-        surveyor->survey->providers |= (uint8_t)(1U << i);
+        surveyor->survey->providers |= (uint16_t)(1U << i);
         if (provider->medium == WEFT_MEDIUM_TCP) {
             has_tcp = true;
         } else {
@@ -171,6 +173,8 @@ static weft_status explain_no_provider(const char *host) {
 static weft_status explain_no_device(const struct surveyor *surveyor) {
     const char *host = surveyor->config->host;
     const char *others = *surveyor->passed_over ? surveyor->passed_over : "none that is up";
+    int lack = weft_limits_descriptor_error();
+    if (lack) return weft_fail_errno(lack, "cannot look for network devices on %s", host);
     if (!surveyor->survey->providers) return explain_no_provider(host);
     if (*weft_settings.interface)
         return weft_fail(WEFT_ERR_NETWORK,

@@ -17,7 +17,7 @@ struct weft_device {
 };
 
 struct weft_survey {
-    uint8_t providers; /* bit n: weft_providers[n] */
+    uint16_t providers; /* bit n: weft_providers[n] */
     size_t count;
     struct weft_device devices[WEFT_OFFER_DEVICES]; /* by rising cost */
 };

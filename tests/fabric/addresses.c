@@ -81,12 +81,13 @@ static unsigned allowed_by(const char *setting) {
 
 static void the_provider_setting_names_one_or_a_family(void **state) {
     (void)state;
-    enum { VERBS = 1, TCP = 2, NET = 4, TCP_RXM = 8, OTHER = 16 };
-    assert_int_equal(allowed_by(""), VERBS | TCP | NET | TCP_RXM);
+    enum { CXI = 1, EFA = 2, VERBS = 4, TCP = 8, NET = 16, TCP_RXM = 32, PSM3 = 64, OTHER = 256 };
+    assert_int_equal(allowed_by(""), CXI | EFA | VERBS | TCP | NET | TCP_RXM);
     assert_int_equal(allowed_by("Verbs"), VERBS);
     assert_int_equal(allowed_by("tcp"), TCP | NET | TCP_RXM);
     assert_int_equal(allowed_by("tcp;ofi_rxm"), TCP_RXM);
-    assert_int_equal(allowed_by("efa"), OTHER);
+    assert_int_equal(allowed_by("psm3"), PSM3);
+    assert_int_equal(allowed_by("sockets"), OTHER);
 }
 
 int test_addresses(void) {
