@@ -164,6 +164,11 @@ static void set_source(struct fi_info *hints, const struct weft_ip *source, uint
     hints->src_addr = address;
 }
 
+bool weft_provider_uses_ip(const struct fi_info *info) {
+    uint32_t format = info->addr_format;
+    return format == FI_SOCKADDR || format == FI_SOCKADDR_IN || format == FI_SOCKADDR_IN6;
+}
+
 /* Asked for "tcp", libfabric also lists the providers that can be layered over it. */
 static bool belongs_to(const struct fi_info *info, const struct weft_provider *provider) {
     return strcmp(info->fabric_attr->prov_name, provider->name) == 0 &&
@@ -184,15 +189,24 @@ static struct fi_info *keep_own(struct fi_info *list, const struct weft_provider
     return list;
 }
 
+static struct fi_info *ask(const struct fi_info *hints) {
+    struct fi_info *list = NULL;
+    return weft_libfabric.getinfo(WEFT_FABRIC_API, NULL, NULL, 0, hints, &list) == 0 ? list : NULL;
+}
+
 struct fi_info *weft_provider_query(const struct weft_provider *provider,
                                     const struct weft_ip *source, uint16_t port) {
     struct fi_info *hints = make_hints(provider);
     if (!hints) return NULL;
     if (source) set_source(hints, source, port);
-    struct fi_info *list = NULL;
     bool complete = hints->fabric_attr->prov_name && (!source || hints->src_addr);
-    if (complete && weft_libfabric.getinfo(WEFT_FABRIC_API, NULL, NULL, 0, hints, &list) != 0)
-        list = NULL;
+    struct fi_info *list = complete ? ask(hints) : NULL;
+    /* Asked to reach other hosts, a provider may leave out loopback, which virtual nodes use. */
+    if (list && !provider->name && weft_provider_uses_ip(list)) {
+        weft_libfabric.freeinfo(list);
+        hints->caps &= ~FI_REMOTE_COMM;
+        list = ask(hints);
+    }
     weft_libfabric.freeinfo(hints);
     return provider->name ? keep_own(list, provider) : list;
 }

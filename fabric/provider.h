@@ -64,4 +64,7 @@ bool weft_provider_is_allowed(const struct weft_provider *provider, const char *
 struct fi_info *weft_provider_query(const struct weft_provider *provider,
                                     const struct weft_ip *source, uint16_t port);
 
+/* Whether an entry of that list has IP addresses. */
+bool weft_provider_uses_ip(const struct fi_info *info);
+
 #endif

@@ -114,8 +114,7 @@ static void consider(struct surveyor *surveyor, enum weft_medium medium, const c
 
 static const struct weft_interface *interface_of(const struct surveyor *surveyor,
                                                  const struct fi_info *info) {
-    uint32_t format = info->addr_format;
-    if (format != FI_SOCKADDR && format != FI_SOCKADDR_IN && format != FI_SOCKADDR_IN6) return NULL;
+    if (!weft_provider_uses_ip(info)) return NULL;
     struct weft_ip ip = weft_ip_from_socket(info->src_addr);
     for (size_t i = 0; i < surveyor->interface_count; i++)
         if (weft_ip_compare(&surveyor->interfaces[i].ip, &ip) == 0) return &surveyor->interfaces[i];
@@ -127,8 +126,7 @@ static void consider_domains(struct surveyor *surveyor, enum weft_medium medium,
     static const struct weft_interface none = {.has_carrier = true};
     for (const struct fi_info *info = list; info; info = info->next) {
         const struct weft_interface *interface = interface_of(surveyor, info);
-        /* verbs makes its connections by IP address. */
-        if (interface || medium != WEFT_MEDIUM_VERBS)
+        if (interface || (medium != WEFT_MEDIUM_VERBS && !weft_provider_uses_ip(info)))
             consider(surveyor, medium, info->domain_attr->name, interface ? interface : &none);
     }
 }
