@@ -64,6 +64,7 @@ void weft_rma_stop(struct weft_worker *worker) {
     weft_windows_stop(worker);
     weft_spares_release(worker);
     weft_fragments_stop(&worker->rma->fragments);
+    weft_transfers_stop(worker->rma);
     weft_locks_stop(worker);
     weft_memory_stop(worker);
     free(worker->rma);

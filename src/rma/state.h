@@ -41,6 +41,9 @@ struct weft_fragment_pool {
 struct weft_rma {
     struct weft_window_table windows;
     struct weft_fragment_pool fragments;
+    struct weft_list spare_transfers; /* see access/transfers.c */
+    unsigned spare_transfer_count;
+    bool obeys_direct_threshold; /* the user has set it, so it holds on RDMA hardware too */
     struct weft_spare_segments spare_segments;
     struct weft_heap *heap;     /* see window/memory.c */
     struct weft_locker *locker; /* see lock/locker.h */

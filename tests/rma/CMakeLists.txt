@@ -28,6 +28,15 @@ weft_rank_test(rma.fences.no_helper PROGRAM rma IN fabric mixed ARGS ${fences}
 rma_program(rma_traffic traffic.c)
 weft_rank_test(rma.traffic PROGRAM rma_traffic IN fabric ENV WEFT_HELPER_DELAY=1h)
 
+# Strict registration makes TCP take the paths of RDMA hardware. tests/fabric/verbs.sh has the rest.
+rma_program(rma_hardware hardware.c)
+weft_rank_test(rma.hardware PROGRAM rma_hardware RANKS 2 IN fabric ENV WEFT_STRICT_REGISTRATION=yes
+  ARGS every_size_goes_by_rdma a_put_still_rides_on_its_lock bursts_go_as_fragments
+       keys_end_with_their_attachment regions_beyond_the_directory_take_fragments)
+weft_rank_test(rma.hardware.threshold PROGRAM rma_hardware RANKS 2 IN fabric
+  ARGS a_given_threshold_decides ENV WEFT_STRICT_REGISTRATION=yes WEFT_DIRECT_THRESHOLD=4K)
+weft_rank_test(rma.strict PROGRAM rma IN mixed ENV WEFT_STRICT_REGISTRATION=yes)
+
 # Ranks that share a core make no trials of the ways to move a large block.
 include(ProcessorCount)
 ProcessorCount(cores)
@@ -42,6 +51,8 @@ weft_rank_test(rma.lock_queue PROGRAM rma_lock_queue IN queues fabric mixed
 
 rma_program(rma_threads threads.c)
 weft_rank_test(rma.threads PROGRAM rma_threads LABELS threads)
+weft_rank_test(rma.threads.strict PROGRAM rma_threads IN mixed LABELS threads
+  ENV WEFT_STRICT_REGISTRATION=yes)
 weft_rank_test(rma.threads.tiny PROGRAM rma_threads IN queues LABELS threads
   ENV WEFT_FRAGMENT_SIZE=256 WEFT_FRAGMENT_MEMORY=4K WEFT_NETWORK_DEPTH=1 WEFT_SINGLE_COPY=no)
 

@@ -14,7 +14,7 @@ set_source_files_properties(${makers} PROPERTIES
   COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/preempt.h")
 
 add_library(sim_rank SHARED ${layers} ${PROJECT_SOURCE_DIR}/src/spmd/layers.c
-  ${PROJECT_SOURCE_DIR}/src/spmd/quiesce.c rank.c seams.c steps.c order.c phases.c)
+  ${PROJECT_SOURCE_DIR}/src/spmd/quiesce.c rank.c seams.c steps.c order.c attachments.c phases.c)
 set(kernels "$<FILTER:$<TARGET_OBJECTS:weft_objects>,INCLUDE,/kernels_[a-z0-9]*\\.c>")
 target_link_libraries(sim_rank PRIVATE weft_private ${kernels} m)
 add_dependencies(sim_rank weft_objects)
@@ -26,10 +26,10 @@ set_target_properties(sim_rank PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BIN
                                           EXPORT_COMPILE_COMMANDS OFF)
 
 # Only so that the linter finds how the simulator's own files are compiled.
-add_library(sim_rank_sources OBJECT EXCLUDE_FROM_ALL rank.c seams.c steps.c order.c phases.c)
+add_library(sim_rank_sources OBJECT EXCLUDE_FROM_ALL rank.c seams.c steps.c order.c attachments.c phases.c)
 target_link_libraries(sim_rank_sources PRIVATE weft_private)
 
-add_executable(simulate main.c scheduler.c transport.c segments.c)
+add_executable(simulate main.c scheduler.c transport.c registrations.c segments.c)
 target_link_libraries(simulate PRIVATE weft_private sim_rank)
 set_target_properties(simulate PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET default)
 

@@ -27,6 +27,19 @@ void scheduler_maybe_stall(void);
 void transports_open(void);
 void transports_close(void);
 
+/* Says so as often as the schedule's odds have it. */
+bool transport_refuses(void);
+
+/* registrations.c */
+
+bool registration_open(struct weft_transport *transport, struct weft_memory memory,
+                       struct weft_remote_memory *remote, struct weft_registration **made);
+void registration_close(struct weft_transport *transport, struct weft_registration *registration);
+
+/* The memory of a transfer that takes effect now. Fails the run where an adapter would refuse. */
+void *registration_reach(int owner, struct weft_remote_memory remote, size_t bytes, bool writes);
+void registrations_check_none_left(void);
+
 /* segments.c */
 
 weft_status segment_create(struct weft_transport *transport, size_t size,

@@ -86,6 +86,7 @@ static void draw_world(uint64_t seed, int ranks) {
     world.max_frame = one_of(8192, 16384, 65528);
     world.puts_complete_remotely = sim_random(2);
     world.orders_transfers = sim_random(3) == 0;
+    world.hardware_rdma = sim_random(2);
     world.refusal_odds = (unsigned)one_of(0, 3, 20);
     draw_settings(&world.settings);
     for (int window = 0; window < SIM_WINDOWS; window++)

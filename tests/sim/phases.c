@@ -222,6 +222,7 @@ static void run_phase(uint64_t choice) {
         break;
     case 2:
         signal_phase();
+        attachment_phase();
         break;
     case 3:
         message_phase();

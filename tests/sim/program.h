@@ -79,6 +79,9 @@ void start_overlapping_operations(struct place place, bool may_flush);
 void check_overlapping_results(void);
 void check_overlapping_memory(struct place place);
 
+/* attachments.c */
+void attachment_phase(void);
+
 /* phases.c */
 void register_handlers(void);
 void run_phases(void);

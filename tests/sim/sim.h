@@ -32,6 +32,7 @@ struct sim_world {
     size_t max_frame;
     bool puts_complete_remotely; /* between nodes, as is the next */
     bool orders_transfers;
+    bool hardware_rdma;
     unsigned refusal_odds; /* one send or direct transfer in so many is refused; 0 for none */
     struct sim_part *parts[SIM_WINDOWS];
     long arrivals;  /* at barriers */

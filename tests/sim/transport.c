@@ -23,7 +23,7 @@ struct late_put {
     struct weft_link link;
     uint64_t time;
     int peer;
-    void *address;
+    struct weft_remote_memory remote;
     size_t bytes;
     char data[];
 };
@@ -56,7 +56,7 @@ static struct event *event_of(struct weft_link *link) {
     return WEFT_CONTAINER(link, struct event, link);
 }
 
-static bool refuses(void) {
+bool transport_refuses(void) {
     return sim_world()->refusal_odds > 0 && sim_random(sim_world()->refusal_odds) == 0;
 }
 
@@ -107,7 +107,7 @@ static void *reserve(struct weft_transport *transport, int peer, size_t size) {
         end->is_network != (node_of[peer] != node_of[end->rank]))
         sim_fail("a reservation of %zu bytes for rank %d breaks the interface", size, peer);
     scheduler_maybe_switch();
-    if (refuses()) return NULL;
+    if (transport_refuses()) return NULL;
     end->reserved = new_event(end, size);
     return end->reserved->frame;
 }
@@ -123,7 +123,8 @@ static void commit(struct weft_transport *transport, int peer, size_t size, bool
 }
 
 static void copy_directly(struct weft_direct *direct) {
-    void *remote = (void *)(uintptr_t)direct->remote.address;
+    void *remote = registration_reach(direct->peer, direct->remote, direct->local.bytes,
+                                      direct->kind == WEFT_DIRECT_PUT);
     if (direct->kind == WEFT_DIRECT_PUT) memcpy(remote, direct->local.base, direct->local.bytes);
     if (direct->kind == WEFT_DIRECT_GET) memcpy(direct->local.base, remote, direct->local.bytes);
     direct->done(direct, WEFT_OK);
@@ -135,7 +136,7 @@ static void finish_late_puts(struct port *end, int peer) {
         struct late_put *put = WEFT_CONTAINER(link, struct late_put, link);
         next = link->next;
         if (put->peer != peer && put->time > sim_now()) continue;
-        memcpy(put->address, put->data, put->bytes);
+        memcpy(registration_reach(put->peer, put->remote, put->bytes, true), put->data, put->bytes);
         weft_list_remove(&end->late_puts, link);
         free(put);
     }
@@ -154,7 +155,7 @@ static void complete_transfer(struct port *end, struct weft_direct *direct) {
     if (!put) sim_fail("the simulator is out of memory");
     *put = (struct late_put){.time = sim_now() + sim_random(sim_random(2) ? 1000000 : 10000),
                              .peer = direct->peer,
-                             .address = (void *)(uintptr_t)direct->remote.address,
+                             .remote = direct->remote,
                              .bytes = direct->local.bytes};
     memcpy(put->data, direct->local.base, put->bytes);
     weft_list_append(&end->late_puts, &put->link);
@@ -222,24 +223,10 @@ static enum weft_activity activity_of(struct weft_transport *transport, int peer
     return (enum weft_activity)stations[peer].activity;
 }
 
-static bool register_memory(struct weft_transport *transport, struct weft_memory memory,
-                            struct weft_remote_memory *remote,
-                            struct weft_registration **registration) {
-    (void)transport;
-    *remote = (struct weft_remote_memory){.address = (uintptr_t)memory.base};
-    *registration = NULL;
-    return !refuses();
-}
-
-static void deregister_memory(struct weft_transport *transport,
-                              struct weft_registration *registration) {
-    (void)transport, (void)registration;
-}
-
 static bool start_direct(struct weft_transport *transport, struct weft_direct *direct) {
     struct port *end = end_of(transport);
     scheduler_maybe_switch();
-    if (direct->kind != WEFT_DIRECT_FLUSH && refuses()) return false;
+    if (direct->kind != WEFT_DIRECT_FLUSH && transport_refuses()) return false;
     sim_tally("direct_transfers", 1);
     if (!end->is_network) {
         copy_directly(direct);
@@ -260,8 +247,8 @@ static const struct weft_transport_ops ops = {
     .arm = arm,
     .sleep = sleep_on,
     .wake = wake,
-    .register_memory = register_memory,
-    .deregister_memory = deregister_memory,
+    .register_memory = registration_open,
+    .deregister_memory = registration_close,
     .direct = start_direct,
 };
 
@@ -287,6 +274,7 @@ static struct weft_capabilities capabilities(const struct sim_world *world, bool
         .maps_memory = !is_network,
         .copies_directly = !is_network,
         .rdma = is_network,
+        .hardware_rdma = is_network && world->hardware_rdma,
         .puts_complete_remotely = !is_network || world->puts_complete_remotely,
         .orders_transfers = !is_network || world->orders_transfers,
         .prefers_batches = is_network,
@@ -324,4 +312,5 @@ void transports_close(void) {
                  (link = weft_list_pop(&stations[rank].ends[is_network].events));)
                 free(event_of(link));
     free(stations);
+    registrations_check_none_left();
 }

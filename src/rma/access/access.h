@@ -15,11 +15,13 @@
 struct weft_operation;
 
 enum weft_method_number {
-    WEFT_METHOD_FRAGMENTS,   /* the target applies operations that travel in frames */
-    WEFT_METHOD_DYNAMIC,     /* the same, and it may refuse them */
-    WEFT_METHOD_MAPPED,      /* the origin loads and stores */
-    WEFT_METHOD_SINGLE_COPY, /* the origin's kernel copies large blocks */
-    WEFT_METHOD_RDMA,        /* the network moves large blocks */
+    WEFT_METHOD_FRAGMENTS,    /* the target applies operations that travel in frames */
+    WEFT_METHOD_DYNAMIC,      /* the same, and it may refuse them */
+    WEFT_METHOD_MAPPED,       /* the origin loads and stores */
+    WEFT_METHOD_SINGLE_COPY,  /* the origin's kernel copies large blocks */
+    WEFT_METHOD_RDMA,         /* the network moves large blocks */
+    WEFT_METHOD_HARDWARE,     /* adapters move blocks of every size */
+    WEFT_METHOD_DYNAMIC_RDMA, /* the same, with the keys of attached regions */
     WEFT_METHODS
 };
 
@@ -27,7 +29,7 @@ enum weft_method_number {
 struct weft_method {
     /* Its channels are structs of this size, which begin with a weft_channel. */
     size_t channel_size;
-    /* The target must register its part for direct transfers. */
+    /* The target must register its part, or its directory, for direct transfers. */
     bool needs_registration;
     /* Small operations always go into fragments, so the fast path may start one. */
     bool packs_small_operations;
@@ -58,6 +60,9 @@ struct weft_method {
 
     /* Its channels begin with a weft_ordered_channel, which hears of unanswered fragments. */
     bool is_ordered;
+
+    /* May be null. Frees what it has added to a channel. */
+    void (*close)(struct weft_channel *channel);
 };
 
 /* access.c */
@@ -84,6 +89,9 @@ bool weft_shares_memory(const struct weft_capabilities *can, weft_window_kind ki
 
 /* Registers the records that answer fragments. */
 void weft_access_start(struct weft_worker *worker);
+
+/* transfers.c: frees what is kept for reuse. */
+void weft_transfers_stop(struct weft_rma *rma);
 
 /* Fails what the window's channel to that peer has under way. */
 void weft_access_lose(weft_window *window, const struct weft_endpoint *endpoint);

@@ -264,5 +264,6 @@ void weft_channel_destroy(struct weft_channel *channel) {
     assert(channel->transfers == 0 && channel->streams == 0);
     weft_channel_discard_requests(channel);
     drop_fragments(channel);
+    if (channel->method->close) channel->method->close(channel);
     free(channel);
 }

@@ -70,6 +70,9 @@ struct weft_channel {
     struct weft_list departure_requests;
     struct weft_task departure_watcher;
 
+    /* Of a dynamic window; see method_dynamic.c. */
+    uint64_t groups;          /* how many there have been */
+    struct weft_list issuing; /* groups with a request, whose last piece is still to be added */
     bool has_refusals;
     struct weft_refusals refused_fetches;
     struct weft_refusals refused_updates;

@@ -6,18 +6,8 @@
  * group (refuse.c), and says so ahead of its answer. */
 #include "rma/access/methods.h"
 
-struct dynamic_channel {
-    struct weft_channel channel;
-    uint64_t groups;          /* how many there have been */
-    struct weft_list issuing; /* groups with a request, whose last piece is still to be added */
-};
-
-static struct dynamic_channel *dynamic_of(struct weft_channel *channel) {
-    return WEFT_CONTAINER(channel, struct dynamic_channel, channel);
-}
-
 static struct weft_group new_group(struct weft_channel *channel, bool fetches) {
-    return (struct weft_group){.number = 2 * ++dynamic_of(channel)->groups + fetches};
+    return (struct weft_group){.number = 2 * ++channel->groups + fetches};
 }
 
 /* The target checks each block before it applies it, which suffices for an operation of one. */
@@ -25,9 +15,9 @@ static bool is_one_block(const struct weft_operation *operation) {
     return operation->at_target.contiguous && operation->bytes <= WEFT_UNCUT_BYTES;
 }
 
-static weft_status issue(const struct weft_operation *operation) {
+weft_status weft_dynamic_issue(const struct weft_operation *operation) {
     struct weft_channel *channel = weft_channel_of(operation);
-    struct weft_list *issuing = &dynamic_of(channel)->issuing;
+    struct weft_list *issuing = &channel->issuing;
     struct weft_group group = new_group(channel, weft_code_fetches(operation->code));
     if (operation->request) weft_list_append(issuing, &group.link);
     weft_status status = WEFT_OK;
@@ -41,8 +31,8 @@ static weft_status issue(const struct weft_operation *operation) {
 }
 
 /* One group, so that neither half happens without the other. */
-static weft_status put_signal(const struct weft_operation *put,
-                              const struct weft_operation *signal) {
+weft_status weft_dynamic_put_signal(const struct weft_operation *put,
+                                    const struct weft_operation *signal) {
     struct weft_channel *channel = weft_channel_of(put);
     struct weft_group group = new_group(channel, false);
     weft_status status = weft_stream(channel, signal, WEFT_CODE_CHECK, &group);
@@ -58,7 +48,7 @@ static weft_status put_signal(const struct weft_operation *put,
 
 static void note_refusal(struct weft_channel *channel, const struct weft_refusal *refusal) {
     struct weft_region refused = {refusal->address, refusal->address + refusal->bytes};
-    for (struct weft_link *link = dynamic_of(channel)->issuing.first; link; link = link->next) {
+    for (struct weft_link *link = channel->issuing.first; link; link = link->next) {
         struct weft_group *group = WEFT_CONTAINER(link, struct weft_group, link);
         if (group->number != refusal->group) continue;
         group->refused = refused;
@@ -73,7 +63,7 @@ enum weft_verdict weft_refusal_received(struct weft_endpoint *source, const void
     const struct weft_refusal *refusal = data;
     if (size != sizeof *refusal) return WEFT_MALFORMED;
     struct weft_channel *channel = weft_channel_awaiting(source, refusal->window, refusal->target);
-    if (!channel || channel->method != &weft_dynamic_method) return WEFT_MALFORMED;
+    if (!channel || channel->window->kind != WEFT_WINDOW_DYNAMIC) return WEFT_MALFORMED;
     struct weft_fragment *fragment = weft_fragment_of(channel->in_flight.first);
     if ((uint64_t)refusal->result_start + refusal->result_bytes > fragment->fetched_bytes)
         return WEFT_MALFORMED;
@@ -83,13 +73,13 @@ enum weft_verdict weft_refusal_received(struct weft_endpoint *source, const void
 }
 
 const struct weft_method weft_dynamic_method = {
-    .channel_size = sizeof(struct dynamic_channel),
+    .channel_size = sizeof(struct weft_channel),
     .packs_small_operations = true,
     .common_flags = WEFT_FLAG_ANSWER, /* until then, a refusal may still come */
-    .put = issue,
-    .get = issue,
-    .accumulate = issue,
-    .put_signal = put_signal,
+    .put = weft_dynamic_issue,
+    .get = weft_dynamic_issue,
+    .accumulate = weft_dynamic_issue,
+    .put_signal = weft_dynamic_put_signal,
     .start_flush = weft_fragments_start_flush,
     .flush = weft_fragments_flush,
 };

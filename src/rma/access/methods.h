@@ -10,6 +10,8 @@ extern const struct weft_method weft_dynamic_method;
 extern const struct weft_method weft_mapped_method;
 extern const struct weft_method weft_single_copy_method;
 extern const struct weft_method weft_rdma_method;
+extern const struct weft_method weft_hardware_method;
+extern const struct weft_method weft_dynamic_rdma_method;
 
 /* The functions of the fragments method, to which the others hand what they cannot do. */
 weft_status weft_fragments_issue(const struct weft_operation *operation);
@@ -35,20 +37,23 @@ static inline struct weft_region weft_block_range(const struct weft_block *block
     return (struct weft_region){block->offset, block->offset + block->bytes};
 }
 
-/* Whether a put, a get or a plain accumulate is one block that is worth a direct transfer. If so,
- * describes it. */
-static inline bool weft_is_large_block(const struct weft_channel *channel,
-                                       const struct weft_operation *operation,
-                                       struct weft_block *block) {
+/* Whether a put, a get or a plain accumulate is one block. If so, describes it. */
+static inline bool weft_is_block(const struct weft_operation *operation, struct weft_block *block) {
     bool is_put = operation->code != WEFT_CODE_GET;
     const struct weft_side *side = is_put ? &operation->at_source : &operation->at_result;
-    if (operation->bytes < weft_endpoint_can(channel->endpoint)->direct_threshold ||
-        !side->contiguous || !operation->at_target.contiguous)
-        return false;
+    if (!side->contiguous || !operation->at_target.contiguous) return false;
     *block = (struct weft_block){
         is_put, weft_at(is_put ? operation->source : operation->result, side->start),
         operation->offset + (uint64_t)operation->at_target.start, operation->bytes};
     return true;
+}
+
+/* The same, for one that reaches the threshold for direct transfers. */
+static inline bool weft_is_large_block(const struct weft_channel *channel,
+                                       const struct weft_operation *operation,
+                                       struct weft_block *block) {
+    return operation->bytes >= weft_endpoint_can(channel->endpoint)->direct_threshold &&
+           weft_is_block(operation, block);
 }
 
 /* The direct transfer of a block, but for its `done`. */
@@ -71,7 +76,14 @@ weft_status weft_stream(struct weft_channel *channel, const struct weft_operatio
 /* Straight after the group's last weft_stream. */
 void weft_stream_end_group(struct weft_channel *channel, const struct weft_group *group);
 
+/* method_dynamic_rdma.c */
+enum weft_verdict weft_revocation_received(struct weft_endpoint *source, const void *data,
+                                           size_t size);
+
 /* method_dynamic.c */
+weft_status weft_dynamic_issue(const struct weft_operation *operation);
+weft_status weft_dynamic_put_signal(const struct weft_operation *put,
+                                    const struct weft_operation *signal);
 enum weft_verdict weft_refusal_received(struct weft_endpoint *source, const void *data,
                                         size_t size);
 

@@ -28,7 +28,7 @@ static weft_status pull_next(const struct weft_operation *operation, size_t *don
     struct weft_pull pull = {.bytes = weft_min(operation->bytes - *done, most)};
     struct weft_memory source = {
         weft_at(operation->source, operation->at_source.start + (int64_t)*done), pull.bytes,
-        WEFT_MEMORY_HOST, false};
+        .is_read_only = true};
     struct weft_registered registered;
     if (!weft_register(window->worker, channel->target->peer, source, &registered)) return WEFT_OK;
     uint64_t offset = operation->offset + (uint64_t)operation->at_target.start + *done;

@@ -12,7 +12,9 @@ enum {
     WEFT_KIND_POST,
     WEFT_KIND_REFUSAL,
     WEFT_KIND_PULL,
-    WEFT_KIND_PULLED
+    WEFT_KIND_PULLED,
+    WEFT_KIND_REVOKE = WEFT_KINDS_DIRECTORY,
+    WEFT_KIND_REVOKED /* the answer: the target's number for the window, in 8 bytes */
 };
 
 /* A fragment's flags. A lock is taken before its operations are applied; the rest happens after. */
@@ -145,6 +147,14 @@ struct weft_refusal {
     uint64_t bytes;        /* of that block; 0 if an earlier refusal of the group has named it */
     uint32_t result_start; /* the part of the answer's results that holds nothing */
     uint32_t result_bytes;
+};
+
+/* Has an origin forget the keys of a dynamic window's target; see window/directory.h. */
+struct weft_revocation {
+    uint32_t window;
+    uint32_t target;
+    uint32_t target_window;
+    uint32_t unused;
 };
 
 /* A post, word that a lock has been released, or an inquiry after its holder. */

@@ -6,7 +6,8 @@
  *   leave while another still waits for a flag. So fragments say how many fences their origin has
  *   left, and those that come too early are put off.
  *
- * A direct transfer could pass a flag too, so the first one asks its target (access/order.c). A
+ * A direct transfer could pass a flag too, so the first one asks its target (access/order.c). On
+ * RDMA hardware no transfer may depend on its target, so fences there go the plain way. A
  * handler or another window could also reach a target's memory before it has all flags, and nothing
  * puts those off. So a rank that has either flushes after all. */
 #include "am/am.h"
@@ -39,9 +40,12 @@ enum { MOST_COUNTED_RANKS = 512, COUNTS_PER_WORD = sizeof(uint64_t) / sizeof(uin
 void weft_fence_choose_way(weft_window *window) {
     struct weft_fences *fences = &window->fences;
     bool is_on_one_node = true;
-    for (int rank = 0; rank < window->size; rank++)
-        is_on_one_node &=
-            weft_capabilities_to(window->worker, window->targets[rank].peer)->maps_memory;
+    for (int rank = 0; rank < window->size; rank++) {
+        const struct weft_capabilities *can =
+            weft_capabilities_to(window->worker, window->targets[rank].peer);
+        if (can->hardware_rdma) return;
+        is_on_one_node &= can->maps_memory;
+    }
     if (window->size == 2 && window->neighbour_count == 1) {
         fences->way = WEFT_FENCE_PAIRED;
     } else if (!is_on_one_node && window->size <= MOST_COUNTED_RANKS) {

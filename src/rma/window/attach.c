@@ -1,6 +1,7 @@
-/* Attaching memory to dynamic windows. Only the target knows what is attached, and checks. */
+/* Attaching memory to dynamic windows. The target checks fragments against its regions, and tells
+ * origins of them only through its directory. */
 #include "dispatch/dispatch.h"
-#include "rma/window/window.h"
+#include "rma/window/directory.h"
 
 #include <inttypes.h>
 
@@ -26,6 +27,7 @@ static weft_status attach(const char *call, weft_window *window, void *memory, s
                                 bytes, memory, other.end - other.start, other.start);
     if (status != WEFT_OK)
         return weft_window_fail(status, call, window, "no memory to note another region");
+    weft_directory_add(window, memory, bytes);
     return WEFT_OK;
 }
 
@@ -38,8 +40,8 @@ weft_status weft_window_attach(weft_window *window, void *memory, size_t bytes) 
 weft_status weft_window_detach(weft_window *window, const void *memory) {
     weft_status status = begin("weft_window_detach", window);
     if (status != WEFT_OK) return status;
-    if (!weft_regions_remove(&window->regions, (uintptr_t)memory))
-        status = weft_window_fail(WEFT_ERR_ATTACH, "weft_window_detach", window,
-                                  "%p is not attached: no region starts there", memory);
-    return weft_call_end(status);
+    if (weft_regions_remove(&window->regions, (uintptr_t)memory))
+        return weft_call_end(weft_directory_remove(window, memory));
+    return weft_call_end(weft_window_fail(WEFT_ERR_ATTACH, "weft_window_detach", window,
+                                          "%p is not attached: no region starts there", memory));
 }

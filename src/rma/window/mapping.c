@@ -5,6 +5,7 @@
 #include "rma/access/access.h"
 #include "rma/epoch/handshake.h"
 #include "rma/lock/lock.h"
+#include "rma/window/directory.h"
 #include "rma/window/memory.h"
 
 #include <stdlib.h>
@@ -117,6 +118,7 @@ static void offer_own_part(weft_window *window, struct weft_part_info *mine) {
         has_asked[transport] = true;
         struct weft_registered *registered = &window->registered[transport];
         struct weft_memory memory = {own->memory, own->size, WEFT_MEMORY_HOST, false};
+        if (window->kind == WEFT_WINDOW_DYNAMIC) memory = weft_directory_open(window, peer);
         mine->is_registered[transport] = weft_register(window->worker, peer, memory, registered);
         mine->remote[transport] = registered->remote;
     }
@@ -205,6 +207,7 @@ void weft_window_drop_segment(weft_window *window) {
 
 void weft_window_unmap(weft_window *window) {
     for (int i = 0; i < WEFT_TRANSPORTS; i++) weft_deregister(&window->registered[i]);
+    weft_directory_close(window);
     free(window->remote_parts);
     for (int slot = 0; window->part_segments && slot < window->neighbour_count; slot++)
         if (window->part_segments[slot])

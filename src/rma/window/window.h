@@ -129,7 +129,8 @@ struct weft_window {
 
     struct weft_window_locks locks;
     struct weft_regions regions;
-    struct weft_list refused_groups; /* see access/refuse.c */
+    struct weft_directory *directory; /* null unless it is dynamic, and on RDMA hardware */
+    struct weft_list refused_groups;  /* see access/refuse.c */
     struct weft_link spare_link;
     char name[WEFT_WINDOW_NAME_SIZE];
 };
