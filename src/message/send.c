@@ -147,14 +147,23 @@ static bool send_eagerly(struct weft_transfer *send) {
     return true;
 }
 
+/* On RDMA hardware, whatever is too large to go eagerly is, unless the user has set the threshold.
+ */
+static bool is_worth_getting(const struct weft_endpoint *target, size_t bytes) {
+    const struct weft_capabilities *can = weft_endpoint_can(target);
+    if (bytes >= can->direct_threshold) return true;
+    return can->hardware_rdma && !target->worker->messages->obeys_direct_threshold &&
+           (bytes > weft_settings.eager_threshold || !suits_one_frame(target, bytes));
+}
+
 /* Returns whether the receiver can get the data directly. The outcome is kept, because a send that
  * has no credit comes here at every poll. */
 static bool register_once(struct weft_transfer *send) {
     struct weft_endpoint *target = send->endpoint;
-    if (!send->send.tried_to_register && !send->cursor &&
-        send->bytes >= weft_endpoint_can(target)->direct_threshold)
+    /* Peers only get from it, also in a split, where this rank is the one that puts. */
+    if (!send->send.tried_to_register && !send->cursor && is_worth_getting(target, send->bytes))
         weft_register(target->worker, target->peer,
-                      (struct weft_memory){send->data, send->bytes, WEFT_MEMORY_HOST, false},
+                      (struct weft_memory){send->data, send->bytes, .is_read_only = true},
                       &send->send.registered);
     send->send.tried_to_register = true;
     return send->send.registered.transport != NULL;
@@ -295,6 +304,7 @@ static enum weft_verdict handle_throttle(struct weft_endpoint *source, const voi
 }
 
 void weft_sends_start(struct weft_worker *worker) {
+    worker->messages->obeys_direct_threshold = weft_setting_given(&weft_settings.direct_threshold);
     weft_record_register(worker, WEFT_KIND_CTS,
                          (struct weft_record_kind){WEFT_LANE_CONTROL, true, handle_cts});
     weft_record_register(worker, WEFT_KIND_FIN,

@@ -28,6 +28,7 @@ struct weft_messages {
     uint64_t ever_moving;    /* which gives each its order */
     size_t sends_announced;
     int last_announced_to;
+    bool obeys_direct_threshold; /* the user has set it, so it holds on RDMA hardware too */
     struct weft_pending_op_pool pending;
 };
 

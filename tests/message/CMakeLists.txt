@@ -9,6 +9,13 @@ weft_rank_test(message.streamed PROGRAM messages RANKS 2 IN node
 weft_rank_test(message.eager PROGRAM messages RANKS 2 IN fabric
                ARGS the_eager_limit_suits_the_transport ENV WEFT_PROVIDER=tcp)
 
+weft_rank_program(message_hardware hardware.c)
+set(like_verbs WEFT_STRICT_REGISTRATION=yes WEFT_EAGER_THRESHOLD=16K)
+weft_rank_test(message.hardware PROGRAM message_hardware RANKS 2 IN fabric
+               ARGS nothing_above_the_eager_limit_is_copied ENV ${like_verbs})
+weft_rank_test(message.hardware.threshold PROGRAM message_hardware RANKS 2 IN fabric
+               ARGS a_given_threshold_decides ENV ${like_verbs} WEFT_DIRECT_THRESHOLD=64K)
+
 weft_rank_program(message_floods floods.c)
 weft_rank_test(message.many_pending PROGRAM message_floods RANKS 2 IN node fabric
                ARGS many_unmatched many_posted)
