@@ -14,35 +14,35 @@
 
 enum { SHORTEST_TICK_NS = 1000 * 1000, LONGEST_TICK_NS = 500 * SHORTEST_TICK_NS };
 
-/* Closing a socket with unread data resets it, and its peer may then miss the last packets. */
-static void discard_arrivals(struct weft_fabric *fabric) {
-    enum { READS = 8, ENTRIES = 32 };
-    struct fi_cq_msg_entry entries[ENTRIES];
-    for (int reads = 0;
-         reads < READS && fi_cq_read(fabric->network.rails[0].cq, entries, ENTRIES) > 0; reads++)
-        continue;
-}
-
 /* So that the peers stop waiting for acknowledgements. Nothing waits for it to arrive. Only over
  * TCP would they take the silence for a loss, and over verbs, libfabric 1.17 crashes if a packet
  * arrives while it closes a connection. */
 static void announce_close(struct weft_fabric *fabric) {
-    if (fabric->connections == 0) return;
-    discard_arrivals(fabric);
+    /* Closing a socket with unread data resets it, and its peer may then miss the last packets. */
+    for (unsigned rail = 0; rail < fabric->network.rail_count; rail++)
+        if (fabric->rails[rail].connections > 0) weft_fabric_discard_completions(fabric, rail);
     if (!weft_fabric_is_tcp(fabric)) return;
     for (size_t number = 0; number < fabric->peer_slots; number++) {
         struct weft_fabric_peer *peer = fabric->peers[number];
-        if (peer && peer->connected && !peer->closed && peer->state == WEFT_PEER_USABLE)
-            weft_fabric_send_control(fabric, peer, WEFT_PACKET_CLOSE);
+        if (!peer || peer->closed || peer->state != WEFT_PEER_USABLE) continue;
+        for (unsigned rail = 0; rail < peer->rails; rail++)
+            if (peer->paths[rail].is_connected)
+                weft_fabric_send_control(fabric, peer, rail, WEFT_PACKET_CLOSE, 0);
     }
 }
 
 static void close_fabric(struct weft_transport *transport) {
     struct weft_fabric *fabric = weft_fabric_of(transport);
     announce_close(fabric);
+    for (unsigned rail = 0; rail < WEFT_MAX_RAILS; rail++)
+        weft_fabric_close_messenger(fabric, rail);
     weft_network_close(&fabric->network);
-    weft_buffers_close(fabric);
+    weft_fabric_free_registrations(fabric);
     weft_fabric_free_peers(fabric);
+    for (unsigned rail = 0; rail < WEFT_MAX_RAILS; rail++)
+        weft_pool_free(&fabric->rails[rail].receives);
+    weft_sends_close(fabric);
+    weft_transfers_close(fabric);
     if (fabric->wake_fd >= 0) close(fabric->wake_fd);
     free(fabric->whole_failure.message);
     free(fabric);
@@ -55,6 +55,7 @@ static const struct weft_transport_ops operations = {
     .poll = weft_fabric_poll,
     .busy = weft_fabric_busy,
     .has_unsent = weft_fabric_has_unsent,
+    .linger = weft_fabric_linger,
     .arm = weft_fabric_arm,
     .sleep = weft_fabric_sleep,
     .wake = weft_fabric_wake,
@@ -65,22 +66,6 @@ static const struct weft_transport_ops operations = {
     .connect = weft_fabric_connect,
     .close = close_fabric,
 };
-
-/* In rank order, so that a rank is its own address. */
-static weft_status enter_addresses(struct weft_fabric *fabric) {
-    for (int rank = 0; rank < fabric->network.size; rank++) {
-        struct weft_fabric_contact contact;
-        weft_network_contact(&fabric->network, rank, &contact);
-        fi_addr_t address = FI_ADDR_NOTAVAIL;
-        int entered =
-            fi_av_insert(fabric->network.rails[0].av, contact.addresses, 1, &address, 0, NULL);
-        if (entered != 1 || address != (fi_addr_t)rank)
-            return weft_rail_fail(&fabric->network.rails[0],
-                                  entered < 0 ? entered : -FI_EADDRNOTAVAIL,
-                                  "enter the peers' addresses");
-    }
-    return WEFT_OK;
-}
 
 /* A throttle stops no message that has its credit already. So those of all peers together should
  * fit the memory for unmatched messages. */
@@ -109,7 +94,7 @@ static void set_capabilities(struct weft_fabric *fabric) {
         .puts_complete_remotely = !confirms_puts,
         .hardware_rdma = rail->provider->has_hardware_rdma || weft_settings.strict_registration,
         .prefers_batches = true,
-        .rails = 1,
+        .rails = fabric->network.rail_count,
         .max_frame = weft_provider_frame(rail->provider, fabric->network.size),
         .max_outside_frame = weft_provider_frame(rail->provider, INT_MAX),
         .largest_eager = largest_eager(fabric),
@@ -119,19 +104,19 @@ static void set_capabilities(struct weft_fabric *fabric) {
         .loan_threshold = loan_threshold(fabric)};
 }
 
-static void adjust_descriptors(struct weft_fabric *fabric) {
+void weft_fabric_adopt_listener(struct weft_fabric *fabric, unsigned rail) {
     struct weft_fabric_contact own;
     weft_network_contact(&fabric->network, fabric->network.rank, &own);
-    if (weft_fabric_is_tcp(fabric))
-        fabric->listener = weft_socket_listening_at(&own.addresses[0].socket);
-    fabric->unpaces = !weft_settings.tcp_pacing && weft_socket_unpace(fabric->listener);
-    weft_descriptors_close_on_exec(fabric->listener);
-    weft_descriptors_close_on_exec(fabric->network.rails[0].wait_fd);
+    int listener =
+        weft_fabric_is_tcp(fabric) ? weft_socket_listening_at(&own.addresses[rail].socket) : -1;
+    fabric->rails[rail].listener = listener;
+    fabric->unpaces |= !weft_settings.tcp_pacing && weft_socket_unpace(listener);
+    weft_descriptors_close_on_exec(listener);
+    weft_descriptors_close_on_exec(fabric->network.rails[rail].wait_fd);
 }
 
 static weft_status prepare(struct weft_fabric *fabric) {
     set_capabilities(fabric);
-    adjust_descriptors(fabric);
     fabric->tick_ns =
         weft_max(SHORTEST_TICK_NS, weft_min(weft_settings.connect_timeout / 8, LONGEST_TICK_NS));
     fabric->peers = calloc((size_t)fabric->network.size, sizeof *fabric->peers);
@@ -140,12 +125,13 @@ static weft_status prepare(struct weft_fabric *fabric) {
     fabric->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (fabric->wake_fd < 0) return weft_fail_errno(errno, "cannot make an event descriptor");
 
-    weft_status status = enter_addresses(fabric);
-    if (!status) status = weft_buffers_open(fabric);
-    int error = status ? 0 : weft_fabric_post_receives(fabric);
-    return error && error != -FI_EAGAIN
-               ? weft_rail_fail(&fabric->network.rails[0], error, "receive")
-               : status;
+    weft_status status = weft_sends_open(fabric);
+    if (!status) status = weft_transfers_open(fabric);
+    for (unsigned rail = 0; !status && rail < fabric->network.rail_count; rail++) {
+        weft_fabric_adopt_listener(fabric, rail);
+        status = weft_receives_open(fabric, rail);
+    }
+    return status;
 }
 
 weft_status weft_fabric_start(struct weft_network *network, struct weft_transport **transport) {
@@ -153,7 +139,7 @@ weft_status weft_fabric_start(struct weft_network *network, struct weft_transpor
     fabric->transport.ops = &operations;
     fabric->network = *network;
     fabric->wake_fd = -1;
-    fabric->listener = -1;
+    fabric->provider = network->rails[0].provider;
     weft_status status = prepare(fabric);
     if (status) {
         close_fabric(&fabric->transport);

@@ -68,8 +68,8 @@ void weft_fabric_fail_connection(struct weft_fabric *fabric, struct weft_fabric_
     if (!mark_failed(fabric, peer)) return;
     char who[WEFT_PEER_TEXT];
     record_lost_connection(fabric, &peer->failure,
-                           peer->number < fabric->network.size ? head_start_ns : 0,
-                           weft_fabric_peer_text(fabric, peer, who), reason);
+                           weft_fabric_is_in_job(fabric, peer) ? head_start_ns : 0,
+                           weft_fabric_peer_text(fabric, peer, peer->frames.rail, who), reason);
 }
 
 void weft_fabric_fail_unreachable(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
@@ -79,14 +79,14 @@ void weft_fabric_fail_unreachable(struct weft_fabric *fabric, struct weft_fabric
         record_lack_of_descriptors(fabric, &peer->failure, error);
         return;
     }
-    const struct weft_device *device = &fabric->network.rails[0].device;
+    const struct weft_device *device = &fabric->network.rails[peer->frames.rail].device;
     char who[WEFT_PEER_TEXT];
     char ours[WEFT_ADDRESS_TEXT];
     char hint[160];
     record(fabric, &peer->failure, 0,
            "cannot reach %s from %s (%s) within %g s (WEFT_CONNECT_TIMEOUT): %s; choose another "
            "network with WEFT_INTERFACE, or ports that the firewall allows with WEFT_PORT_RANGE%s",
-           weft_fabric_peer_text(fabric, peer, who), device->name,
+           weft_fabric_peer_text(fabric, peer, peer->frames.rail, who), device->name,
            weft_ip_format(&device->interface.ip, ours),
            1e-9 * (double)weft_settings.connect_timeout, weft_libfabric.strerror(error),
            weft_rail_limit_hint(&fabric->network.rails[0], hint, sizeof hint));
@@ -107,13 +107,14 @@ void weft_fabric_fail_whole(struct weft_fabric *fabric, const char *action, int 
            weft_libfabric.strerror(-error));
 }
 
-void weft_fabric_check_listener(struct weft_fabric *fabric) {
-    int error = fabric->listener < 0 ? 0 : weft_socket_accept_error(fabric->listener);
+void weft_fabric_check_listener(struct weft_fabric *fabric, unsigned rail) {
+    struct weft_rail_state *state = &fabric->rails[rail];
+    int error = state->listener < 0 ? 0 : weft_socket_accept_error(state->listener);
     if (!error || fabric->is_lost) {
-        fabric->unable_to_accept_since = 0;
-    } else if (!fabric->unable_to_accept_since) {
-        fabric->unable_to_accept_since = weft_clock_ns();
-    } else if (weft_clock_ns() - fabric->unable_to_accept_since >= weft_settings.connect_timeout) {
+        state->unable_to_accept_since = 0;
+    } else if (!state->unable_to_accept_since) {
+        state->unable_to_accept_since = weft_clock_ns();
+    } else if (weft_clock_ns() - state->unable_to_accept_since >= weft_settings.connect_timeout) {
         fabric->failure_lacks_peer = false;
         record_lack_of_descriptors(fabric, &fabric->whole_failure, error);
     }
@@ -122,10 +123,11 @@ void weft_fabric_check_listener(struct weft_fabric *fabric) {
 static void mark_lost(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
     if (peer->state == WEFT_PEER_FAILED) weft_list_remove(&fabric->failures, &peer->failure.link);
     peer->state = WEFT_PEER_LOST;
-    weft_fabric_drop_frames(fabric, peer);
+    fabric->unfinished -= peer->frames.sends;
     weft_order_clear(&peer->order);
     /* It may be waiting for this rank with nothing outstanding of its own. */
-    if (peer->connected && !peer->closed) weft_fabric_send_control(fabric, peer, WEFT_PACKET_ABORT);
+    if (peer->connected && !peer->closed)
+        weft_fabric_send_control(fabric, peer, peer->frames.rail, WEFT_PACKET_ABORT, 0);
 }
 
 static void call_lose(struct weft_fabric *fabric, int number, struct weft_failure *failure) {
@@ -135,9 +137,13 @@ static void call_lose(struct weft_fabric *fabric, int number, struct weft_failur
     fabric->transport.lose(fabric->transport.owner, number, message);
 }
 
-void weft_fabric_release_memory(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
-    weft_fabric_fail_transfers(fabric, peer);
-    weft_fabric_release_frames(fabric, peer);
+/* Ends the transfers and loans whose memory the provider does not have. The timer sees to the rest.
+ */
+static void release_memory(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    weft_fabric_finish_transfers(fabric, peer);
+    weft_fabric_acknowledge(fabric, peer, peer->frames.committed);
+    for (unsigned rail = 0; rail < peer->rails; rail++) peer->paths[rail].stalled_ticks = 0;
+    if (peer->transfers.list.first || peer->frames.loans > 0) weft_fabric_watch(fabric, peer);
 }
 
 static void report_whole_failure(struct weft_fabric *fabric) {
@@ -149,7 +155,7 @@ static void report_whole_failure(struct weft_fabric *fabric) {
     }
     call_lose(fabric, WEFT_EVERY_PEER, &fabric->whole_failure);
     for (size_t number = 0; number < fabric->peer_slots; number++)
-        if (fabric->peers[number]) weft_fabric_release_memory(fabric, fabric->peers[number]);
+        if (fabric->peers[number]) release_memory(fabric, fabric->peers[number]);
 }
 
 unsigned weft_fabric_report_failures(struct weft_fabric *fabric) {
@@ -162,7 +168,7 @@ unsigned weft_fabric_report_failures(struct weft_fabric *fabric) {
         if (now < peer->failure.due) continue;
         mark_lost(fabric, peer);
         call_lose(fabric, peer->number, &peer->failure);
-        weft_fabric_release_memory(fabric, peer);
+        release_memory(fabric, peer);
         reported++;
     }
     if (!fabric->whole_failure.message || now < fabric->whole_failure.due) return reported;

@@ -20,7 +20,7 @@ enum weft_sequence_check weft_order_keep(struct weft_frame_order *order, uint32_
     uint32_t ahead = number - order->expected;
     if (ahead > UINT32_MAX / 2 || find(order, number)) return WEFT_SEQUENCE_REPEATED;
     struct weft_early_frame *copy = ahead <= WEFT_ORDER_WINDOW ? malloc(sizeof *copy + size) : NULL;
-    if (!copy) return WEFT_SEQUENCE_LOST;
+    if (!copy) return WEFT_SEQUENCE_TOO_EARLY;
     copy->number = number;
     copy->size = size;
     weft_copy(copy->bytes, frame, size);

@@ -1,11 +1,12 @@
-/* Putting one peer's frames back in order, for providers that let one pass another. */
+/* Putting one peer's frames back in order, after a loss or where a provider lets one pass another.
+ */
 #ifndef WEFT_FABRIC_ORDER_H
 #define WEFT_FABRIC_ORDER_H
 
 #include "base/list.h"
 #include "weft/common.h"
 
-/* More frames than this cannot have passed one that is still to come. */
+/* How far ahead of a missing frame others are kept. */
 enum { WEFT_ORDER_WINDOW = 1024 };
 
 struct weft_early_frame {
@@ -24,7 +25,7 @@ enum weft_sequence_check {
     WEFT_SEQUENCE_NEXT,     /* deliver it, and then what weft_order_take_next gives */
     WEFT_SEQUENCE_KEPT,     /* early; a copy is kept */
     WEFT_SEQUENCE_REPEATED, /* seen before */
-    WEFT_SEQUENCE_LOST      /* so early that a frame was lost, or there is no memory for the copy */
+    WEFT_SEQUENCE_TOO_EARLY /* to be kept; its sender will send it again */
 };
 
 enum weft_sequence_check weft_order_keep(struct weft_frame_order *order, uint32_t number,

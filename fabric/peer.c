@@ -29,39 +29,66 @@ struct invitation {
 static_assert(sizeof(struct invitation) <= sizeof(struct weft_address), "it must fit");
 
 /* Changes whenever this struct or the packets do. */
-static const char invitation_format[8] = "weftfi3";
+static const char invitation_format[8] = "weftfi4";
+
+/* Returns 0 or libfabric's negative error. */
+static int enter_addresses(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    for (unsigned rail = 0; rail < peer->rails; rail++) {
+        int entered = fi_av_insert(fabric->network.rails[rail].av, &peer->contact.addresses[rail],
+                                   1, &peer->addresses[rail], 0, NULL);
+        if (entered != 1) return entered < 0 ? entered : -FI_EADDRNOTAVAIL;
+    }
+    return 0;
+}
+
+static void add_rank(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    const struct weft_network *network = &fabric->network;
+    peer->state = WEFT_PEER_USABLE;
+    peer->rank = peer->number;
+    peer->send_key = network->job_key;
+    peer->our_number = (uint32_t)network->rank;
+    peer->rails = network->rail_count;
+    peer->frames.rail = network->home_rail;
+    weft_network_contact(network, peer->number, &peer->contact);
+    int error = enter_addresses(fabric, peer);
+    if (!error || fabric->is_lost) return;
+    char reason[WEFT_DETAIL_SIZE];
+    snprintf(reason, sizeof reason, "libfabric does not take its address: %s",
+             weft_libfabric.strerror(-error));
+    weft_fabric_fail_connection(fabric, peer, reason);
+    peer->rails = 0; /* so that not even a control message goes to it */
+}
 
 struct weft_fabric_peer *weft_fabric_add_peer(struct weft_fabric *fabric, int number) {
     struct weft_fabric_peer *peer = weft_allocate_or_die(sizeof *peer, "a network connection");
     peer->number = number;
     fabric->peers[number] = peer;
-    if (number < fabric->network.size) {
-        peer->state = WEFT_PEER_USABLE;
-        peer->rank = number;
-        peer->address = (fi_addr_t)number;
-        weft_network_contact(&fabric->network, number, &peer->contact);
-        peer->send_key = fabric->network.job_key;
-        peer->our_number = (uint32_t)fabric->network.rank;
-    }
+    if (number < fabric->network.size) add_rank(fabric, peer);
     if (fabric->is_lost) peer->state = WEFT_PEER_LOST;
     return peer;
 }
 
-void weft_fabric_connected(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
-    peer->connected = true;
-    peer->watch.refused_ticks = 0;
-    if (peer->watch.probe.started) weft_probe_finish(&peer->watch.probe, 0);
-    fabric->connections++;
-    weft_buffers_fit_connections(fabric);
+void weft_fabric_adopt_socket(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
+                              unsigned rail) {
     if (!weft_fabric_is_tcp(fabric)) return;
     if (fabric->unpaces)
-        weft_socket_unpace(weft_socket_connected_to(&peer->contact.addresses[0].socket));
-    if (fabric->connections <= FEW_CONNECTIONS) {
-        weft_descriptors_close_on_exec(fabric->network.rails[0].wait_fd);
+        weft_socket_unpace(weft_socket_connected_to(&peer->contact.addresses[rail].socket));
+    if (fabric->rails[rail].connections <= FEW_CONNECTIONS) {
+        weft_descriptors_close_on_exec(fabric->network.rails[rail].wait_fd);
     } else {
         fabric->has_new_sockets = true;
         weft_fabric_start_timer(fabric);
     }
+}
+
+void weft_fabric_connected(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
+                           unsigned rail) {
+    peer->connected = peer->paths[rail].is_connected = true;
+    peer->watch.refused_ticks = 0;
+    if (peer->watch.probe.started) weft_probe_finish(&peer->watch.probe, 0);
+    fabric->rails[rail].connections++;
+    weft_receives_fit_connections(fabric, rail);
+    weft_fabric_adopt_socket(fabric, peer, rail);
 }
 
 void weft_fabric_free_peers(struct weft_fabric *fabric) {
@@ -69,8 +96,10 @@ void weft_fabric_free_peers(struct weft_fabric *fabric) {
         struct weft_fabric_peer *peer = fabric->peers[number];
         if (!peer) continue;
         if (peer->watch.probe.started) weft_probe_finish(&peer->watch.probe, 0);
+        weft_fabric_free_frames(peer);
         weft_fabric_free_transfers(peer);
         weft_order_clear(&peer->order);
+        free(peer->watch.reason);
         free(peer->failure.message);
         free(peer);
     }
@@ -164,14 +193,12 @@ weft_status weft_fabric_connect(struct weft_transport *transport, int number,
         return weft_fail(WEFT_ERR_ARGUMENT, "peer %d is in use, or no address was made for it",
                          number);
 
-    int entered =
-        fi_av_insert(fabric->network.rails[0].av, &invitation.address, 1, &peer->address, 0, NULL);
-    if (entered != 1)
-        return weft_rail_fail(&fabric->network.rails[0], entered < 0 ? entered : -FI_EADDRNOTAVAIL,
-                              "enter a peer's address");
     peer->rank = invitation.rank;
     peer->contact.addresses[0] = invitation.address;
     memcpy(peer->contact.host, invitation.host, sizeof invitation.host);
+    peer->rails = 1;
+    int error = enter_addresses(fabric, peer);
+    if (error) return weft_rail_fail(fabric->network.rails, error, "enter a peer's address");
     peer->send_key = invitation.key;
     peer->our_number = invitation.source + (uint32_t)fabric->network.job_rank;
     peer->state = WEFT_PEER_USABLE;

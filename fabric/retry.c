@@ -1,16 +1,19 @@
-/* Trying again what the provider has refused, as it does while it connects or its queue is full.
- * No completion tells when it would accept, so `poll` comes back to it. */
+/* Trying again what the provider has refused, as it does while it connects or its queue is full. */
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "fabric/state.h"
 
 enum { LONGEST_PAUSE_NS = 10 * 1000 * 1000 };
 
-void weft_fabric_refused(struct weft_fabric *fabric, struct weft_fabric_peer *peer, int error) {
+/* A post that has to connect fails with that attempt's error, which may only say that there is no
+ * route yet. */
+void weft_fabric_note_refusal(struct weft_fabric_peer *peer, unsigned rail, int error) {
+    peer->paths[rail].was_refused = true;
     peer->watch.error = error == -FI_EAGAIN ? 0 : -error;
-    /* Before the first connection, an error may only say that there is no route yet. */
-    if (peer->watch.error && peer->connected)
-        weft_fabric_fail_connection(fabric, peer, weft_libfabric.strerror(-error));
+}
+
+void weft_fabric_retry_later(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    peer->retry.is_needed = true;
     if (weft_list_holds(&fabric->retries, &peer->retry.link)) return;
     peer->retry.since = peer->retry.last_try = weft_clock_ns();
     weft_list_append(&fabric->retries, &peer->retry.link);
@@ -19,14 +22,28 @@ void weft_fabric_refused(struct weft_fabric *fabric, struct weft_fabric_peer *pe
     weft_fabric_wake(&fabric->transport, WEFT_SLEEPER_PROGRESS);
 }
 
+bool weft_fabric_push(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    peer->retry.is_needed = false;
+    if (peer->state != WEFT_PEER_USABLE) return false;
+    if (weft_fabric_has_finished(fabric, peer) && !peer->transfers.list.first) return false;
+    if (peer->paths[peer->frames.rail].state == WEFT_PATH_DOWN) weft_fabric_move_frames(peer);
+    if (peer->frames.wants_ack && peer->frames.first) weft_fabric_request_ack(fabric, peer);
+    peer->frames.wants_ack = false;
+    weft_fabric_post_requests(fabric, peer);
+    if (peer->watch.needs_messenger) weft_fabric_send_by_messenger(fabric, peer);
+    bool moved = weft_fabric_post_frames(fabric, peer);
+    moved |= weft_fabric_post_pieces(fabric, peer);
+    weft_fabric_finish_transfers(fabric, peer);
+    return moved;
+}
+
 static bool try_again(struct weft_fabric *fabric, struct weft_fabric_peer *peer, uint64_t now) {
     struct weft_retry *retry = &peer->retry;
     /* Each try may start a new connection, so they grow rarer. */
     uint64_t pause = weft_min((retry->last_try - retry->since) / 8, LONGEST_PAUSE_NS);
-    if (now - retry->last_try < pause) return false;
+    if (!retry->is_needed || now < retry->last_try + pause) return false;
     retry->last_try = now;
-    bool moved = peer->unsent && weft_fabric_send_unsent(fabric, peer);
-    moved |= peer->piece_refused && weft_fabric_post_pieces(fabric, peer);
+    bool moved = weft_fabric_push(fabric, peer);
     if (moved) retry->since = now;
     return moved;
 }
@@ -34,12 +51,13 @@ static bool try_again(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
 unsigned weft_fabric_retry(struct weft_fabric *fabric) {
     uint64_t now = weft_clock_ns();
     unsigned moved = 0;
+    /* A push may append peers, but only this loop removes them. */
     for (struct weft_link *link = fabric->retries.first, *next; link; link = next) {
-        next = link->next;
         struct weft_fabric_peer *peer = WEFT_CONTAINER(link, struct weft_fabric_peer, retry.link);
-        if (peer->state == WEFT_PEER_USABLE) moved += try_again(fabric, peer, now);
-        if (peer->state != WEFT_PEER_USABLE || (!peer->unsent && !peer->piece_refused))
-            weft_list_remove(&fabric->retries, link);
+        size_t unfinished = fabric->unfinished;
+        moved += try_again(fabric, peer, now) || fabric->unfinished < unfinished;
+        next = link->next;
+        if (!peer->retry.is_needed) weft_list_remove(&fabric->retries, link);
     }
     return moved;
 }

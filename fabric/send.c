@@ -1,10 +1,13 @@
-/* Sending frames. The provider may refuse one, as it does while it connects; that frame then waits
- * here, and there is no room for another to the same peer. */
+/* Posting frames. One may have to wait, as while the provider connects or after a reset. There is
+ * then no room for another to the same peer. */
+#include "base/allocate.h"
+#include "base/bytes.h"
 #include "base/counters.h"
 #include "base/settings.h"
 #include "fabric/state.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 /* A socket takes this much whether or not its peer reads. */
 enum { SURELY_BUFFERED_BYTES = 8 * 1024 };
@@ -12,163 +15,211 @@ enum { SURELY_BUFFERED_BYTES = 8 * 1024 };
 /* Whether the provider might keep another frame instead of passing it on at once. A peer's get of
  * exposed memory fills the connection without our knowledge. */
 static bool may_be_queued(const struct weft_fabric *fabric, const struct weft_fabric_peer *peer) {
-    return peer->sends > 0 || peer->transfers.first || fabric->exposed > 0 ||
-           peer->recent_bytes > SURELY_BUFFERED_BYTES;
+    return peer->frames.sends > 0 || peer->transfers.list.first || fabric->exposed > 0 ||
+           peer->frames.recent_bytes > SURELY_BUFFERED_BYTES;
 }
 
 /* An injected frame has no completion, which is cheaper but hides when it leaves. Without a
  * progress thread, dispatch needs to know that. */
 static bool may_inject(const struct weft_fabric *fabric, const struct weft_fabric_peer *peer,
                        size_t size) {
-    return sizeof(struct weft_fabric_header) + size <= fabric->inject_bytes &&
+    return sizeof(struct weft_fabric_header) + size <= fabric->inject_bytes && !peer->linger &&
            (weft_settings.helper || !may_be_queued(fabric, peer));
 }
 
-static struct weft_fabric_header *header_of(struct weft_fabric_peer *peer) {
-    return peer->filling ? peer->filling->buffer : (void *)peer->small;
+static struct weft_sent_frame *new_frame(struct weft_sends *sends) {
+    struct weft_sent_frame *frame = sends->spare_frames;
+    if (!frame) return weft_allocate_or_die(sizeof *frame, "a network frame");
+    sends->spare_frames = frame->next;
+    sends->spare_count--;
+    return frame;
+}
+
+static void put_in_buffer(struct weft_sent_frame *frame, struct weft_buffer *buffer) {
+    frame->buffer = buffer;
+    frame->bytes = buffer->bytes;
+    buffer->frame = frame;
 }
 
 void *weft_fabric_reserve(struct weft_transport *transport, int number, size_t size) {
     struct weft_fabric *fabric = weft_fabric_of(transport);
     struct weft_fabric_peer *peer = weft_fabric_peer(fabric, number);
+    struct weft_outgoing *frames = &peer->frames;
     assert(size <= transport->can.max_frame);
-    uint32_t unacknowledged = weft_backlog_size(&peer->frames);
-    if (peer->unsent || peer->state != WEFT_PEER_USABLE || unacknowledged >= WEFT_SEND_WINDOW)
+    if (frames->next_to_post || peer->state != WEFT_PEER_USABLE ||
+        frames->committed - frames->acknowledged >= WEFT_SEND_WINDOW)
         return NULL;
-    if (unacknowledged == 0) peer->recent_bytes = 0;
-    peer->filling = NULL;
-    if (!may_inject(fabric, peer, size)) {
-        peer->filling = weft_buffers_take_send(fabric, peer);
-        if (!peer->filling) return NULL;
-    }
-    return header_of(peer) + 1;
+    struct weft_buffer *buffer = NULL;
+    if (!may_inject(fabric, peer, size) && !(buffer = weft_sends_take(fabric, peer))) return NULL;
+    struct weft_sent_frame *frame = frames->reserved = new_frame(&fabric->sends);
+    frame->buffer = NULL;
+    frame->bytes = frame->small;
+    if (buffer) put_in_buffer(frame, buffer);
+    return (struct weft_fabric_header *)frame->bytes + 1;
+}
+
+static bool may_post(const struct weft_fabric_peer *peer) {
+    return peer->state == WEFT_PEER_USABLE && peer->paths[peer->frames.rail].state == WEFT_PATH_UP;
 }
 
 /* A frame that has to wait for its connection takes a copy, so that its sender need not wait. */
 bool weft_fabric_lend(struct weft_transport *transport, int number, struct weft_loan *loan) {
     struct weft_fabric *fabric = weft_fabric_of(transport);
     struct weft_fabric_peer *peer = fabric->peers[number];
-    if (!peer->connected || !peer->filling) return false;
-    peer->filling->loan = loan;
-    weft_list_append(&peer->borrowers, &peer->filling->link);
+    struct weft_buffer *buffer = peer->frames.reserved->buffer;
+    if (!peer->connected || peer->closed || !may_post(peer) || !buffer) return false;
+    buffer->loan = loan;
+    peer->frames.loans++;
     fabric->unfinished++;
     return true;
 }
 
-static void return_loan(struct weft_fabric *fabric, struct weft_post *post) {
-    struct weft_loan *loan = post->loan;
-    post->loan = NULL;
-    weft_list_remove(&post->peer->borrowers, &post->link);
-    fabric->unfinished--;
-    loan->returned(loan);
-}
-
-static struct weft_fabric_header make_header(const struct weft_fabric_peer *peer,
-                                             enum weft_packet_kind kind, uint32_t number) {
-    return (struct weft_fabric_header){.key = peer->send_key,
-                                       .source = peer->our_number & WEFT_LAST_PEER,
-                                       .kind = kind,
-                                       .number = (uint16_t)number,
-                                       .ack = (uint16_t)peer->order.expected};
-}
-
-int weft_fabric_send_control(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
-                             enum weft_packet_kind kind) {
-    const struct weft_watch *watch = &peer->watch;
-    struct weft_fabric_header header = make_header(
-        peer, kind, kind == WEFT_PACKET_ACK_REQUEST ? watch->requests_sent : watch->request_seen);
-    return (int)fi_inject(fabric->network.rails[0].ep, &header, sizeof header, peer->address);
-}
-
-static ssize_t post_send(struct weft_fabric *fabric, struct weft_post *post, size_t size) {
-    const struct weft_loan *loan = post->loan;
-    if (!loan)
-        return fi_send(fabric->network.rails[0].ep, post->buffer, size, post->descriptor,
-                       post->peer->address, &post->context);
-    char *frame = post->buffer;
+static ssize_t post_with_loan(struct fid_ep *ep, struct weft_buffer *buffer, size_t size,
+                              fi_addr_t address) {
+    const struct weft_loan *loan = buffer->loan;
+    char *frame = buffer->bytes;
     size_t head = (size_t)((char *)loan->place - frame), tail = size - head - loan->bytes;
     struct iovec parts[WEFT_LENT_FRAME_PARTS] = {
         {frame, head}, {(void *)loan->data, loan->bytes}, {frame + size - tail, tail}};
     void *descriptors[WEFT_LENT_FRAME_PARTS] = {NULL};
-    return fi_sendv(fabric->network.rails[0].ep, parts, descriptors,
-                    WEFT_LENT_FRAME_PARTS - (tail == 0), post->peer->address, &post->context);
+    return fi_sendv(ep, parts, descriptors, WEFT_LENT_FRAME_PARTS - (tail == 0), address,
+                    &buffer->post.context);
 }
 
-static ssize_t post_frame(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
-    struct weft_post *post = peer->filling;
-    if (!post)
-        return fi_inject(fabric->network.rails[0].ep, peer->small, peer->unsent, peer->address);
+int weft_fabric_post_buffer(struct weft_fabric *fabric, struct weft_buffer *buffer, unsigned rail,
+                            size_t size) {
+    struct weft_fabric_peer *peer = buffer->post.peer;
+    struct fid_ep *ep = fabric->network.rails[rail].ep;
+    ssize_t error = buffer->loan ? post_with_loan(ep, buffer, size, peer->addresses[rail])
+                                 : fi_send(ep, buffer->bytes, size, buffer->descriptors[rail],
+                                           peer->addresses[rail], &buffer->post.context);
+    if (error) return (int)error;
+    buffer->post.rail = rail;
+    peer->paths[rail].sends++;
+    peer->frames.sends++;
+    if (peer->state != WEFT_PEER_LOST) fabric->unfinished++;
+    return 0;
+}
+
+static int post_frame(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
+                      struct weft_sent_frame *frame) {
+    unsigned rail = peer->frames.rail;
+    struct fid_ep *ep = fabric->network.rails[rail].ep;
+    if (!ep) return -FI_ENETDOWN;
+    ((struct weft_fabric_header *)frame->bytes)->ack = (uint16_t)peer->order.expected;
+    if (!frame->buffer) return (int)fi_inject(ep, frame->bytes, frame->size, peer->addresses[rail]);
 
     /* The peer must count this connection before a frame that is half sent can hold its buffer. */
-    ssize_t error = 0;
-    if (!peer->connected && fabric->network.rails[0].provider->receives_in_place)
-        error = weft_fabric_send_control(fabric, peer, WEFT_PACKET_ACK);
-    if (!error) error = post_send(fabric, post, peer->unsent);
-    if (!error) {
-        peer->sends++;
-        fabric->unfinished++;
-    }
-    return error;
+    int error = 0;
+    if (!peer->paths[rail].is_connected && fabric->provider->receives_in_place)
+        error = weft_fabric_send_control(fabric, peer, rail, WEFT_PACKET_ACK, 0);
+    return error ? error : weft_fabric_post_buffer(fabric, frame->buffer, rail, frame->size);
 }
 
-bool weft_fabric_send_unsent(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
-    ssize_t error = post_frame(fabric, peer);
-    if (error) {
-        weft_fabric_refused(fabric, peer, (int)error);
+static bool post_next(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    struct weft_outgoing *frames = &peer->frames;
+    struct weft_sent_frame *frame = frames->next_to_post;
+    if (!weft_fabric_took(fabric, peer, frames->rail, post_frame(fabric, peer, frame))) {
+        weft_fabric_retry_later(fabric, peer);
         return false;
     }
-    peer->recent_bytes += peer->unsent;
-    peer->unsent = 0;
-    peer->frames.posted++;
-    weft_fabric_note_connection(fabric, peer);
-    weft_fabric_watch(fabric, peer);
-    /* Credits normally bring acknowledgements back long before this. */
-    if (weft_backlog_size(&peer->frames) == WEFT_SEND_WINDOW / 2)
-        weft_fabric_request_ack(fabric, peer);
+    frames->recent_bytes += frame->size;
+    frames->next_to_post = frame->next;
+    frames->posted++;
     return true;
+}
+
+/* Readies a frame that has been posted before. The provider may still have it, and its completion
+ * then brings the caller back. */
+static bool fetch_back(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
+                       struct weft_sent_frame *frame) {
+    if (frame->buffer) {
+        weft_sends_unlist(&fabric->sends, frame->buffer);
+        return frame->buffer->post.rail == WEFT_NO_RAIL;
+    }
+    if (frame->bytes == frame->small) return true;
+    struct weft_buffer *buffer = weft_sends_take(fabric, peer);
+    if (!buffer) {
+        weft_fabric_retry_later(fabric, peer);
+        return false;
+    }
+    weft_copy(buffer->bytes, frame->bytes, frame->size);
+    free(frame->bytes);
+    fabric->sends.heap_bytes -= frame->size;
+    put_in_buffer(frame, buffer);
+    return true;
+}
+
+bool weft_fabric_post_frames(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    struct weft_outgoing *frames = &peer->frames;
+    uint32_t before = frames->posted;
+    while (frames->next_to_post && may_post(peer))
+        if (!fetch_back(fabric, peer, frames->next_to_post) || !post_next(fabric, peer)) break;
+    return frames->posted != before;
+}
+
+static void append(struct weft_fabric_peer *peer, size_t size) {
+    struct weft_outgoing *frames = &peer->frames;
+    struct weft_sent_frame *frame = frames->reserved;
+    *(struct weft_fabric_header *)frame->bytes =
+        (struct weft_fabric_header){.key = peer->send_key,
+                                    .source = peer->our_number & WEFT_LAST_PEER,
+                                    .kind = WEFT_PACKET_FRAME,
+                                    .number = (uint16_t)frames->committed++};
+    frame->size = sizeof(struct weft_fabric_header) + size;
+    frame->next = NULL;
+    *(frames->first ? &frames->last->next : &frames->first) = frame;
+    frames->last = frames->next_to_post = frame;
+}
+
+/* Elsewhere than over TCP, the send's completion says that the frame has arrived. A rank of the job
+ * acknowledges as it closes, and is sent nothing that could reach it during its close. */
+static void begin_lingering(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    if (peer->linger != WEFT_LINGER_NEXT_FRAME || !weft_fabric_is_tcp(fabric)) return;
+    peer->linger = WEFT_LINGER_UNTIL_ACK;
+    fabric->unfinished++;
+    if (!weft_fabric_is_in_job(fabric, peer)) weft_fabric_request_ack(fabric, peer);
 }
 
 void weft_fabric_commit(struct weft_transport *transport, int number, size_t size, bool urgent) {
     (void)urgent;
     struct weft_fabric *fabric = weft_fabric_of(transport);
     struct weft_fabric_peer *peer = fabric->peers[number];
-    assert(peer->state == WEFT_PEER_USABLE && !peer->unsent);
-    *header_of(peer) = make_header(peer, WEFT_PACKET_FRAME, peer->frames.posted);
-    peer->unsent = sizeof(struct weft_fabric_header) + size;
-    weft_fabric_send_unsent(fabric, peer);
+    struct weft_outgoing *frames = &peer->frames;
+    assert(peer->state == WEFT_PEER_USABLE && !frames->next_to_post);
+    append(peer, size);
     weft_count(WEFT_COUNT_FABRIC_FRAMES_SENT, 1);
     weft_count(WEFT_COUNT_FABRIC_BYTES_SENT, size);
+    if (weft_fabric_has_finished(fabric, peer)) {
+        weft_fabric_acknowledge(fabric, peer, frames->committed);
+        return;
+    }
+    if (may_post(peer)) post_next(fabric, peer);
+    weft_fabric_watch(fabric, peer);
+    if (peer->linger) begin_lingering(fabric, peer);
+    /* Credits normally bring acknowledgements back long before this. */
+    if (frames->committed - frames->acknowledged == WEFT_SEND_WINDOW / 2)
+        weft_fabric_request_ack(fabric, peer);
+}
+
+void weft_fabric_linger(struct weft_transport *transport, int number) {
+    struct weft_fabric_peer *peer = weft_fabric_peer(weft_fabric_of(transport), number);
+    if (!peer->linger) peer->linger = WEFT_LINGER_NEXT_FRAME;
 }
 
 bool weft_fabric_has_unsent(struct weft_transport *transport, int number) {
     const struct weft_fabric_peer *peer = weft_fabric_of(transport)->peers[number];
-    return peer && peer->state != WEFT_PEER_LOST && (peer->unsent || peer->sends > 0);
+    return peer && peer->state != WEFT_PEER_LOST &&
+           (peer->frames.next_to_post || peer->frames.sends > 0);
 }
 
-static void retire(struct weft_fabric *fabric, struct weft_post *post) {
-    if (post->loan) return_loan(fabric, post);
-    weft_buffers_give_back(&fabric->sends, post);
-}
-
-void weft_fabric_sent(struct weft_fabric *fabric, struct weft_post *post) {
-    assert(post->peer->sends > 0);
-    post->peer->sends--;
-    if (post->peer->state != WEFT_PEER_LOST) fabric->unfinished--;
-    retire(fabric, post);
-}
-
-void weft_fabric_drop_frames(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
-    if (!peer->unsent) peer->filling = NULL;
-    peer->unsent = 0;
-    peer->frames.finished = peer->frames.posted;
-    fabric->unfinished -= peer->sends;
-}
-
-void weft_fabric_release_frames(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
-    assert(peer->state == WEFT_PEER_LOST);
-    struct weft_post *never_posted = peer->filling;
-    peer->filling = NULL;
-    if (never_posted) retire(fabric, never_posted);
-    while (peer->posts_are_void && peer->borrowers.first)
-        return_loan(fabric, WEFT_CONTAINER(peer->borrowers.first, struct weft_post, link));
+void weft_fabric_sent(struct weft_fabric *fabric, struct weft_buffer *buffer) {
+    struct weft_fabric_peer *peer = buffer->post.peer;
+    assert(peer->paths[buffer->post.rail].sends > 0);
+    peer->paths[buffer->post.rail].sends--;
+    buffer->post.rail = WEFT_NO_RAIL;
+    peer->frames.sends--;
+    if (peer->state != WEFT_PEER_LOST) fabric->unfinished--;
+    weft_fabric_settle_buffer(fabric, buffer);
+    if (peer->frames.next_to_post) weft_fabric_post_frames(fabric, peer);
 }

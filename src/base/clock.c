@@ -5,11 +5,15 @@
 #include <sched.h>
 #include <time.h>
 
-uint64_t weft_clock_ns(void) {
+static uint64_t read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
+
+uint64_t weft_clock_ns(void) { return read_clock(CLOCK_MONOTONIC); }
+
+uint64_t weft_coarse_clock_ns(void) { return read_clock(CLOCK_MONOTONIC_COARSE); }
 
 double weft_time(void) { return 1e-9 * (double)weft_clock_ns(); }
 

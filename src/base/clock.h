@@ -9,6 +9,9 @@
 /* Monotonic nanoseconds. */
 uint64_t weft_clock_ns(void);
 
+/* Up to a scheduler tick behind, but never at the cost of a system call. */
+uint64_t weft_coarse_clock_ns(void);
+
 /* Offers the core to another thread. */
 void weft_yield(void);
 

@@ -126,6 +126,12 @@ static inline bool weft_endpoint_has_unsent(const struct weft_endpoint *endpoint
            endpoint->transport->ops->has_unsent(endpoint->transport, endpoint->peer);
 }
 
+/* Before a record that the peer needs although this rank is about to close its transports. */
+static inline void weft_endpoint_linger(const struct weft_endpoint *endpoint) {
+    struct weft_transport *transport = endpoint->transport;
+    if (transport->ops->linger) transport->ops->linger(transport, endpoint->peer);
+}
+
 /* Waits until weft_endpoint_has_unsent no longer holds. */
 weft_status weft_endpoint_await_departure(struct weft_endpoint *endpoint);
 

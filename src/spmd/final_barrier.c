@@ -67,8 +67,11 @@ static weft_status walk_the_tree(struct weft_worker *worker) {
         notify(worker, parent_of(weft_boot.rank));
         status = await(worker, is_released);
     }
-    for (int child = 0; status == WEFT_OK && child < child_count(); child++)
-        notify(worker, weft_boot.rank * FAN_OUT + 1 + child);
+    for (int child = 0; status == WEFT_OK && child < child_count(); child++) {
+        int rank = weft_boot.rank * FAN_OUT + 1 + child;
+        weft_endpoint_linger(weft_endpoint_to(worker, rank));
+        notify(worker, rank);
+    }
     return status;
 }
 

@@ -152,6 +152,10 @@ struct weft_transport_ops {
      * a commit always suffices. */
     bool (*has_unsent)(struct weft_transport *transport, int peer);
 
+    /* Says that the next frame to this peer may be the last before `close`. `busy` then holds until
+     * it has arrived, or the peer has closed or stands still. Null if a commit always suffices. */
+    void (*linger)(struct weft_transport *transport, int peer);
+
     /* Sleeping. `arm` is a full fence; it returns false if a frame is already on its way in.
      * `sleep` (any thread) returns at once if a frame or a wake-up has come since that `arm`, and
      * may return early. `wake` (any thread) starts with a full fence, and is cheap if nobody is

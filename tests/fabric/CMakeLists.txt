@@ -1,4 +1,4 @@
-weft_unit_test(fabric_logic logic.c addresses.c plans.c order.c backlog.c environment.c)
+weft_unit_test(fabric_logic logic.c addresses.c plans.c order.c paths.c environment.c)
 weft_unit_test(fabric_transport transport.c harness.c frames.c loans.c sleep.c direct.c
                failures.c losses.c slow_peers.c outside_peers.c)
 set_tests_properties(unit.fabric_transport PROPERTIES LABELS "unit;provider")

@@ -276,7 +276,7 @@ static void put_as_on_verbs(void) {
     publish(words, sizeof words);
     if (self.rank == 1) return;
     for (size_t i = 0; i < 10; i++) REQUIRE(transfer(true, &words[i], 8 * i, 8));
-    const struct weft_backlog *pieces = &fabric->peers[1]->pieces;
+    const struct weft_transfers *pieces = &fabric->peers[1]->transfers;
     REQUIRE(pieces->posted == 10);
     flush();
     REQUIRE(pieces->posted == 11 && pieces->finished == 11);

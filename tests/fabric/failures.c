@@ -110,6 +110,7 @@ static void put_with_a_wrong_key(void) {
     struct weft_remote_memory *remote = &self.shared->memory[self.rank];
     REQUIRE(self.transport->ops->register_memory(
         self.transport, (struct weft_memory){.base = &word, .bytes = 8}, remote, &registration));
+    weft_settings.connect_timeout = 3000000000; /* it has to connect several times */
     harness_barrier();
     if (self.rank == 1) return;
     struct weft_direct direct = {.peer = 1,
@@ -122,12 +123,14 @@ static void put_with_a_wrong_key(void) {
     for (;;) harness_poll();
 }
 
-static void failure_of_a_transfer_is_reported_after_a_pause(void **state) {
+static void failure_of_a_transfer_each_time_is_reported_after_a_pause(void **state) {
     (void)state;
     uint64_t start = weft_clock_ns();
-    assert_int_not_equal(harness_run(&(struct harness_job){.size = 2, .run = put_with_a_wrong_key}),
-                         0);
+    struct harness_job job = {
+        .size = 2, .configure = harness_shorten_timeout, .run = put_with_a_wrong_key};
+    assert_int_not_equal(harness_run(&job), 0);
     assert_said("lost the connection to rank 1 on testhost at ");
+    assert_said("a direct transfer has failed ");
     assert_true(weft_clock_ns() - start > 1000000000);
 }
 
@@ -163,7 +166,7 @@ int test_failures(void) {
         cmocka_unit_test(failure_to_connect_names_the_peer_and_the_settings),
         cmocka_unit_test(failure_is_not_assumed_of_a_peer_that_stands_still),
         cmocka_unit_test(failure_for_want_of_descriptors_names_the_limit),
-        cmocka_unit_test(failure_of_a_transfer_is_reported_after_a_pause),
+        cmocka_unit_test(failure_of_a_transfer_each_time_is_reported_after_a_pause),
         cmocka_unit_test(failure_of_one_rank_to_open_is_that_of_all),
     };
     return cmocka_run_group_tests(tests, harness_set_up, NULL);

@@ -140,7 +140,8 @@ static void send_raw(struct weft_fabric_header header, size_t size) {
         struct weft_fabric_header header;
         uint32_t payload;
     } frame = {header, header.number};
-    while (fi_inject(fabric->network.rails[0].ep, &frame, size, 1) != 0) harness_poll();
+    fi_addr_t address = weft_fabric_peer(fabric, 1)->addresses[0];
+    while (fi_inject(fabric->network.rails[0].ep, &frame, size, address) != 0) harness_poll();
 }
 
 static void check_number(void *owner, int source, const void *frame, size_t size) {

@@ -1,5 +1,6 @@
 /* Frames that take their data from where they are. Rank 0 lends, and spoils each loan's data as
  * soon as it has them back. */
+#include "base/counters.h"
 #include "base/settings.h"
 #include "fabric/state.h"
 #include "harness.h"
@@ -129,17 +130,21 @@ static void loans_do_not_wait_for_a_connection(void **state) {
     run(lend_before_connecting);
 }
 
-/* The reader goes on only after it has been reported lost, and must see no spoiled data. */
+/* The reader goes on only after the loans are back, and must see no spoiled data. */
 static void lose_a_late_reader(void) {
     if (connect_and_stop_the_reader()) {
         lend_until_the_connection_is_full();
         weft_fabric_fail_whole(fabric(), "write to", -FI_EIO);
         while (!is_lost) harness_poll();
         REQUIRE(returned < lent);
-        atomic_store(&self.shared->flag, 2);
         while (returned < lent) harness_poll();
+        atomic_store(&self.shared->flag, 2);
     }
-    while (self.rank == 1 && !is_lost) harness_poll();
+    while (self.rank == 1 && !is_lost) {
+        if (self.transport->ops->reserve(self.transport, 0, 1))
+            self.transport->ops->commit(self.transport, 0, 1, true);
+        harness_poll();
+    }
 }
 
 static void loans_to_a_lost_peer_stay_while_the_provider_can_read_them(void **state) {
@@ -155,32 +160,39 @@ static ssize_t send_nothing(struct fid_ep *ep, const struct iovec *parts, void *
     return send_result;
 }
 
-static ssize_t (*real_inject)(struct fid_ep *, const void *, size_t, fi_addr_t);
-
-/* The first request that could free the loans vanishes too. */
-static ssize_t inject_but_one(struct fid_ep *ep, const void *packet, size_t size, fi_addr_t to) {
-    static bool has_dropped;
-    if (has_dropped || !fabric()->peers[1]->watch.request_follows_failure)
-        return real_inject(ep, packet, size, to);
-    has_dropped = true;
-    return 0;
-}
-
 static void lose_a_lent_frame(void) {
     if (!connect_and_stop_the_reader()) return;
     struct fi_ops_msg *real = fabric()->network.rails[0].ep->msg;
     struct fi_ops_msg operations = *real;
     operations.sendv = send_nothing;
-    operations.inject = inject_but_one;
-    real_inject = real->inject;
     fabric()->network.rails[0].ep->msg = &operations;
     REQUIRE(lend_next());
-    atomic_store(&self.shared->flag, 2);
+    fabric()->network.rails[0].ep->msg = real;
     weft_fabric_fail_whole(fabric(), "write to", -FI_EIO);
-    unsigned events = 0;
+    weft_fabric_report_failures(fabric()); /* before a poll can send the frame after all */
+    unsigned events = 1;
     while (!returned) events = self.transport->ops->poll(self.transport);
     REQUIRE(events > 0 && was_lost_at_return && fabric()->unfinished == 0);
-    fabric()->network.rails[0].ep->msg = real;
+    atomic_store(&self.shared->flag, 2);
+}
+
+static void lose_a_frame_whose_loan_is_back(void) {
+    if (connect_and_stop_the_reader()) {
+        REQUIRE(lend_next());
+        while (!returned) harness_poll();
+        atomic_store(&self.shared->flag, 2);
+        while (fabric()->next_tick) harness_poll();
+        REQUIRE(weft_counters[WEFT_COUNT_FABRIC_RESETS] == 1);
+    } else {
+        fabric()->rails[0].wants_restart = true;
+        weft_fabric_tend_rail(fabric(), 0);
+        while (!received) harness_poll();
+    }
+}
+
+static void loans_that_are_back_can_still_be_sent_again(void **state) {
+    (void)state;
+    run(lose_a_frame_whose_loan_is_back);
 }
 
 static void loan_of_a_frame_that_vanished_or_was_refused_returns_after_the_loss(void **state) {
@@ -194,6 +206,7 @@ static void loan_of_a_frame_that_vanished_or_was_refused_returns_after_the_loss(
 int test_loans(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(loans_arrive_whole_and_return_once_they_have_left),
+        cmocka_unit_test(loans_that_are_back_can_still_be_sent_again),
         cmocka_unit_test(loans_do_not_wait_for_a_connection),
         cmocka_unit_test(loans_to_a_lost_peer_stay_while_the_provider_can_read_them),
         cmocka_unit_test(loan_of_a_frame_that_vanished_or_was_refused_returns_after_the_loss),

@@ -2,6 +2,5 @@
 #include "suites.h"
 
 int main(void) {
-    return test_addresses() + test_plans() + test_order() + test_backlog() + test_environment() !=
-           0;
+    return test_addresses() + test_plans() + test_order() + test_paths() + test_environment() != 0;
 }

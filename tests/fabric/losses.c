@@ -1,6 +1,7 @@
 /* Frames and transfers that vanish without an error, and peers that only seem to have lost them.
  * networks.sh does the same with real resets. */
 #include "base/clock.h"
+#include "base/counters.h"
 #include "base/settings.h"
 #include "fabric/state.h"
 #include "harness.h"
@@ -80,15 +81,15 @@ static void run(int size, void (*body)(void), bool expects_loss) {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void *sleep_until_loss(void *unused) {
+static void *sleep_until_flag(void *unused) {
     struct weft_transport *transport = self.transport;
-    while (lost_peer == NOBODY) {
+    while (!atomic_load(&self.shared->flag)) {
         uint32_t ticket;
         pthread_mutex_lock(&lock);
         transport->ops->poll(transport);
         bool armed = transport->ops->arm(transport, WEFT_SLEEPER_PROGRESS, &ticket);
         pthread_mutex_unlock(&lock);
-        if (armed && lost_peer == NOBODY)
+        if (armed && !atomic_load(&self.shared->flag))
             transport->ops->sleep(transport, WEFT_SLEEPER_PROGRESS, ticket, WEFT_FOREVER);
     }
     return unused;
@@ -96,53 +97,86 @@ static void *sleep_until_loss(void *unused) {
 
 static void lose_last_frame(void) {
     connect_and_settle();
-    if (self.rank == 1) await_loss(0, "it has given the connection up");
-    while (self.rank == 2 && received[0] < 2) harness_poll();
-    if (self.rank != 0) return;
-
+    if (self.rank == 1) {
+        while (received[0] < 2) harness_poll();
+        atomic_store(&self.shared->flag, 1);
+        harness_send(0, "", 1); /* which ends the sleep */
+        return;
+    }
     pthread_t sleeper;
-    REQUIRE(pthread_create(&sleeper, NULL, sleep_until_loss, NULL) == 0);
+    REQUIRE(pthread_create(&sleeper, NULL, sleep_until_flag, NULL) == 0);
     while (!atomic_load(&fabric()->armed)) usleep(1000);
     pthread_mutex_lock(&lock);
     swallow_frame(1);
     REQUIRE(!self.transport->ops->busy(self.transport));
     pthread_mutex_unlock(&lock);
     pthread_join(sleeper, NULL);
-    await_loss(1, "lost the connection to rank 1 on testhost at ");
-    REQUIRE(!self.transport->ops->reserve(self.transport, 1, 8));
-    harness_send(2, "", 1);
-    while (self.transport->ops->busy(self.transport) || fabric()->next_tick) harness_poll();
+    REQUIRE(weft_counters[WEFT_COUNT_FABRIC_RESENDS] == 1);
 }
 
-static void loss_of_a_last_frame_is_reported_by_a_sleeper_and_spares_other_peers(void **state) {
+static void loss_of_a_last_frame_is_made_good_by_a_sleeper(void **state) {
     (void)state;
-    run(3, lose_last_frame, true);
+    run(2, lose_last_frame, false);
+    assert_non_null(strstr(harness_errors(), " to rank 1 on testhost at "));
+    assert_non_null(strstr(harness_errors(), "nothing is lost"));
 }
 
 static void lose_frame_among_others(void) {
     connect_and_settle();
+    fabric()->tick_ns = 1000 * 1000000000ULL;
     if (self.rank == 0) {
         swallow_frame(1);
         for (int i = 0; i < 3; i++) harness_send(1, "", 1);
     }
-    await_loss(1 - self.rank, "lost the connection to rank ");
-    REQUIRE(self.rank == 0 || received[0] == 1);
+    while (self.rank == 1 && received[0] < 5) harness_poll();
+    harness_barrier();
+    poll_for(HARNESS_TIMEOUT_NS);
+    REQUIRE(self.rank == 0 || received[0] == 5);
 }
 
-static void loss_of_a_frame_stops_those_behind_it(void **state) {
+static void loss_of_a_frame_among_others_is_made_good_without_the_timer(void **state) {
     (void)state;
-    run(2, lose_frame_among_others, true);
+    run(2, lose_frame_among_others, false);
+}
+
+static void close_after_a_lost_frame(void) {
+    connect_and_settle();
+    weft_settings.connect_timeout = 60 * 1000000000ULL;
+    if (self.rank == 0) {
+        atomic_store(&self.shared->flag, 1);
+        harness_idle_until_flag(2);
+        self.transport->ops->linger(self.transport, 1);
+        harness_send(1, "", 1);
+        atomic_store(&self.shared->flag, 3);
+        while (self.transport->ops->busy(self.transport)) harness_poll();
+    } else {
+        harness_idle_until_flag(1);
+        atomic_store(&self.shared->flag, 2);
+        harness_idle_until_flag(3);
+        fabric()->rails[0].wants_restart = true;
+        weft_fabric_tend_rail(fabric(), 0);
+        while (received[0] < 2) harness_poll();
+    }
+    self.transport->ops->close(self.transport);
+    self.transport = NULL;
+}
+
+static void loss_of_the_frame_before_a_close_is_made_good(void **state) {
+    (void)state;
+    if (strcmp(weft_settings.provider, "verbs") == 0) skip(); /* only TCP can lose a sent frame */
+    struct harness_job job = {.size = 2, .deliver = count_frame, .run = close_after_a_lost_frame};
+    assert_int_equal(harness_run(&job), 0);
 }
 
 static char window[MIB];
 static char local[MIB];
-static unsigned failed;
+static unsigned ended;
 
-static void expect_failure(struct weft_direct *direct, weft_status status) {
+static void note_end(struct weft_direct *direct, weft_status status) {
     (void)direct;
-    REQUIRE(status == WEFT_ERR_NETWORK && lost_peer != NOBODY);
-    failed++;
-    memset(local, 0, sizeof local); /* the memory is the program's again */
+    REQUIRE(status == (lost_peer == NOBODY ? WEFT_OK : WEFT_ERR_NETWORK));
+    ended++;
+    if (status) memset(local, 0, sizeof local); /* the memory is the program's again */
 }
 
 static void expose_window(void) {
@@ -159,7 +193,7 @@ static void start(struct weft_direct *direct, enum weft_direct_kind kind) {
                                    .kind = kind,
                                    .local = {.base = local, .bytes = MIB},
                                    .remote = self.shared->memory[1],
-                                   .done = expect_failure};
+                                   .done = note_end};
     REQUIRE(self.transport->ops->direct(self.transport, direct));
 }
 
@@ -171,25 +205,23 @@ static ssize_t accept_and_drop_read(struct fid_ep *ep, const struct fi_msg_rma *
 
 static void lose_transfer(void) {
     expose_window();
+    weft_settings.connect_timeout = 3000000000; /* it has to connect again */
     if (self.rank == 1) return;
     struct fi_ops_rma *real = fabric()->network.rails[0].ep->rma;
     struct fi_ops_rma operations = *real;
     operations.readmsg = accept_and_drop_read;
-    struct weft_direct directs[4];
+    struct weft_direct directs[2];
     fabric()->network.rails[0].ep->rma = &operations;
     start(&directs[0], WEFT_DIRECT_GET);
     fabric()->network.rails[0].ep->rma = real;
-    start(&directs[1], WEFT_DIRECT_PUT);
-    start(&directs[2], WEFT_DIRECT_FLUSH);
-    await_loss(1, "a direct transfer was lost");
-    while (failed < 3) harness_poll();
-    start(&directs[3], WEFT_DIRECT_GET);
-    REQUIRE(failed == 4 && !self.transport->ops->busy(self.transport));
+    start(&directs[1], WEFT_DIRECT_FLUSH);
+    while (ended < 2) harness_poll();
+    REQUIRE(memcmp(local, window, MIB) == 0 && weft_counters[WEFT_COUNT_FABRIC_RESENDS] > 0);
 }
 
-static void loss_of_a_transfer_fails_it_and_those_behind_it(void **state) {
+static void loss_of_a_transfer_without_an_error_is_made_good(void **state) {
     (void)state;
-    run(2, lose_transfer, true);
+    run(2, lose_transfer, false);
 }
 
 /* The target answers the get only after it has been reported lost. */
@@ -206,9 +238,9 @@ static void complete_late(void) {
     weft_fabric_fail_whole(fabric(), "read from", -FI_EIO);
     await_loss(WEFT_EVERY_PEER, "cannot read from the network");
     atomic_store(&self.shared->flag, 2);
-    while (!failed) harness_poll();
+    while (!ended) harness_poll();
     poll_for(HARNESS_TIMEOUT_NS);
-    REQUIRE(failed == 1 && !memchr(local, 1, sizeof local));
+    REQUIRE(ended == 1 && !memchr(local, 1, sizeof local));
 }
 
 static void loss_leaves_no_late_write_to_a_failed_transfers_memory(void **state) {
@@ -223,11 +255,11 @@ static void fail_without_context(void) {
     await_loss(WEFT_EVERY_PEER, "lost the connection to another rank: some reason");
 }
 
-static void lose_frame_and_fail_without_context(void) {
+static void fail_without_context_and_then_with(void) {
     connect_and_settle();
     if (self.rank == 1) return;
-    swallow_frame(1);
     weft_fabric_fail_unknown_peer(fabric(), "some reason");
+    weft_fabric_fail_connection(fabric(), fabric()->peers[1], "a better reason");
     await_loss(1, "lost the connection to rank 1");
     REQUIRE(!self.transport->ops->busy(self.transport));
 }
@@ -235,7 +267,7 @@ static void lose_frame_and_fail_without_context(void) {
 static void loss_that_the_provider_ties_to_nobody_names_a_peer_if_it_can(void **state) {
     (void)state;
     run(2, fail_without_context, true);
-    run(2, lose_frame_and_fail_without_context, true);
+    run(2, fail_without_context_and_then_with, true);
 }
 
 static void close_without_reading(void) {
@@ -272,7 +304,7 @@ static void stand_still_with_full_buffers(void) {
     harness_idle_until_flag(1);
     unsigned sent = harness_flood(1, self.transport->can.max_frame);
     sent += harness_flood(1, 8);
-    while (fabric()->peers[1]->frames.ticks < 64) harness_poll();
+    while (fabric()->peers[1]->paths[0].stalled_ticks < 64) harness_poll();
     REQUIRE(fabric()->peers[1]->state == WEFT_PEER_USABLE);
     atomic_store(&self.shared->flag, (int)sent + 1);
     while (fabric()->next_tick) harness_poll();
@@ -339,14 +371,14 @@ static void exchange_and_count_requests(void) {
         harness_send(other, "", 1);
     }
     /* A request takes a tick in which nothing moved, which only a busy machine brings about. */
-    const struct weft_watch *watch = &fabric()->peers[other]->watch;
-    REQUIRE(watch->requests_sent <= (weft_clock_ns() - start) / fabric()->tick_ns);
+    const struct weft_path *path = fabric()->peers[other]->paths;
+    REQUIRE(path->request <= (weft_clock_ns() - start) / fabric()->tick_ns);
 
     for (unsigned i = 0; self.rank == 0 && i < STREAM; i++) harness_send(1, "", 1);
     while (self.rank == 1 && received[0] < ROUNDS + STREAM) harness_poll();
     while (fabric()->next_tick) harness_poll();
-    REQUIRE(weft_backlog_size(&fabric()->peers[other]->frames) == 0);
-    REQUIRE(watch->requests_sent <= 20 + (weft_clock_ns() - start) / fabric()->tick_ns);
+    REQUIRE(!fabric()->peers[other]->frames.first);
+    REQUIRE(path->request <= (weft_clock_ns() - start) / fabric()->tick_ns);
 }
 
 static void acknowledgements_ride_on_frames_and_then_the_timer_stops(void **state) {
@@ -358,9 +390,10 @@ static void acknowledgements_ride_on_frames_and_then_the_timer_stops(void **stat
 
 int test_losses(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(loss_of_a_last_frame_is_reported_by_a_sleeper_and_spares_other_peers),
-        cmocka_unit_test(loss_of_a_frame_stops_those_behind_it),
-        cmocka_unit_test(loss_of_a_transfer_fails_it_and_those_behind_it),
+        cmocka_unit_test(loss_of_a_last_frame_is_made_good_by_a_sleeper),
+        cmocka_unit_test(loss_of_a_frame_among_others_is_made_good_without_the_timer),
+        cmocka_unit_test(loss_of_the_frame_before_a_close_is_made_good),
+        cmocka_unit_test(loss_of_a_transfer_without_an_error_is_made_good),
         cmocka_unit_test(loss_leaves_no_late_write_to_a_failed_transfers_memory),
         cmocka_unit_test(loss_that_the_provider_ties_to_nobody_names_a_peer_if_it_can),
         cmocka_unit_test(loss_is_not_assumed_of_a_rank_that_has_closed),

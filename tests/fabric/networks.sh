@@ -135,8 +135,8 @@ h1_has_reset() { [[ $(nft list table inet faults) == *"counter packets "[1-9]* ]
 # has lost its state.
 reset_during() {
     command -v nft >/dev/null || exit 77
-    export TEST_GO=$scratch/go TEST_QUIET=yes WEFT_CONNECT_TIMEOUT=4s
-    fails job "$1" &
+    export TEST_GO=$scratch/go TEST_QUIET=yes WEFT_CONNECT_TIMEOUT=20s
+    succeeds job "$1" &
     wait_until both_have_paused
     nft 'add table inet faults
          add chain inet faults in { type filter hook input priority 0; }
@@ -145,8 +145,8 @@ reset_during() {
     wait_until h1_has_reset
     nft delete table inet faults
     wait $!
-    said 'fatal: lost the connection to rank [01] on h[12] at 10.77.0.[12]:'
-    grep fatal "$output"
+    said 'warning: the connection over eth0 to rank [01] on h[12] at 10.77.0.[12]:[0-9]+ broke'
+    grep warning "$output"
 }
 
 # h1 waits for an acknowledgement, and so finds the connection broken too.

@@ -35,7 +35,7 @@ static void repeats_and_wide_gaps_are_told_apart(void **state) {
     assert_int_equal(arrive(&order, UINT32_MAX), WEFT_SEQUENCE_REPEATED);
     assert_int_equal(arrive(&order, WEFT_ORDER_WINDOW), WEFT_SEQUENCE_KEPT);
     assert_int_equal(arrive(&order, WEFT_ORDER_WINDOW), WEFT_SEQUENCE_REPEATED);
-    assert_int_equal(arrive(&order, WEFT_ORDER_WINDOW + 1), WEFT_SEQUENCE_LOST);
+    assert_int_equal(arrive(&order, WEFT_ORDER_WINDOW + 1), WEFT_SEQUENCE_TOO_EARLY);
     assert_int_equal(arrive(&order, 0), WEFT_SEQUENCE_NEXT);
     assert_int_equal(arrive(&order, 0), WEFT_SEQUENCE_REPEATED);
     weft_order_clear(&order);

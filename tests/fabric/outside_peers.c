@@ -110,7 +110,7 @@ static void use_wrong_addresses(void) {
                                                  {.key = peer->send_key, .source = 5000}};
     for (size_t i = 0; i < 3; i++)
         while (fi_inject(fabric->network.rails[0].ep, &headers[i], sizeof *headers,
-                         peer->address) != 0)
+                         peer->addresses[0]) != 0)
             harness_poll();
     while (weft_counters[WEFT_COUNT_FRAMES_DROPPED] < 3) harness_poll();
     exchange_frames();

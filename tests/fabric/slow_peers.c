@@ -83,14 +83,14 @@ static void send_past_stopped_receivers(void) {
     connect_to_rank_0();
     size_t size = self.transport->can.max_frame;
     if (self.rank == 0) {
-        size_t first_count = fabric()->sends.count;
+        size_t first_count = fabric()->sends.pool.count;
         harness_idle_until_flag(self.size - 2);
         flood_stopped_ranks(size);
         for (int peer = self.size - 1; peer > 0; peer--) start_puts(peer);
         for (int i = 0; i < FRAMES; i++) harness_send(1, bytes, size);
-        while (fabric()->peers[1]->transfers.first) harness_poll();
-        REQUIRE(fabric()->sends.count > first_count || (size_t)self.size < first_count);
-        REQUIRE(fabric()->sends.count <= first_count + (size_t)self.size);
+        while (fabric()->peers[1]->transfers.list.first) harness_poll();
+        REQUIRE(fabric()->sends.pool.count > first_count || (size_t)self.size < first_count);
+        REQUIRE(fabric()->sends.pool.count <= first_count + (size_t)self.size);
         atomic_fetch_add(&self.shared->flag, 1);
         harness_poll_until_flag(self.size);
     } else if (self.rank == 1) {

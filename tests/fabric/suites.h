@@ -12,7 +12,7 @@
 int test_addresses(void);
 int test_plans(void);
 int test_order(void);
-int test_backlog(void);
+int test_paths(void);
 int test_environment(void);
 
 int test_frames(void);

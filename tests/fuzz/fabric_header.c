@@ -1,6 +1,5 @@
-/* The fabric's packet header: its acknowledgement, and putting frames back in order. Each source's
- * frames may pass only once and in order, and nothing may be acknowledged that was never sent. */
-#include "fabric/backlog.h"
+/* The fabric's packet header, and putting frames back in order. Each source's frames may pass
+ * only once and in order. */
 #include "fabric/frame.h"
 #include "fabric/order.h"
 #include "fuzz.h"
@@ -18,29 +17,20 @@ static void accept(const void *frame, uint32_t source, uint32_t *expected) {
     ++*expected;
 }
 
-static void acknowledge(struct weft_backlog *sent, uint16_t ack) {
-    uint32_t before = weft_backlog_size(sent);
-    weft_backlog_acknowledge(sent, ack);
-    REQUIRE(weft_backlog_size(sent) <= before);
-    REQUIRE(weft_backlog_size(sent) == before || (uint16_t)sent->finished == ack);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct input input = {bytes, size};
     /* The last source's numbers are about to wrap around. */
     uint32_t expected[RANKS] = {0, 1, UINT32_MAX};
     struct weft_frame_order orders[RANKS];
     for (int i = 0; i < RANKS; i++) orders[i] = (struct weft_frame_order){.expected = expected[i]};
-    struct weft_backlog sent = {.posted = 5, .finished = UINT32_MAX - 5};
     while (input.left > 0) {
         size_t length = take_below(&input, 32);
         void *frame = take_copy(&input, length, 0);
         struct weft_fabric_header header;
         bool is_valid = weft_fabric_decode(frame, length, &header) && header.key == job_key &&
                         header.source < RANKS;
-        if (is_valid) acknowledge(&sent, header.ack);
         if (is_valid && header.kind != WEFT_PACKET_FRAME) {
-            REQUIRE(header.kind < WEFT_PACKET_KINDS && length == sizeof header);
+            REQUIRE(header.kind < WEFT_PACKET_KINDS && length == sizeof(struct weft_control));
         } else if (is_valid) {
             struct weft_frame_order *order = &orders[header.source];
             uint32_t number = weft_widen_number(header.number, order->expected);

@@ -258,7 +258,9 @@ weft_status weft_jobs_leave(struct weft_worker *worker) {
                                  ? weft_records_drain_to(worker, job->first_peer, job->size)
                                  : WEFT_OK;
         if (status != WEFT_OK) return status;
-        if (job->held_peer >= 0) release(worker, job);
+        if (job->held_peer < 0) continue;
+        weft_endpoint_linger(weft_endpoint_to(worker, job->held_peer));
+        release(worker, job);
     }
     struct weft_waiter waiter = {is_free_to_leave, describe_holders, .context = worker};
     return weft_await(worker, &waiter);

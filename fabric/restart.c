@@ -1,0 +1,131 @@
+/* Getting rid of a connection. libfabric cannot close a single one, so a rail's endpoint is closed
+ * and opened again at the same address. To the other peers on the rail that is a reset.
+ *
+ * A peer that still has a connection which this rank has lost refuses a new one from the same
+ * address, and learns nothing while it has nothing to send. So a messenger, an endpoint at another
+ * port, brings it an ACK request. The answer goes over the old connection, and that ends it. */
+#include "base/bytes.h"
+#include "base/log.h"
+#include "fabric/state.h"
+
+enum {
+    MESSENGER_TICKS = 3,
+    /* If so many answers have not ended the old connection, something swallows them. */
+    MESSAGES_BEFORE_FENCE = 3
+};
+
+static int open_endpoint_at(struct weft_rail *rail, const union weft_rail_address *address) {
+    struct fi_info *info = weft_libfabric.dupinfo(rail->info);
+    if (!info) return -FI_ENOMEM;
+    if (info->src_addr)
+        memcpy(info->src_addr, address, weft_min(info->src_addrlen, sizeof *address));
+    rail->ep = NULL;
+    int error = weft_rail_open_endpoint(rail, info);
+    weft_libfabric.freeinfo(info);
+    if (error && rail->ep) fi_close(&rail->ep->fid);
+    if (error) rail->ep = NULL;
+    return error;
+}
+
+static union weft_rail_address own_address(const struct weft_fabric *fabric, unsigned rail) {
+    struct weft_fabric_contact own;
+    weft_network_contact(&fabric->network, fabric->network.rank, &own);
+    return own.addresses[rail];
+}
+
+/* It shares the rail's queue and address vector, so every poll drives it too. */
+void weft_fabric_open_messenger(struct weft_fabric *fabric, unsigned rail) {
+    struct weft_rail_state *state = &fabric->rails[rail];
+    struct weft_rail second = fabric->network.rails[rail];
+    state->messenger_ticks = MESSENGER_TICKS;
+    if (state->messenger || !second.device.interface.ip.version) return;
+    union weft_rail_address address = own_address(fabric, rail);
+    address.socket.v4.sin_port = 0; /* it is in the same place for both IP versions */
+    open_endpoint_at(&second, &address);
+    state->messenger = second.ep;
+    fabric->has_new_sockets = true;
+}
+
+void weft_fabric_close_messenger(struct weft_fabric *fabric, unsigned rail) {
+    struct weft_rail_state *state = &fabric->rails[rail];
+    if (state->messenger) fi_close(&state->messenger->fid);
+    state->messenger = NULL;
+}
+
+void weft_fabric_send_by_messenger(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    struct weft_watch *watch = &peer->watch;
+    struct weft_control request = weft_fabric_make_control(peer, WEFT_PACKET_ACK_REQUEST, 0);
+    for (unsigned rail = 0; rail < peer->rails; rail++) {
+        struct fid_ep *messenger = fabric->rails[rail].messenger;
+        if (!(watch->needs_messenger >> rail & 1) || !messenger ||
+            fi_inject(messenger, &request, sizeof request, peer->addresses[rail]) != 0)
+            continue;
+        watch->needs_messenger &= (uint8_t) ~(1U << rail);
+        if (++watch->messages == MESSAGES_BEFORE_FENCE) peer->paths[rail].fences_asked++;
+    }
+}
+
+/* A peer with nothing under way connects again when it next has something to send. */
+static void break_path(struct weft_fabric *fabric, struct weft_fabric_peer *peer, unsigned rail) {
+    struct weft_path *path = &peer->paths[rail];
+    path->fences_made = path->fences_owed;
+    path->misses = 0;
+    if (weft_path_has_posts(path) || (peer->frames.first && peer->frames.rail == rail))
+        weft_path_suspect(path, peer->frames.posted);
+    path->must_post_request = path->awaits_answer;
+    weft_fabric_void_pieces(fabric, peer, rail);
+    if (path->state != WEFT_PATH_UP) weft_fabric_retry_later(fabric, peer);
+}
+
+/* Whatever is in the queue is dropped, completed or not. It will all be sent again. */
+static void close_endpoint(struct weft_fabric *fabric, unsigned rail) {
+    struct weft_rail *closed = &fabric->network.rails[rail];
+    weft_log(WEFT_LOG_INFO, "closing all connections over %s, to end one of them",
+             closed->device.name);
+    weft_fabric_close_messenger(fabric, rail);
+    weft_fabric_discard_completions(fabric, rail);
+    if (closed->ep) fi_close(&closed->ep->fid);
+    closed->ep = NULL;
+    fabric->rails[rail].listener = -1;
+    weft_fabric_discard_completions(fabric, rail);
+}
+
+/* The paths go first, since giving a send back may make its owner send again. */
+static void void_posts(struct weft_fabric *fabric, unsigned rail) {
+    for (size_t number = 0; number < fabric->peer_slots; number++) {
+        struct weft_fabric_peer *peer = fabric->peers[number];
+        if (peer && rail < peer->rails) break_path(fabric, peer, rail);
+    }
+    struct weft_list receives = {0}, sends = {0};
+    weft_pool_collect(&fabric->rails[rail].receives, rail, &receives);
+    weft_pool_collect(&fabric->sends.pool, rail, &sends);
+    while (receives.first)
+        weft_fabric_return_receive(fabric, weft_buffer_at(weft_list_pop(&receives)));
+    while (sends.first) weft_fabric_sent(fabric, weft_buffer_at(weft_list_pop(&sends)));
+}
+
+/* The address may be gone for now. The rail then refuses every post, and each tick tries again. */
+static void reopen_endpoint(struct weft_fabric *fabric, unsigned rail) {
+    struct weft_rail *reopened = &fabric->network.rails[rail];
+    union weft_rail_address address = own_address(fabric, rail);
+    int error = open_endpoint_at(reopened, &address);
+    if (error) {
+        weft_log(WEFT_LOG_INFO, "cannot listen on %s again yet: %s", reopened->device.name,
+                 weft_libfabric.strerror(-error));
+    } else {
+        weft_fabric_adopt_listener(fabric, rail);
+    }
+}
+
+bool weft_fabric_tend_rail(struct weft_fabric *fabric, unsigned rail) {
+    struct weft_rail_state *state = &fabric->rails[rail];
+    if (state->wants_restart) {
+        state->wants_restart = false;
+        close_endpoint(fabric, rail);
+        void_posts(fabric, rail);
+    }
+    if (!fabric->network.rails[rail].ep) reopen_endpoint(fabric, rail);
+    if (state->messenger && --state->messenger_ticks == 0)
+        weft_fabric_close_messenger(fabric, rail);
+    return state->messenger || !fabric->network.rails[rail].ep;
+}
