@@ -26,6 +26,7 @@ struct weft_arguments {
     weft_kernel kernel; /* of a predefined reduction */
     uint32_t signature; /* by which ranks notice that they disagree; always odd */
     bool within_node;   /* only the members on this node take part */
+    bool to_nodes;      /* see weft_team_allgather_to_nodes */
 };
 
 static inline bool weft_is_reduction(weft_collective_kind kind) { return kind >= WEFT_REDUCE; }

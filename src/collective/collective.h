@@ -54,6 +54,11 @@ weft_status weft_team_node_maximum(weft_team *team, uint64_t *values, size_t cou
 weft_status weft_team_node_maximum_start(weft_team *team, uint64_t *values, size_t count,
                                          weft_request **request);
 
+/* An allgather, by position, into a table that the members on each node share. The node's first
+ * member fills it, unless it passes null. */
+weft_status weft_team_allgather_to_nodes(weft_team *team, const void *mine, void *table,
+                                         size_t bytes);
+
 /* Describes a collective whose blocks all have `bytes`. */
 static inline weft_collective weft_describe_blocks(weft_collective_kind kind, int root,
                                                    const void *input, void *output, size_t bytes) {

@@ -135,3 +135,17 @@ weft_status weft_team_node_maximum_start(weft_team *team, uint64_t *values, size
     if (pending) return weft_pending_start(pending, request);
     return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for %s", weft_collective_name(call.kind));
 }
+
+weft_status weft_team_allgather_to_nodes(weft_team *team, const void *mine, void *table,
+                                         size_t bytes) {
+    enum { UNLIKE_ANY_ALLGATHER = 1 };
+    weft_collective call = weft_describe_blocks(WEFT_ALLGATHER, 0, mine, table, bytes);
+    struct weft_arguments arguments = {
+        .call = &call,
+        .input.blocks = 1,
+        .bytes = bytes,
+        .unit = 1,
+        .signature = weft_signature(WEFT_ALLGATHER, bytes, UNLIKE_ANY_ALLGATHER),
+        .to_nodes = true};
+    return weft_execute(team, &arguments, false);
+}

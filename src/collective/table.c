@@ -144,7 +144,10 @@ _Static_assert(sizeof weft_algorithms / sizeof *weft_algorithms <= 64, "a row is
 const struct weft_algorithm *weft_choose_algorithm(const struct weft_plan *plan) {
     static const struct weft_algorithm between_groups = {.name = "between_groups",
                                                          .write = weft_between_groups};
+    static const struct weft_algorithm to_nodes = {.name = "allgather_to_nodes",
+                                                   .write = weft_allgather_to_nodes};
     const weft_collective *call = plan->arguments->call;
+    if (plan->arguments->to_nodes) return &to_nodes;
     if (call->second_group && call->kind != WEFT_BARRIER) return &between_groups;
     weft_collective_kind kind = call->kind == WEFT_EXCLUSIVE_SCAN ? WEFT_SCAN : call->kind;
     unsigned lacking = ~traits_of(plan);

@@ -93,7 +93,7 @@ static void add_members(const weft_window *window, const struct weft_gate *gate,
         if (member->place != like.place || member->side != like.side) continue;
         if (count == 0) add(text, size, "%s%s:", *text ? "; " : "", label);
         if (count < MOST_NAMED)
-            add(text, size, "%s rank %d", count ? "," : "", window->targets[rank].peer);
+            add(text, size, "%s rank %d", count ? "," : "", weft_window_peer(window, rank));
         count++;
     }
     if (count > MOST_NAMED) add(text, size, " and %d more", count - MOST_NAMED);

@@ -11,7 +11,6 @@ struct weft_window_table {
     uint32_t capacity;
     struct weft_list spares;
     uint64_t made;
-    uint64_t serials;
     unsigned borrowing; /* open windows over memory that the program has given */
 };
 

@@ -8,6 +8,7 @@
 #include "dispatch/internal.h"
 #include "fuzz.h"
 #include "rma/window/mapping.h"
+#include "rma/window/parts.h"
 #include "spmd/exit_protocol.h"
 #include "spmd/layers.h"
 #include "team/team.h"
@@ -53,28 +54,44 @@ static void *new_buffer(size_t bytes) {
 
 static weft_request **last_request(void) { return &rank.requests[rank.buffer_count - 1]; }
 
-/* The steps of rma/window/create.c, with the other ranks' offers made up. */
-weft_window *rank_make_window(weft_window_kind kind, int size, size_t bytes, bool has_rdma) {
+struct weft_rank_map *rank_map_of_size(int size) {
+    int *peers = malloc((size_t)size * sizeof *peers);
+    REQUIRE(peers != NULL);
+    for (int i = 0; i < size; i++) peers[i] = i < RANKS ? i : RANKS - 1;
+    struct weft_rank_map *map = weft_rank_map_new(peers, size, &weft_call_worker()->job);
+    REQUIRE(map != NULL);
+    free(peers);
+    return map;
+}
+
+/* The steps of rma/window/create.c, with the other ranks' offers and parts made up. */
+weft_window *rank_start_window(weft_window_kind kind, struct weft_rank_map *map, size_t bytes,
+                               bool has_rdma) {
     weft_window *window;
-    weft_worker_enter(weft_call_worker());
-    OK(weft_window_new(weft_call_worker(), size, &window));
+    OK(weft_window_new(weft_call_worker(), map, &window));
     window->kind = kind;
-    weft_own_part(window)->memory = kind == WEFT_WINDOW_CREATED ? new_buffer(bytes) : NULL;
-    struct weft_part_info *parts = calloc((size_t)size, sizeof *parts);
-    REQUIRE(parts != NULL);
-    for (int i = 0; i < size; i++) {
-        struct weft_target *target = &window->targets[i];
-        target->size = parts[i].size = kind == WEFT_WINDOW_DYNAMIC ? UINT64_MAX : bytes;
-        target->unit = 1;
-        target->window = window->number;
-        target->peer = i < RANKS ? i : RANKS - 1;
-        parts[i].is_registered[weft_transport_number(window->worker, REMOTE_RANK)] = has_rdma;
-    }
-    weft_window_find_neighbours(window);
-    OK(weft_window_make_segment(window, parts, parts));
-    OK(weft_window_map(window, parts, parts));
-    OK(weft_window_choose_methods(window, parts));
-    free(parts);
+    window->locks.gate.serial = window->worker->rma->windows.made;
+    struct weft_target *own = weft_own_part(window);
+    own->memory = kind == WEFT_WINDOW_CREATED ? new_buffer(bytes) : NULL;
+    own->size = kind == WEFT_WINDOW_DYNAMIC ? UINT64_MAX : bytes;
+    own->unit = 1;
+    OK(weft_window_find_neighbours(window));
+    struct weft_part_offer offers[RANKS];
+    for (int i = 0; i < RANKS; i++) offers[i] = (struct weft_part_offer){kind, .size = own->size};
+    OK(weft_window_make_segment(window, offers));
+    OK(weft_window_map(window, offers, 0));
+    struct weft_part_info part = weft_parts_offer(window);
+    part.is_registered = has_rdma;
+    for (int i = 0; i < window->size; i++) window->parts[i] = part;
+    return window;
+}
+
+weft_window *rank_make_window(weft_window_kind kind, int size, size_t bytes, bool has_rdma) {
+    weft_worker_enter(weft_call_worker());
+    struct weft_rank_map *map = rank_map_of_size(size);
+    weft_window *window = rank_start_window(kind, map, bytes, has_rdma);
+    weft_rank_map_release(map);
+    weft_parts_adopt(window);
     weft_worker_leave(weft_call_worker());
     return window;
 }

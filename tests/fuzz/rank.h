@@ -19,6 +19,12 @@ void rank_start_idle(void);
 /* One more window. Its ranks from RANKS up all stand for the job's last. */
 weft_window *rank_make_window(weft_window_kind kind, int size, size_t bytes, bool has_rdma);
 
+/* Its first steps, after which the window lacks only weft_parts_adopt. With the worker's lock held.
+ */
+struct weft_rank_map *rank_map_of_size(int size);
+weft_window *rank_start_window(weft_window_kind kind, struct weft_rank_map *map, size_t bytes,
+                               bool has_rdma);
+
 /* Fails if a frame changed memory outside the windows. */
 void rank_stop(void);
 

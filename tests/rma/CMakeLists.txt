@@ -70,7 +70,7 @@ weft_rank_test(rma.departure.depth_one PROGRAM rma_departure RANKS 2 IN node fab
 rma_program(rma_finalize finalize.c)
 weft_rank_test(rma.finalize PROGRAM rma_finalize RANKS 2 IN node fabric)
 
-foreach(part losses transfers growth records)
+foreach(part losses transfers growth making records)
   weft_unit_test(rma_${part} scripted/${part}.c scripted/script.c ../fuzz/rank.c ../fuzz/wire.c)
 endforeach()
 

@@ -199,10 +199,10 @@ static void exchange_with_partner(struct fixture *f) {
 
 static void a_post_rides_on_an_early_fragment(void) { for_two_kinds(WORD, exchange_with_partner); }
 
-/* Gathering the parts, agreeing, and the barrier that frees it. */
-static void a_window_takes_three_collectives(void) {
+/* Gathering the parts, and the barrier that frees it. */
+static void a_window_crosses_the_network_twice(void) {
     uint64_t start = frames_sent(), word = 0;
-    for (int i = 0; i < 3 * ROUNDS; i++)
+    for (int i = 0; i < 2 * ROUNDS; i++)
         OK(weft_allreduce(weft_world(), &word, &word, 1, WEFT_UINT64, WEFT_SUM));
     uint64_t middle = frames_sent();
     for (int i = 0; i < ROUNDS; i++) {
@@ -211,7 +211,7 @@ static void a_window_takes_three_collectives(void) {
         OK(weft_window_allocate(weft_world(), WORD, NULL, &memory, &window));
         OK(weft_window_free(&window));
     }
-    CHECK(frames_sent() - middle <= (middle - start) * 3 / 2);
+    CHECK(frames_sent() - middle <= (middle - start) * 5 / 4);
 }
 
 int main(int argc, char **argv) {
@@ -221,7 +221,7 @@ int main(int argc, char **argv) {
         CASE(lock_all_leaves_untouched_ranks_alone),
         CASE(puts_into_a_dynamic_window_share_frames),
         CASE(large_transfers_stay_direct_among_small_operations),
-        CASE(a_window_takes_three_collectives),
+        CASE(a_window_crosses_the_network_twice),
         CASE(a_fence_needs_no_answers),
         CASE(a_fence_completes_puts_for_other_windows_too),
         CASE(a_post_rides_on_an_early_fragment),

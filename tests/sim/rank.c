@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "dispatch/dispatch.h"
 #include "message/message.h"
+#include "rma/window/window.h"
 #include "spmd/layers.h"
 #include "team/team.h"
 
@@ -80,7 +81,11 @@ static void open_window(int index, weft_window_kind kind) {
     int64_t *memory = own_memory[index] = calloc(PART_WORDS, sizeof *memory);
     weft_window **window = &program.windows[index];
     sim_fail_allocations(20 * (unsigned)program.size);
+    int64_t first_collective = weft_world()->next_collective;
     int failures = make_window(kind, &memory, window) != WEFT_OK;
+    if (failures == 0)
+        REQUIRE(weft_world()->next_collective - first_collective == 2 &&
+                (*window)->team->next_collective == 0);
     sim_fail_allocations(0);
     OK(weft_allreduce(weft_world(), &failures, &failures, 1, WEFT_INT32, WEFT_SUM));
     REQUIRE(failures == 0 || failures == program.size);

@@ -45,6 +45,7 @@ void weft_scatter_survey(struct weft_plan *plan);
 
 void weft_allgather_shared(struct weft_plan *plan);
 void weft_allgather_circulant(struct weft_plan *plan);
+void weft_allgather_to_nodes(struct weft_plan *plan);
 
 void weft_alltoall_shared(struct weft_plan *plan);
 void weft_alltoall_leaders(struct weft_plan *plan);

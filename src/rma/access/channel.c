@@ -5,6 +5,7 @@
 #include "data/kernels.h"
 #include "rma/access/access.h"
 #include "rma/access/order.h"
+#include "rma/window/parts.h"
 
 #include <stdlib.h>
 
@@ -215,7 +216,7 @@ struct weft_fragment *weft_channel_fragment(struct weft_channel *channel, size_t
 }
 
 struct weft_channel *weft_channel_create(weft_window *window, int rank) {
-    const struct weft_method *method = weft_method_of(&window->targets[rank]);
+    const struct weft_method *method = weft_method_of(weft_known_target(window, rank));
     struct weft_channel *channel = weft_allocate_or_die(method->channel_size, "a window's channel");
     channel->method = method;
     channel->common_flags = method->common_flags;
@@ -223,6 +224,7 @@ struct weft_channel *weft_channel_create(weft_window *window, int rank) {
     channel->target = &window->targets[rank];
     channel->endpoint = weft_endpoint_to(window->worker, channel->target->peer);
     channel->rank = rank;
+    if (method->needs_registration) channel->remote = weft_remote_part(window, rank);
     size_t limit = weft_record_limit(channel->endpoint) - sizeof(struct weft_fragment_header);
     channel->largest_fragment = weft_min(weft_settings.fragment_size, limit) & ~(size_t)7;
     channel->sender.resume = resume;

@@ -38,8 +38,9 @@ struct weft_channel {
     weft_window *window;
     struct weft_target *target;
     struct weft_endpoint *endpoint;
-    int rank;                      /* the target's */
-    int places[WEFT_CHANNEL_SETS]; /* 1 + its index in each of the window's sets, or 0 */
+    const struct weft_remote_memory *remote; /* if the method needs a registration */
+    int rank;                                /* the target's */
+    int places[WEFT_CHANNEL_SETS];           /* 1 + its index in each of the window's sets, or 0 */
     size_t largest_fragment;
 
     /* Fragments are numbered from 1. Each of these is the number of the latest one that */

@@ -96,15 +96,20 @@ static weft_status check_sizes(struct weft_operation *operation) {
     return WEFT_OK;
 }
 
-static weft_status check_range(struct weft_operation *operation) {
-    const struct weft_target *target = &operation->window->targets[operation->rank];
+static inline bool is_inside(struct weft_operation *operation, const struct weft_target *target) {
     const struct weft_side *side = &operation->at_target;
     uint64_t start;
     uint64_t end;
-    if (!__builtin_mul_overflow(operation->displacement, target->unit, &operation->offset) &&
-        !__builtin_add_overflow(operation->offset, side->start, &start) &&
-        !__builtin_add_overflow(operation->offset, side->end, &end) && end <= target->size)
-        return WEFT_OK;
+    return !__builtin_mul_overflow(operation->displacement, target->unit, &operation->offset) &&
+           !__builtin_add_overflow(operation->offset, side->start, &start) &&
+           !__builtin_add_overflow(operation->offset, side->end, &end) && end <= target->size;
+}
+
+/* Nothing is inside a target that is not known yet, so its first operation comes here too. */
+__attribute__((noinline)) static weft_status check_range_again(struct weft_operation *operation) {
+    const struct weft_target *target = weft_known_target(operation->window, operation->rank);
+    const struct weft_side *side = &operation->at_target;
+    if (is_inside(operation, target)) return WEFT_OK;
     if (operation->window->kind == WEFT_WINDOW_DYNAMIC)
         return weft_window_fail(WEFT_ERR_RANGE, operation->call, operation->window,
                                 "address %#" PRIx64 " is not attached at rank %d",
@@ -145,7 +150,8 @@ weft_status weft_operation_check(struct weft_operation *operation) {
     if (status == WEFT_OK)
         status = weft_epoch_check_access(operation->call, window, operation->rank);
     if (status != WEFT_OK || operation->bytes == 0) return status;
-    status = check_range(operation);
+    if (!is_inside(operation, &window->targets[operation->rank]))
+        status = check_range_again(operation);
     if (status != WEFT_OK || window->kind != WEFT_WINDOW_DYNAMIC) return status;
     return operation->rank == window->rank ? check_own_attachments(operation) : WEFT_OK;
 }

@@ -15,21 +15,20 @@ enum { LARGEST_QUICK_BLOCK = 512 };
  * them while the origin fills the next. */
 enum { ENOUGH_OPERATIONS = 2048 };
 
-struct place {
-    struct weft_target *target; /* null if the fast paths do not apply */
-    uint64_t offset;
-};
-
-static inline struct place locate(weft_window *window, int rank, uint64_t displacement,
-                                  size_t bytes) {
-    struct place place = {NULL, 0};
-    if (!weft_worker_is_running(weft_call_worker()) || !weft_window_has(window, rank)) return place;
+/* Null if the fast paths do not apply. */
+static inline struct weft_target *target_at(weft_window *window, int rank) {
+    if (!weft_worker_is_running(weft_call_worker()) || !weft_window_has(window, rank)) return NULL;
     struct weft_target *target = &window->targets[rank];
+    if (!target) __builtin_unreachable();
+    return target;
+}
+
+/* Only for an open target, or with the lock: another thread may be learning this one's size. */
+static inline bool locate(const struct weft_target *target, uint64_t displacement, size_t bytes,
+                          uint64_t *offset) {
     uint64_t end;
-    if (!__builtin_mul_overflow(displacement, target->unit, &place.offset) &&
-        !__builtin_add_overflow(place.offset, bytes, &end) && end <= target->size)
-        place.target = target;
-    return place;
+    return !__builtin_mul_overflow(displacement, target->unit, offset) &&
+           !__builtin_add_overflow(*offset, bytes, &end) && end <= target->size;
 }
 
 /* Null if the general path must decide, as for the target's first operation in the epoch. */
@@ -44,16 +43,19 @@ static inline struct weft_fragment *fragment_for(struct weft_target *target, siz
     return plain ? weft_channel_fragment(channel, bytes) : NULL;
 }
 
-__attribute__((always_inline)) static inline bool append(struct place place,
+__attribute__((always_inline)) static inline bool append(struct weft_target *target,
+                                                         uint64_t displacement,
                                                          struct weft_op_header kind, size_t bytes,
                                                          const void *source, void *result) {
     if (bytes == 0 || bytes > LARGEST_QUICK_BLOCK || !weft_call_try_begin()) return false;
     size_t payload = source ? bytes : 0;
-    struct weft_fragment *fragment = fragment_for(place.target, payload);
+    uint64_t offset;
+    struct weft_fragment *fragment =
+        locate(target, displacement, bytes, &offset) ? fragment_for(target, payload) : NULL;
     bool fits = fragment && weft_fragment_fits(fragment, payload, result ? bytes : 0);
     if (fits) {
         kind.block = (uint16_t)bytes;
-        weft_copy(weft_fragment_add(fragment, kind, place.offset, payload), source, payload);
+        weft_copy(weft_fragment_add(fragment, kind, offset, payload), source, payload);
         if (result) weft_fragment_add_destination(fragment, result, bytes, false);
     }
     weft_call_end(WEFT_OK);
@@ -63,9 +65,10 @@ __attribute__((always_inline)) static inline bool append(struct place place,
 __attribute__((noinline)) static weft_status put_remotely(weft_window *window, int rank,
                                                           uint64_t displacement, const void *source,
                                                           size_t bytes) {
-    struct place place = locate(window, rank, displacement, bytes);
-    if (place.target && source &&
-        append(place, (struct weft_op_header){.code = WEFT_CODE_PUT}, bytes, source, NULL))
+    struct weft_target *target = target_at(window, rank);
+    if (target && source &&
+        append(target, displacement, (struct weft_op_header){.code = WEFT_CODE_PUT}, bytes, source,
+               NULL))
         return WEFT_OK;
     struct weft_operation put = {"weft_put",
                                  window,
@@ -80,18 +83,21 @@ __attribute__((noinline)) static weft_status put_remotely(weft_window *window, i
 
 weft_status weft_put(weft_window *window, int target, uint64_t displacement, const void *source,
                      size_t bytes) {
-    struct place place = locate(window, target, displacement, bytes);
-    char *memory = place.target && source ? weft_open_memory(place.target) : NULL;
-    if (!memory) return put_remotely(window, target, displacement, source, bytes);
-    weft_copy(memory + place.offset, source, bytes);
+    struct weft_target *at = target_at(window, target);
+    char *memory = at && source ? weft_open_memory(at) : NULL;
+    uint64_t offset;
+    if (!memory || !locate(at, displacement, bytes, &offset))
+        return put_remotely(window, target, displacement, source, bytes);
+    weft_copy(memory + offset, source, bytes);
     return WEFT_OK;
 }
 
 __attribute__((noinline)) static weft_status
 get_remotely(weft_window *window, int rank, uint64_t displacement, void *result, size_t bytes) {
-    struct place place = locate(window, rank, displacement, bytes);
-    if (place.target && result &&
-        append(place, (struct weft_op_header){.code = WEFT_CODE_GET}, bytes, NULL, result))
+    struct weft_target *target = target_at(window, rank);
+    if (target && result &&
+        append(target, displacement, (struct weft_op_header){.code = WEFT_CODE_GET}, bytes, NULL,
+               result))
         return WEFT_OK;
     struct weft_operation get = {"weft_get",
                                  window,
@@ -106,10 +112,12 @@ get_remotely(weft_window *window, int rank, uint64_t displacement, void *result,
 
 weft_status weft_get(weft_window *window, int target, uint64_t displacement, void *result,
                      size_t bytes) {
-    struct place place = locate(window, target, displacement, bytes);
-    char *memory = place.target && result ? weft_open_memory(place.target) : NULL;
-    if (!memory) return get_remotely(window, target, displacement, result, bytes);
-    weft_copy(result, memory + place.offset, bytes);
+    struct weft_target *at = target_at(window, target);
+    char *memory = at && result ? weft_open_memory(at) : NULL;
+    uint64_t offset;
+    if (!memory || !locate(at, displacement, bytes, &offset))
+        return get_remotely(window, target, displacement, result, bytes);
+    weft_copy(result, memory + offset, bytes);
     return WEFT_OK;
 }
 
@@ -157,24 +165,27 @@ static inline size_t quick_bytes(const struct update *update) {
 
 __attribute__((always_inline)) static inline weft_status run_update(struct update update) {
     size_t bytes = quick_bytes(&update);
-    struct place place = locate(update.window, update.rank, update.displacement, bytes);
-    if (!place.target || bytes == 0) return update_generally(update);
+    struct weft_target *target = target_at(update.window, update.rank);
+    if (!target || bytes == 0) return update_generally(update);
     const void *source = update.op == WEFT_NO_OP ? NULL : update.source;
-    char *memory = weft_open_memory(place.target);
-    if (memory && bytes <= weft_stripe_room(place.offset)) {
-        struct weft_stripe *stripe = &place.target->guard->stripes[weft_stripe_index(place.offset)];
-        __builtin_prefetch(memory + place.offset); /* the miss overlaps the lock */
+    char *memory = weft_open_memory(target);
+    uint64_t offset;
+    if (memory && locate(target, update.displacement, bytes, &offset) &&
+        bytes <= weft_stripe_room(offset)) {
+        struct weft_stripe *stripe = &target->guard->stripes[weft_stripe_index(offset)];
+        __builtin_prefetch(memory + offset); /* the miss overlaps the lock */
         weft_stripe_lock(stripe);
-        if (update.result) weft_copy(update.result, memory + place.offset, bytes);
+        if (update.result) weft_copy(update.result, memory + offset, bytes);
         if (source)
-            weft_kernels[update.type][update.op](memory + place.offset, memory + place.offset,
-                                                 source, update.count);
+            weft_kernels[update.type][update.op](memory + offset, memory + offset, source,
+                                                 update.count);
         weft_stripe_unlock(stripe);
         return WEFT_OK;
     }
     struct weft_op_header kind = {
         (uint8_t)update.code, (uint8_t)update.type, (uint8_t)update.op, 0, 0, 0};
-    if (!memory && append(place, kind, bytes, source, update.result)) return WEFT_OK;
+    if (!memory && append(target, update.displacement, kind, bytes, source, update.result))
+        return WEFT_OK;
     return update_generally(update);
 }
 
@@ -182,23 +193,25 @@ __attribute__((always_inline)) static inline weft_status run_update(struct updat
 static inline bool add_word(weft_window *window, int rank, uint64_t displacement,
                             const void *source, void *result, weft_type type, weft_op op) {
     if (op != WEFT_SUM || (type != WEFT_INT64 && type != WEFT_UINT64) || !source) return false;
-    uint64_t word, addend;
-    struct place place = locate(window, rank, displacement, sizeof word);
-    if (!place.target) return false;
-    char *memory = weft_open_memory(place.target);
+    uint64_t word, addend, offset;
+    struct weft_target *target = target_at(window, rank);
+    if (!target) return false;
+    char *memory = weft_open_memory(target);
     if (!memory) {
         struct weft_op_header kind = {
             .code = WEFT_CODE_ACCUMULATE, .type = (uint8_t)type, .op = WEFT_SUM};
-        return !result && append(place, kind, sizeof word, source, NULL);
+        return !result && append(target, displacement, kind, sizeof word, source, NULL);
     }
-    if (weft_stripe_room(place.offset) < sizeof word) return false;
-    struct weft_stripe *stripe = &place.target->guard->stripes[weft_stripe_index(place.offset)];
+    if (!locate(target, displacement, sizeof word, &offset) ||
+        weft_stripe_room(offset) < sizeof word)
+        return false;
+    struct weft_stripe *stripe = &target->guard->stripes[weft_stripe_index(offset)];
     memcpy(&addend, source, sizeof addend);
-    __builtin_prefetch(memory + place.offset);
+    __builtin_prefetch(memory + offset);
     if (!weft_stripe_try_lock(stripe)) return false;
-    memcpy(&word, memory + place.offset, sizeof word);
+    memcpy(&word, memory + offset, sizeof word);
     addend += word;
-    memcpy(memory + place.offset, &addend, sizeof addend);
+    memcpy(memory + offset, &addend, sizeof addend);
     weft_stripe_unlock(stripe);
     if (result) memcpy(result, &word, sizeof word);
     return true;
@@ -248,11 +261,12 @@ weft_status weft_compare_and_swap(weft_window *window, int target, uint64_t disp
                                   weft_type type) {
     bool valid = (unsigned)type < WEFT_TYPES && expected && desired;
     size_t width = valid ? weft_types[type].width : 0;
-    struct place place = locate(window, target, displacement, width);
-    if (valid && result && weft_types[type].swappable && place.target &&
-        weft_open_memory(place.target)) {
-        struct weft_updater updater = {place.target->guard, place.target->memory, 0};
-        weft_update_swap(&updater, place.offset, width, expected, desired, result);
+    struct weft_target *at = target_at(window, target);
+    uint64_t offset;
+    if (valid && result && weft_types[type].swappable && at && weft_open_memory(at) &&
+        locate(at, displacement, width, &offset)) {
+        struct weft_updater updater = {at->guard, at->memory, 0};
+        weft_update_swap(&updater, offset, width, expected, desired, result);
         weft_updater_release(&updater);
         return WEFT_OK;
     }

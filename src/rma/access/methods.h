@@ -61,7 +61,7 @@ static inline struct weft_direct weft_direct_for(const struct weft_channel *chan
                                                  const struct weft_block *block) {
     struct weft_direct direct = {.kind = block->is_put ? WEFT_DIRECT_PUT : WEFT_DIRECT_GET,
                                  .local = {.base = block->local, .bytes = block->bytes},
-                                 .remote = channel->window->remote_parts[channel->rank]};
+                                 .remote = *channel->remote};
     direct.remote.address += block->offset;
     return direct;
 }

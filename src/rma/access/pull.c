@@ -2,6 +2,7 @@
 
 #include "rma/access/atomics.h"
 #include "rma/access/methods.h"
+#include "rma/window/parts.h"
 
 #include <stdlib.h>
 
@@ -123,10 +124,11 @@ static enum weft_verdict request_received(struct weft_endpoint *source, const vo
     weft_window *window =
         size == sizeof *request ? weft_window_find(source->worker, request->window) : NULL;
     if (!window || !is_valid(window, request, source)) return WEFT_MALFORMED;
+    if (!window->has_parts) return weft_postpone(window, source, data, size, request_received);
     struct weft_fragment_pool *pool = &source->worker->rma->fragments;
     if (!pool->pulled_piece) pool->pulled_piece = malloc(PIECE_BYTES);
     struct weft_pull_answer answer = {
-        window->targets[request->origin].window, (uint32_t)window->rank,
+        weft_known_target(window, (int)request->origin)->window, (uint32_t)window->rank,
         pool->pulled_piece ? apply(window, request, source, pool->pulled_piece) : 0};
     weft_record_send(source, WEFT_KIND_PULLED, &answer, sizeof answer);
     return WEFT_HANDLED;

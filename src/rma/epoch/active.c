@@ -8,6 +8,8 @@
 #include "rma/epoch/epoch.h"
 #include "rma/epoch/handshake.h"
 #include "rma/report.h"
+#include "rma/window/parts.h"
+#include "rma/window/sparse.h"
 #include "weft/epoch.h"
 #include "weft/job.h"
 
@@ -58,7 +60,7 @@ static bool post_to_neighbour(weft_window *window, int rank) {
 }
 
 void weft_post_send(weft_window *window, int origin) {
-    const struct weft_target *target = &window->targets[origin];
+    const struct weft_target *target = weft_known_target(window, origin);
     struct weft_notice notice = {target->window, (uint32_t)window->rank};
     weft_record_send(weft_endpoint_to(window->worker, target->peer), WEFT_KIND_POST, &notice,
                      sizeof notice);
@@ -73,7 +75,7 @@ static void announce_post(weft_window *window, int rank) {
 }
 
 static void post_to(weft_window *window, int rank, unsigned flags) {
-    struct weft_target *origin = &window->targets[rank];
+    struct weft_target *origin = weft_known_target(window, rank);
     struct weft_endpoint *endpoint = weft_endpoint_to(window->worker, origin->peer);
     origin->is_awaited = true;
     if (endpoint->loss) {
@@ -118,6 +120,7 @@ enum weft_verdict weft_post_received(struct weft_endpoint *source, const void *d
     weft_window *window =
         size == sizeof *notice ? weft_window_find(source->worker, notice->window) : NULL;
     if (!window || !weft_window_rank_is(window, notice->sender, source)) return WEFT_MALFORMED;
+    if (!window->has_parts) return weft_postpone(window, source, data, size, weft_post_received);
     weft_post_arrived(weft_channel(window, (int)notice->sender));
     return WEFT_HANDLED;
 }
@@ -189,7 +192,7 @@ static void note_answered(weft_window *window, int origin) {
     if (window->targets[origin].is_answered) return;
     if (!window->answered_origins)
         window->answered_origins =
-            weft_allocate_or_die((size_t)window->size * sizeof(int), "a window's origins");
+            weft_sparse_new_or_die(window->size, sizeof(int), "a window's origins");
     window->targets[origin].is_answered = true;
     window->answered_origins[window->answered_count++] = origin;
 }

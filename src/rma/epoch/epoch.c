@@ -92,13 +92,13 @@ static void describe_notices(void *context, char *text, size_t size) {
 }
 
 bool weft_epoch_notices_have_departed(const weft_window *window, int rank) {
-    struct weft_endpoint *endpoint = window->worker->endpoints[window->targets[rank].peer];
+    struct weft_endpoint *endpoint = window->worker->endpoints[weft_window_peer(window, rank)];
     return !endpoint || notices_have_departed(endpoint);
 }
 
 void weft_epoch_await_notices(const weft_window *window, int rank) {
     if (weft_epoch_notices_have_departed(window, rank)) return;
-    struct weft_endpoint *endpoint = window->worker->endpoints[window->targets[rank].peer];
+    struct weft_endpoint *endpoint = window->worker->endpoints[weft_window_peer(window, rank)];
     /* A loss drops the notices, and fails the calls that depend on that rank. */
     weft_await(window->worker, &(struct weft_waiter){notices_have_departed, describe_notices,
                                                      endpoint, .fails_by_itself = true});

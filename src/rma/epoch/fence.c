@@ -39,13 +39,8 @@ enum { MOST_COUNTED_RANKS = 512, COUNTS_PER_WORD = sizeof(uint64_t) / sizeof(uin
 
 void weft_fence_choose_way(weft_window *window) {
     struct weft_fences *fences = &window->fences;
-    bool is_on_one_node = true;
-    for (int rank = 0; rank < window->size; rank++) {
-        const struct weft_capabilities *can =
-            weft_capabilities_to(window->worker, window->targets[rank].peer);
-        if (can->hardware_rdma) return;
-        is_on_one_node &= can->maps_memory;
-    }
+    bool is_on_one_node = window->rank_map->group_count == 1;
+    if (!is_on_one_node && window->worker->network->can.hardware_rdma) return;
     if (window->size == 2 && window->neighbour_count == 1) {
         fences->way = WEFT_FENCE_PAIRED;
     } else if (!is_on_one_node && window->size <= MOST_COUNTED_RANKS) {
@@ -80,7 +75,7 @@ static void describe(void *context, char *text, size_t size) {
     const weft_window *window = wait->window;
     if (window->fences.way == WEFT_FENCE_PAIRED) {
         snprintf(text, size, "a fence on window %s, which rank %d has not reached", window->name,
-                 window->targets[1 - window->rank].peer);
+                 weft_window_peer(window, 1 - window->rank));
     } else {
         snprintf(text, size, "the last operations of %u ranks before a fence on window %s",
                  wait->expected - window->fences.flags_heard, window->name);

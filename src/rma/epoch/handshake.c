@@ -20,20 +20,14 @@ size_t weft_handshakes_size(const weft_window *window) {
     return (size_t)window->neighbour_count * row_size(window);
 }
 
-/* The guards lie in the order of the slots. */
-static size_t slot_of(const weft_window *window, const struct weft_target *neighbour) {
-    const char *first = (const char *)window->targets[window->neighbours[0]].guard;
-    return (size_t)((const char *)neighbour->guard - first) /
-           weft_guard_size((size_t)window->neighbour_count);
-}
-
 static atomic_uchar *byte_for_origin(const weft_window *window, const struct weft_target *origin) {
-    return &window->handshakes[(size_t)window->slot * row_size(window) + slot_of(window, origin)];
+    return &window->handshakes[(size_t)window->slot * row_size(window) +
+                               weft_neighbour_slot(window, origin)];
 }
 
 static atomic_uchar *byte_at_target(const struct weft_channel *channel) {
     const weft_window *window = channel->window;
-    size_t row = slot_of(window, channel->target);
+    size_t row = weft_neighbour_slot(window, channel->target);
     return &window->handshakes[row * row_size(window) + (size_t)window->slot];
 }
 

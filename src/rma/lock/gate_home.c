@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "rma/lock/gate_io.h"
 #include "rma/report.h"
+#include "rma/window/parts.h"
 
 enum { SPINS_BEFORE_YIELD = 100, NEWS_AT_ONCE = 16 };
 
@@ -29,12 +30,12 @@ static void unlock_gate(const weft_window *window) {
 /* Not its peer number, which differs from job to job. */
 static uint32_t name_of_home(const weft_window *window) {
     struct weft_process home =
-        weft_process_of(&window->worker->job, window->targets[WEFT_GATE_HOME].peer);
+        weft_process_of(&window->worker->job, weft_window_peer(window, WEFT_GATE_HOME));
     return (uint32_t)home.job + (uint32_t)home.rank;
 }
 
 static void send_record(weft_window *window, int rank, unsigned kind, unsigned what) {
-    const struct weft_target *target = &window->targets[rank];
+    const struct weft_target *target = weft_known_target(window, rank);
     struct weft_gate_record record = {window->locks.gate.serial, name_of_home(window),
                                       target->window, (uint32_t)window->rank, what};
     weft_record_send(weft_endpoint_to(window->worker, target->peer), kind, &record, sizeof record);
@@ -193,13 +194,10 @@ void weft_gate_request(weft_window *window, enum weft_gate_request request) {
     }
 }
 
-/* Null if the window has been freed. */
-static weft_window *window_of(const struct weft_endpoint *source,
-                              const struct weft_gate_record *record) {
-    weft_window *window = weft_window_find(source->worker, record->window);
-    bool is_same = window && window->locks.gate.serial == record->serial &&
-                   name_of_home(window) == record->home;
-    return is_same ? window : NULL;
+/* False if the record's window has been freed. */
+static bool is_for(const weft_window *window, const struct weft_gate_record *record) {
+    return window && window->locks.gate.serial == record->serial &&
+           name_of_home(window) == record->home;
 }
 
 static bool is_from(const weft_window *window, uint32_t rank, const struct weft_endpoint *source) {
@@ -210,8 +208,10 @@ enum weft_verdict weft_gate_request_received(struct weft_endpoint *source, const
                                              size_t size) {
     const struct weft_gate_record *record = data;
     if (size != sizeof *record || record->what > WEFT_GATE_FORWARD) return WEFT_MALFORMED;
-    weft_window *window = window_of(source, record);
-    if (!window) return WEFT_HANDLED;
+    weft_window *window = weft_window_find(source->worker, record->window);
+    if (window && !window->has_parts)
+        return weft_postpone(window, source, data, size, weft_gate_request_received);
+    if (!is_for(window, record)) return WEFT_HANDLED;
     if (window->rank != WEFT_GATE_HOME || !window->locks.gate.shared ||
         !is_from(window, record->sender, source))
         return WEFT_MALFORMED;
@@ -236,8 +236,10 @@ enum weft_verdict weft_gate_notice_received(struct weft_endpoint *source, const 
     if (notice > WEFT_GATE_SWITCH_NODE && notice != WEFT_GATE_SWITCH_RANK &&
         notice != WEFT_GATE_SWITCHED)
         return WEFT_MALFORMED;
-    weft_window *window = window_of(source, record);
-    if (!window) return WEFT_HANDLED;
+    weft_window *window = weft_window_find(source->worker, record->window);
+    if (window && !window->has_parts)
+        return weft_postpone(window, source, data, size, weft_gate_notice_received);
+    if (!is_for(window, record)) return WEFT_HANDLED;
     if (!is_from(window, record->sender, source) ||
         (notice == WEFT_GATE_SWITCH_NODE && weft_is_gated(window)) ||
         (notice == WEFT_GATE_SWITCH_RANK && !weft_is_gated(window)))

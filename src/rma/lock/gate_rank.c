@@ -79,7 +79,7 @@ static bool ping_home(struct weft_timer *timer) {
     weft_log(WEFT_LOG_WARNING,
              "lock-all epochs and exclusive locks on window %s no longer take turns, since rank "
              "%d, which gives the turns, does not answer (see WEFT_LOCK_GATE_TIMEOUT)",
-             window->name, window->targets[WEFT_GATE_HOME].peer);
+             window->name, weft_window_peer(window, WEFT_GATE_HOME));
     weft_gate_request(window, WEFT_GATE_GIVE_UP);
     note_open(window);
     return true;
@@ -110,7 +110,7 @@ static void describe(void *context, char *text, size_t size) {
         weft_gate_describe(window, text + length, size - (size_t)length);
     } else {
         snprintf(text + length, size - (size_t)length, "rank %d has been asked to say why",
-                 window->targets[WEFT_GATE_HOME].peer);
+                 weft_window_peer(window, WEFT_GATE_HOME));
         weft_gate_request(window, WEFT_GATE_DESCRIBE);
     }
 }
@@ -135,7 +135,7 @@ weft_status weft_gate_await(weft_window *window) {
     assert(needs_gate(window));
     /* A remote rank always waits for a round trip, so it cannot tell that from contention. */
     bool is_mapped = state->shared;
-    const int *home = is_mapped ? NULL : &window->targets[WEFT_GATE_HOME].peer;
+    const int *home = is_mapped ? NULL : &weft_known_target(window, WEFT_GATE_HOME)->peer;
     uint64_t began = weft_clock_ns();
     weft_status status = weft_await(
         window->worker, &(struct weft_waiter){has_passed, describe, &passage, .peer = home});

@@ -41,7 +41,7 @@ static void switch_nodes_below(weft_window *window) {
     bool *is_seen = weft_allocate_or_die((size_t)window->worker->peer_count, "a lock-all");
     int64_t number = 0, own_number = -1;
     for (int rank = 0; rank < window->size; rank++) {
-        int peer = window->targets[rank].peer;
+        int peer = weft_window_peer(window, rank);
         int node = weft_settings.shm_direct ? weft_node_number(job, peer) : peer;
         if (is_seen[node]) continue;
         is_seen[node] = true;

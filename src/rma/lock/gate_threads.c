@@ -4,15 +4,9 @@
  * Once two threads have shared a turn, the rank asks to be told when a lock-all waits. It then does
  * for its threads what gate.h describes for ranks: those that hold no exclusive lock on the window
  * are delayed, so that the others run out and the rank leaves. */
-#include "base/allocate.h"
 #include "dispatch/dispatch.h"
 #include "rma/lock/gate_io.h"
-
-/* Who asked for the exclusive lock on a target, and when. Zero for one from before the switch. */
-struct weft_lock_origin {
-    const void *thread;
-    uint32_t generation;
-};
+#include "rma/window/sparse.h"
 
 /* Of the index-th target of the epoch; null unless its lock is exclusive. */
 static const struct weft_lock_origin *origin_at(const weft_window *window, int index) {
@@ -76,8 +70,7 @@ void weft_gate_note_wanted(weft_window *window) {
 static const struct weft_lock_origin *note_origin(weft_window *window, size_t rank) {
     struct weft_gate_threads *threads = &window->locks.gate.threads;
     if (!threads->origins)
-        threads->origins =
-            weft_allocate_or_die((size_t)window->size * sizeof *threads->origins, "a lock");
+        threads->origins = weft_sparse_new_or_die(window->size, sizeof *threads->origins, "a lock");
     threads->last = weft_thread_id();
     threads->origins[rank] = (struct weft_lock_origin){threads->last, threads->generation};
     return &threads->origins[rank];

@@ -6,6 +6,7 @@
 #include "rma/lock/remote.h"
 #include "rma/report.h"
 #include "rma/state.h"
+#include "rma/window/sparse.h"
 
 #include <stdlib.h>
 
@@ -39,7 +40,8 @@ void weft_window_locks_close(weft_window *window) {
     weft_timer_stop(window->worker, &window->locks.gate.tick);
     weft_timer_stop(window->worker, &window->locks.gate.ping);
     weft_timer_stop(window->worker, &window->locks.gate.threads.delay);
-    free(window->locks.gate.threads.origins);
+    weft_sparse_free(window->locks.gate.threads.origins, window->size,
+                     sizeof(struct weft_lock_origin));
     weft_lock_queue_discard(window);
 }
 

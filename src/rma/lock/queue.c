@@ -7,6 +7,7 @@
 #include "rma/epoch/early.h"
 #include "rma/epoch/epoch.h"
 #include "rma/lock/lock.h"
+#include "rma/window/parts.h"
 
 #include <stdlib.h>
 
@@ -209,6 +210,8 @@ enum weft_verdict weft_fragment_received(struct weft_endpoint *source, const voi
         (arrival.header.flags & WEFT_FLAG_ODD) != window->fences.parity)
         return WEFT_NOT_NOW;
     if (arrival.header.flags & (WEFT_FLAG_EARLY | WEFT_FLAG_POST)) {
+        if (!window->has_parts)
+            return weft_postpone(window, source, data, size, weft_fragment_received);
         enum weft_early_verdict verdict = weft_early_admit(window, &arrival);
         if (verdict != WEFT_EARLY_APPLY)
             return verdict == WEFT_EARLY_KEPT ? WEFT_HANDLED : WEFT_MALFORMED;

@@ -7,6 +7,12 @@
 #include "rma/lock/gate.h"
 #include "rma/lock/protocol.h"
 
+/* Who asked for the exclusive lock on a target, and when. Zero for one from before the switch. */
+struct weft_lock_origin {
+    const void *thread;
+    uint32_t generation;
+};
+
 /* See gate_threads.c. */
 struct weft_gate_threads {
     struct weft_lock_origin *origins; /* by target; made on first use */

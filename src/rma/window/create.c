@@ -1,17 +1,17 @@
-/* Making and freeing windows. Every rank goes through every collective step, whatever has failed,
- * and they agree on the outcome at the end. Only two steps cross the network: gathering the parts,
- * and that agreement. */
-#include "base/allocate.h"
+/* Making and freeing windows. Making one takes two collectives: one inside each node, for its
+ * segment, and one that fills each node's table of parts. Every rank takes part in both, whatever
+ * has failed. Only if the table shows a failure do they go on to agree on its cause. */
 #include "base/error.h"
 #include "collective/collective.h"
 #include "dispatch/dispatch.h"
 #include "rma/epoch/epoch.h"
 #include "rma/window/node_segment.h"
+#include "rma/window/parts.h"
 #include "rma/window/spare.h"
+#include "team/draft.h"
 #include "team/team.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 /* The arguments of any of the four calls. */
 struct creation {
@@ -55,80 +55,85 @@ static weft_status check_creation(const struct creation *creation,
 }
 
 /* Everything that can fail before the first exchange. */
-static weft_status prepare(const struct creation *creation, weft_window **made,
-                           struct weft_part_info *mine) {
+static weft_status prepare(const struct creation *creation, weft_window **made, bool *spread) {
     weft_window_options options = {0};
     weft_status status =
         weft_copy_options(&options, sizeof options, creation->options, creation->call);
     if (status == WEFT_OK) status = check_creation(creation, &options);
     if (status == WEFT_OK)
-        status = weft_window_new(creation->team->worker, weft_team_size(creation->team), made);
+        status = weft_window_new(creation->team->worker, creation->team->rank_map, made);
     if (status != WEFT_OK) return status;
     weft_window *window = *made;
     window->kind = creation->kind;
     window->worker->rma->windows.borrowing += weft_window_borrows(window);
-    window->rank = weft_team_rank(creation->team);
-    weft_own_part(window)->memory = creation->memory;
     window->is_unordered = options.flags & WEFT_WINDOW_UNORDERED;
     if (options.name) snprintf(window->name, sizeof window->name, "\"%.100s\"", options.name);
-    mine->size = creation->kind == WEFT_WINDOW_DYNAMIC ? UINT64_MAX : creation->bytes;
-    mine->unit = options.displacement_unit ? options.displacement_unit : 1;
-    mine->window = window->number;
-    mine->kind = (uint8_t)creation->kind;
-    mine->spread = options.flags & WEFT_WINDOW_SPREAD;
-    weft_own_part(window)->size = mine->size;
-    for (int rank = 0; rank < window->size; rank++)
-        window->targets[rank].peer = weft_team_job_rank(creation->team, rank);
-    return WEFT_OK;
+    struct weft_target *own = weft_own_part(window);
+    own->memory = creation->memory;
+    own->size = creation->kind == WEFT_WINDOW_DYNAMIC ? UINT64_MAX : creation->bytes;
+    own->unit = options.displacement_unit ? options.displacement_unit : 1;
+    *spread = options.flags & WEFT_WINDOW_SPREAD;
+    status = weft_window_find_neighbours(window);
+    if (status == WEFT_OK) weft_fence_choose_way(window);
+    return status;
 }
 
-/* Every rank sees the same parts, so if this fails, it fails on all. */
-static weft_status note_parts(const char *call, weft_window *window,
-                              const struct weft_part_info *parts) {
-    for (int rank = 0; rank < window->size; rank++) {
-        if (parts[rank].kind != parts[0].kind)
-            return weft_fail(WEFT_ERR_MISMATCH,
-                             "%s: ranks 0 and %d of the team make different kinds of window", call,
-                             rank);
-        struct weft_target *target = &window->targets[rank];
-        target->size = parts[rank].size;
-        target->unit = parts[rank].unit;
-        target->window = parts[rank].window;
+/* What the table says, which is the same on all ranks. */
+struct summary {
+    bool any_failed;
+    bool any_lacks_area;
+    int odd_rank; /* the first whose kind is not that of rank 0, or 0 */
+    uint64_t team_id;
+};
+
+static struct summary sum_up(const weft_window *window) {
+    struct summary summary = {0};
+    uint8_t kind = weft_part_of(window, 0)->kind;
+    for (int rank = window->size - 1; rank >= 0; rank--) {
+        const struct weft_part_info *part = weft_part_of(window, rank);
+        summary.any_failed |= part->unit == 0;
+        summary.any_lacks_area |= part->lacks_area;
+        summary.team_id = weft_max(summary.team_id, part->team_id);
+        if (part->kind != kind) summary.odd_rank = rank;
     }
-    return WEFT_OK;
+    return summary;
 }
 
-static weft_status connect_parts(const char *call, weft_window *window,
-                                 const struct weft_part_info *parts) {
-    for (int rank = 0; rank < window->size; rank++)
-        if (parts[rank].has_failed) return WEFT_OK; /* that rank reports why */
-    weft_fence_choose_way(window);
-    weft_status status = note_parts(call, window, parts);
-    return status == WEFT_OK ? weft_window_choose_methods(window, parts) : status;
-}
-
-/* Making the window's own team doubles as the agreement, after which all ranks can serve it. */
-static weft_status agree(weft_team *parent, weft_window *window, weft_status mine) {
-    weft_team *team = NULL;
-    if (mine == WEFT_OK) {
-        team = weft_team_new(parent->worker, weft_rank_map_retain(parent->rank_map));
-        if (!team) mine = weft_fail_team_memory(weft_team_size(parent));
+static weft_status exchange_parts(const struct weft_node_step *step, struct weft_team_draft *draft,
+                                  struct summary *summary) {
+    weft_window *window = step->is_mapped ? step->window : NULL;
+    struct weft_part_info mine = {0};
+    if (window) {
+        mine = weft_parts_offer(window);
+        mine.team_id = draft->id;
+        mine.lacks_area = !weft_draft_join_area(draft);
     }
-    if (team) team->has_only_small_collectives = true;
-    return weft_team_establish(parent, team, mine, window ? &window->team : NULL);
+    weft_status status = weft_parts_exchange(step->team, window, &mine);
+    if (status != WEFT_OK) return status;
+    if (window) *summary = sum_up(window);
+    if (!window || summary->any_failed) return weft_team_agree(step->team, step->outcome);
+    draft->id = summary->team_id;
+    return summary->odd_rank ? weft_fail_kinds(window, 0, summary->odd_rank) : WEFT_OK;
 }
 
-static weft_status build(const struct creation *creation, struct weft_part_info *parts,
-                         weft_window **made) {
-    weft_team *team = creation->team;
-    struct weft_part_info *mine = &parts[weft_team_rank(team)];
-    weft_status status = prepare(creation, made, mine);
-    weft_status exchange = weft_share_node_segment(team, *made, parts, &status);
-    mine->has_failed = status != WEFT_OK;
-    if (exchange == WEFT_OK) exchange = weft_team_allgather(team, mine, parts, sizeof *mine);
-    if (exchange != WEFT_OK) return exchange;
-    if (status == WEFT_OK) status = connect_parts(creation->call, *made, parts);
-    return agree(team, *made, status);
+static weft_status build(const struct creation *creation, weft_window **made) {
+    struct weft_team_draft draft;
+    struct weft_node_step step = {.team = creation->team, .area = &draft.address};
+    step.outcome = weft_draft_begin(creation->team, &draft);
+    if (step.outcome == WEFT_OK) step.outcome = prepare(creation, made, &step.spread);
+    if (step.outcome == WEFT_OK) step.window = *made;
+    struct summary summary = {0};
+    weft_status status = weft_share_node_segment(&step);
+    if (status == WEFT_OK) status = exchange_parts(&step, &draft, &summary);
+    if (status == WEFT_OK && (!step.window || !step.is_mapped || summary.any_failed))
+        status = weft_fail(WEFT_ERR_MISMATCH, "%s: the ranks disagree on whether it has failed",
+                           creation->call);
+    weft_team *team = weft_draft_end(&draft, status == WEFT_OK, !summary.any_lacks_area);
+    if (!team) return status;
+    step.window->team = team;
+    step.window->locks.gate.serial = team->id;
+    weft_parts_adopt(step.window);
+    return WEFT_OK;
 }
 
 static weft_status make_window(const struct creation *creation) {
@@ -137,11 +142,7 @@ static weft_status make_window(const struct creation *creation) {
     status = weft_team_check(creation->call, creation->team);
     if (status != WEFT_OK) return weft_call_end(status);
     weft_window *window = NULL;
-    /* Without this memory a rank could not even tell the others that it has failed. */
-    struct weft_part_info *parts = weft_allocate_or_die(
-        (size_t)weft_team_size(creation->team) * sizeof *parts, "making a window");
-    status = build(creation, parts, &window);
-    free(parts);
+    status = build(creation, &window);
     if (status != WEFT_OK) {
         if (window) weft_window_destroy(window);
         if (creation->result) *creation->result = NULL;

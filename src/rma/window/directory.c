@@ -59,7 +59,7 @@ void weft_directory_add(weft_window *window, void *memory, size_t bytes) {
 }
 
 static void revoke_from(weft_window *window, int rank) {
-    const struct weft_target *origin = &window->targets[rank];
+    const struct weft_target *origin = weft_known_target(window, rank);
     if (!weft_capabilities_to(window->worker, origin->peer)->hardware_rdma) return;
     struct weft_revocation revocation = {.window = origin->window,
                                          .target = (uint32_t)window->rank,

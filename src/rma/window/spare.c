@@ -21,26 +21,40 @@ static struct weft_segment *take(struct weft_spare_segments *spares, size_t inde
     return taken.segment;
 }
 
-void weft_spare_keep(weft_window *window) {
-    struct weft_spare_segments *spares = &window->worker->rma->spare_segments;
-    struct weft_spare_segment spare = spare_of(window);
-    if (share_of(spare) > LARGEST_SPARE) return;
+static void keep(struct weft_worker *worker, struct weft_spare_segment spare) {
+    struct weft_spare_segments *spares = &worker->rma->spare_segments;
     while (spares->count == WEFT_SPARE_SEGMENTS || spares->bytes + share_of(spare) > ALL_SPARES)
-        weft_segment_release(window->worker, take(spares, 0));
+        weft_segment_release(worker, take(spares, 0));
     spares->kept[spares->count++] = spare;
     spares->bytes += share_of(spare);
+}
+
+void weft_spare_keep(weft_window *window) {
+    if (share_of(spare_of(window)) > LARGEST_SPARE) return;
+    keep(window->worker, spare_of(window));
     window->segment = NULL;
 }
 
-void weft_spare_take(weft_window *window, size_t size) {
+void weft_spares_claim(const weft_window *window, struct weft_spare_segments *claimed) {
     struct weft_spare_segments *spares = &window->worker->rma->spare_segments;
     struct weft_spare_segment wanted = spare_of(window);
-    for (size_t i = spares->count; i > 0 && !window->segment; i--) {
-        const struct weft_spare_segment *spare = &spares->kept[i - 1];
-        if (spare->segment->size == size && spare->owner == wanted.owner &&
-            spare->users == wanted.users)
-            window->segment = take(spares, i - 1);
+    for (size_t i = spares->count; i-- > 0;) {
+        if (spares->kept[i].owner != wanted.owner || spares->kept[i].users != wanted.users)
+            continue;
+        wanted.segment = take(spares, i);
+        claimed->kept[claimed->count++] = wanted;
     }
+}
+
+void weft_spares_choose(weft_window *window, struct weft_spare_segments *claimed, unsigned common,
+                        size_t size) {
+    for (size_t i = 0; i < claimed->count && !window->segment; i++)
+        if (common >> i & 1 && claimed->kept[i].segment->size == size)
+            window->segment = claimed->kept[i].segment;
+    window->has_used_segment = window->segment != NULL;
+    while (claimed->count > 0)
+        if (claimed->kept[--claimed->count].segment != window->segment)
+            keep(window->worker, claimed->kept[claimed->count]);
 }
 
 void weft_spares_release(struct weft_worker *worker) {

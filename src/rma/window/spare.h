@@ -9,10 +9,15 @@
 /* For a window that all ranks are done with: takes its segment, unless that is large. */
 void weft_spare_keep(weft_window *window);
 
-/* Gives the window the latest spare segment of that size, if there is one that came from the same
- * first neighbour and served as many ranks. If all neighbours then have the same one, they are its
- * old users, and none uses it now. */
-void weft_spare_take(weft_window *window, size_t size);
+/* Takes out the spares that came from the window's first neighbour and served as many ranks, the
+ * latest first, so that no other thread uses them while the neighbours compare theirs. If all of
+ * them have the same one, they are its old users, and none uses it now. */
+void weft_spares_claim(const weft_window *window, struct weft_spare_segments *claimed);
+
+/* Gives the window the latest of that size among those with a bit in `common`, if there is one, and
+ * puts the others back. */
+void weft_spares_choose(weft_window *window, struct weft_spare_segments *claimed, unsigned common,
+                        size_t size);
 
 void weft_spares_release(struct weft_worker *worker);
 

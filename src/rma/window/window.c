@@ -6,6 +6,8 @@
 #include "rma/access/access.h"
 #include "rma/lock/lock.h"
 #include "rma/window/mapping.h"
+#include "rma/window/parts.h"
+#include "rma/window/sparse.h"
 #include "team/team.h"
 
 #include <inttypes.h>
@@ -31,27 +33,33 @@ static weft_window *take_struct(struct weft_window_table *table) {
 }
 
 static void retire_struct(struct weft_window_table *table, weft_window *window) {
-    free(window->targets);
-    free(window->touched);
-    free(window->answered_origins);
+    weft_sparse_free(window->targets, window->size, sizeof *window->targets);
+    weft_sparse_free(window->touched, window->size, sizeof *window->touched);
+    weft_sparse_free(window->answered_origins, window->size, sizeof *window->answered_origins);
     free(window->neighbours);
     weft_regions_clear(&window->regions);
     *window = (weft_window){.number = window->number};
     weft_list_append(&table->spares, &window->spare_link);
 }
 
-weft_status weft_window_new(struct weft_worker *worker, int size, weft_window **result) {
+weft_status weft_fail_window_memory(int size) {
+    return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for a window of %d ranks", size);
+}
+
+weft_status weft_window_new(struct weft_worker *worker, struct weft_rank_map *rank_map,
+                            weft_window **result) {
     struct weft_window_table *table = &worker->rma->windows;
     weft_window *window = take_struct(table);
     if (!window) return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for another window");
-    window->targets = calloc((size_t)size, sizeof *window->targets);
-    window->touched = malloc((size_t)size * sizeof *window->touched);
-    window->neighbours = malloc((size_t)size * sizeof *window->neighbours);
-    if (!window->targets || !window->touched || !window->neighbours) {
+    window->size = rank_map->size;
+    window->targets = weft_sparse_new(window->size, sizeof *window->targets);
+    window->touched = weft_sparse_new(window->size, sizeof *window->touched);
+    if (!window->targets || !window->touched) {
         retire_struct(table, window);
-        return weft_fail(WEFT_ERR_NO_MEMORY, "no memory for a window of %d ranks", size);
+        return weft_fail_window_memory(rank_map->size);
     }
-    window->size = size;
+    window->rank = rank_map->rank;
+    window->rank_map = weft_rank_map_retain(rank_map);
     window->worker = worker;
     worker->open_windows++;
     weft_window_locks_open(window);
@@ -65,7 +73,9 @@ void weft_window_destroy(weft_window *window) {
     free(window->fences.flags_for);
     free(window->posted_neighbours);
     weft_window_locks_close(window);
+    weft_parts_close(window);
     weft_window_unmap(window);
+    weft_rank_map_release(window->rank_map);
     if (window->team) weft_team_release(window->team);
     window->worker->open_windows--;
     window->worker->rma->windows.borrowing -= weft_window_borrows(window);
@@ -117,7 +127,7 @@ weft_status weft_window_part(const weft_window *window, int rank, void *base, si
                              size_t *displacement_unit) {
     weft_status status = weft_window_begin_on("weft_window_part", window, rank);
     if (status != WEFT_OK) return status;
-    const struct weft_target *target = &window->targets[rank];
+    const struct weft_target *target = weft_known_target(window, rank);
     if (base) memcpy(base, &target->memory, sizeof target->memory);
     if (bytes) *bytes = window->kind == WEFT_WINDOW_DYNAMIC ? 0 : target->size;
     if (displacement_unit) *displacement_unit = target->unit;

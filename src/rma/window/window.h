@@ -4,6 +4,7 @@
 
 #include "base/list.h"
 #include "dispatch/dispatch.h"
+#include "group/rank_map.h"
 #include "rma/lock/guard.h"
 #include "rma/lock/state.h"
 #include "rma/state.h"
@@ -12,6 +13,7 @@
 #include "weft/window.h"
 
 struct weft_channel;
+struct weft_part_info;
 
 /* The kind of this rank's access epoch. */
 enum weft_access {
@@ -26,7 +28,8 @@ enum weft_access {
 /* What this rank holds, or has asked for, on a target. */
 enum weft_hold { WEFT_HOLD_NOTHING, WEFT_HOLD_SHARED, WEFT_HOLD_EXCLUSIVE };
 
-/* One rank of the window. */
+/* One rank of the window. Unless it is a neighbour, it is all zero until it is used, so that it
+ * takes no memory. Its size, unit, window, peer, method and misalignment are set if `is_known`. */
 struct weft_target {
     /* Its memory, while operations may be plain loads and stores. Read without the lock. */
     _Atomic(char *) open;
@@ -43,9 +46,10 @@ struct weft_target {
     bool is_changing;         /* a call is waiting to lock it, or to end its epoch */
     uint8_t method;           /* a weft_method_number */
     uint8_t misalignment : 3; /* of its memory, from a multiple of 8 */
-    bool is_awaited : 1;      /* this rank has posted to it, and it has not completed */
-    bool is_answered : 1;     /* it is among the `answered_origins` */
-    bool is_listed : 1;       /* while a list of ranks is checked for repeats */
+    bool is_known : 1;
+    bool is_awaited : 1;  /* this rank has posted to it, and it has not completed */
+    bool is_answered : 1; /* it is among the `answered_origins` */
+    bool is_listed : 1;   /* while a list of ranks is checked for repeats */
 };
 
 /* Each set holds the one after it. */
@@ -88,12 +92,13 @@ enum { WEFT_WINDOW_NAME_SIZE = 128 };
 struct weft_window {
     int size; /* 0 once freed */
     int rank;
-    struct weft_target *targets;
+    struct weft_target *targets;     /* sparse, as are the other arrays by rank */
     _Atomic enum weft_access access; /* read without the worker's lock by a flush */
     weft_window_kind kind;
     uint32_t number;
     struct weft_worker *worker;
-    weft_team *team;
+    struct weft_rank_map *rank_map;
+    weft_team *team;   /* null while it is being made */
     bool is_unordered; /* see WEFT_WINDOW_UNORDERED */
     struct weft_channel_set channels[WEFT_CHANNEL_SETS];
 
@@ -123,9 +128,16 @@ struct weft_window {
     atomic_uchar *handshakes;            /* in it too */
     struct weft_segment **part_segments; /* by slot, for parts in a neighbour's heap; or null */
 
-    /* For direct transfers: this rank's part, and by rank the others', or null if none has any. */
+    /* See parts.h */
+    struct weft_part_info *parts;
+    bool owns_parts; /* they are not in the segment */
+    bool has_parts;
+    struct weft_list postponed;
+
+    /* For direct transfers: this rank's part, and by slot the neighbours', or null if none has any.
+     */
     struct weft_registered registered[WEFT_TRANSPORTS];
-    struct weft_remote_memory *remote_parts;
+    struct weft_remote_memory *near_parts;
 
     struct weft_window_locks locks;
     struct weft_regions regions;
@@ -137,6 +149,26 @@ struct weft_window {
 
 static inline struct weft_target *weft_own_part(const weft_window *window) {
     return &window->targets[window->rank];
+}
+
+static inline int weft_window_peer(const weft_window *window, int rank) {
+    return window->rank_map->job_ranks[rank];
+}
+
+/* parts.c */
+void weft_target_learn(const weft_window *window, int rank);
+
+static inline struct weft_target *weft_known_target(const weft_window *window, int rank) {
+    if (!window->targets[rank].is_known) weft_target_learn(window, rank);
+    return &window->targets[rank];
+}
+
+/* The guards lie in the order of the slots. */
+static inline size_t weft_neighbour_slot(const weft_window *window,
+                                         const struct weft_target *neighbour) {
+    const char *first = (const char *)window->targets[window->neighbours[0]].guard;
+    return (size_t)((const char *)neighbour->guard - first) /
+           weft_guard_size((size_t)window->neighbour_count);
 }
 
 static inline atomic_uint *weft_watchers_of(const weft_window *window, int rank) {
@@ -166,8 +198,10 @@ static inline void weft_set_access(weft_window *window, enum weft_access access)
     atomic_store_explicit(&window->access, access, memory_order_relaxed);
 }
 
-/* An empty window of `size` ranks, with a number. */
-weft_status weft_window_new(struct weft_worker *worker, int size, weft_window **result);
+/* An empty window of those ranks, with a number. */
+weft_status weft_window_new(struct weft_worker *worker, struct weft_rank_map *rank_map,
+                            weft_window **result);
+__attribute__((cold)) weft_status weft_fail_window_memory(int size);
 void weft_window_destroy(weft_window *window);
 
 /* Null if no window has that number now. */
@@ -194,7 +228,7 @@ static inline bool weft_window_has(const weft_window *window, int rank) {
 /* Whether a rank that a record names is in the window, and is the one that sent the record. */
 static inline bool weft_window_rank_is(const weft_window *window, uint32_t rank,
                                        const struct weft_endpoint *source) {
-    return rank < (uint32_t)window->size && window->targets[rank].peer == source->peer;
+    return rank < (uint32_t)window->size && weft_window_peer(window, (int)rank) == source->peer;
 }
 
 /* How a public call on a window begins. The worker's lock is held if, and only if, it succeeds. */

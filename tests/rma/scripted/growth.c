@@ -110,17 +110,10 @@ static void posts_windows_and_requests(void **state) {
     expect_flat(start_a_request_among_requests);
 }
 
-static void a_window_needs_little_for_each_rank(void **state) {
-    (void)state;
-    assert_true(sizeof(struct weft_target) <= 64);
-    for (int peer = 0; peer < RANKS; peer++) assert_null(window->worker->endpoints[peer]);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(flushes_of_all_targets),
         cmocka_unit_test(posts_windows_and_requests),
-        SCRIPT(a_window_needs_little_for_each_rank),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

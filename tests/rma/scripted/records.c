@@ -1,4 +1,4 @@
-/* Records of pulls and of early fragments, on either side of each limit. */
+/* Records of pulls, early fragments and revocations, on either side of each limit. */
 #include "data/kernels.h"
 #include "rma/access/pull.h"
 #include "script.h"
@@ -75,11 +75,38 @@ static void one_early_fragment_is_kept_until_the_post(void **state) {
     assert_int_equal(*word, 7);
 }
 
+static void a_revocation_is_answered_once_and_only_if_well_formed(void **state) {
+    (void)state;
+    wire.network.can.hardware_rdma = true;
+    weft_window *dynamic = rank_make_window(WEFT_WINDOW_DYNAMIC, RANKS, 0, true);
+    weft_worker_enter(window->worker);
+    weft_channel(dynamic, TARGET);
+    weft_channel(window, TARGET);
+    weft_worker_leave(window->worker);
+    struct weft_revocation good = {.window = dynamic->number, .target = TARGET};
+    struct weft_revocation not_dynamic = {.window = window->number, .target = TARGET};
+    assert_int_equal(rank_deliver(TARGET, WEFT_KIND_REVOKE, &good, 8), WEFT_MALFORMED);
+    assert_int_equal(rank_deliver(OTHER, WEFT_KIND_REVOKE, &good, sizeof good), WEFT_MALFORMED);
+    assert_int_equal(rank_deliver(TARGET, WEFT_KIND_REVOKE, &not_dynamic, sizeof good),
+                     WEFT_MALFORMED);
+    assert_int_equal(rank_deliver(TARGET, WEFT_KIND_REVOKED, &(uint64_t){dynamic->number}, 8),
+                     WEFT_MALFORMED);
+    assert_int_equal(rank_deliver(TARGET, WEFT_KIND_REVOKE, &good, sizeof good), WEFT_HANDLED);
+    for (int i = 0; i < 3; i++) OK(weft_progress());
+    assert_int_equal(wire.frames, 1);
+    /* This rank has never used OTHER, but may share its mark with one that has. */
+    good.target = OTHER;
+    assert_int_equal(rank_deliver(OTHER, WEFT_KIND_REVOKE, &good, sizeof good), WEFT_HANDLED);
+    OK(weft_progress());
+    assert_int_equal(wire.frames, 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRIPT(a_pull_keeps_to_its_part_and_type),
         SCRIPT(an_answer_needs_a_pull_of_its_size),
         SCRIPT(one_early_fragment_is_kept_until_the_post),
+        SCRIPT(a_revocation_is_answered_once_and_only_if_well_formed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
