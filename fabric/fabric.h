@@ -3,18 +3,22 @@
 #define WEFT_FABRIC_FABRIC_H
 
 #include "base/agreement.h"
-#include "fabric/plan.h"
+#include "fabric/offer.h"
 #include "transport/transport.h"
 
 struct weft_fabric_config {
     int rank;
     uint64_t job_key; /* secret; frames without it are dropped */
-    bool one_machine; /* all nodes are virtual, so loopback reaches them */
+    bool one_machine; /* loopback reaches all ranks; for weft_fabric_open it is a guess */
     const char *host; /* this rank's host name, for messages */
     /* How far a device is from this rank's cores, by its name; lower is nearer. May be null. */
     int (*device_distance)(const char *device);
     struct weft_exchange ranks;
 };
+
+/* Does ahead of weft_fabric_open what takes long and needs no other rank. That reports any failure.
+ */
+void weft_fabric_load(int job_size);
 
 /* Collective over the job: loads libfabric, agrees on a provider and a network, and exchanges
  * addresses. If one rank fails, all do, with its reason. */
@@ -23,7 +27,7 @@ weft_status weft_fabric_open(const struct weft_fabric_config *config,
 
 /* For processes of several jobs that are about to connect, of which some have no transport yet.
  * Each makes an offer, and all then settle with the offers of all. The configuration's rank and
- * size are among those processes, and it needs no allgather.
+ * size are among those processes, and it needs no exchange.
  *
  * `open` is this process's transport or null. With `avoids_loopback`, processes of one machine
  * choose a network on which others can join them later. */

@@ -21,12 +21,26 @@ struct weft_network {
     uint64_t job_key;
     struct weft_rail rails[WEFT_MAX_RAILS];
     unsigned rail_count;
-    unsigned home_rail;                   /* on which this rank prefers to send its frames */
-    struct weft_fabric_contact *contacts; /* read through weft_network_contact */
+    unsigned home_rail; /* on which this rank prefers to send its frames */
+    /* Read through weft_network_contact: an allocated array by rank, or if that is null, a borrowed
+     * table whose records begin with a contact. */
+    struct weft_fabric_contact *contacts;
+    const struct weft_rank_table *records;
 };
 
 void weft_network_contact(const struct weft_network *network, int rank,
                           struct weft_fabric_contact *contact);
+
+/* What a rank with these devices tells the others. */
+void weft_network_offer(const struct weft_survey *survey, const char *host,
+                        struct weft_offer *offer);
+
+/* Opens a further rail, and enters it in this rank's contact. */
+weft_status weft_network_add_rail(struct weft_network *network,
+                                  const struct weft_provider *provider,
+                                  const struct weft_device *device,
+                                  const struct weft_fabric_config *config,
+                                  struct weft_fabric_contact *own);
 
 /* Closes the rails that are open, and frees the rest. */
 void weft_network_close(struct weft_network *network);

@@ -1,5 +1,6 @@
 #include "fabric/plan.h"
 
+#include "base/allocate.h"
 #include "transport/transport.h"
 
 #include <stdlib.h>
@@ -7,94 +8,64 @@
 
 enum { NONE = -1 };
 
+static const char what[] = "choosing a network";
+
 struct planner {
-    const struct weft_offer *offers;
+    const struct weft_offers *offers;
     int ranks;
-    uint16_t *usable; /* for each rank, bit n: its device n can serve */
-    int *turns;       /* for each rank, its weft_plans_turn */
+    uint16_t *usable; /* for each distinct offer, bit n: its device n can serve */
     struct weft_plans *plans;
 };
 
-/* One rank's hold on an address. */
+/* An offer's hold on an address. */
 struct claim {
-    const struct weft_ip *ip;
-    int rank;
+    const struct weft_distinct_offer *holder;
     int device;
 };
 
+static const struct weft_ip *address_of(const struct claim *claim) {
+    return &claim->holder->offer.devices[claim->device].ip;
+}
+
 static int compare_claims(const void *a, const void *b) {
-    return weft_ip_compare(((const struct claim *)a)->ip, ((const struct claim *)b)->ip);
+    return weft_ip_compare(address_of(a), address_of(b));
 }
 
 static bool is_usable(const struct planner *planner, int rank, int device) {
-    return planner->usable[rank] >> device & 1;
+    return planner->usable[planner->offers->by_rank[rank]->number] >> device & 1;
 }
 
+/* With null `claims` it only counts them. */
 static size_t list_claims(const struct planner *planner, uint8_t medium, struct claim *claims) {
     size_t count = 0;
-    for (int rank = 0; rank < planner->ranks; rank++) {
-        const struct weft_offer *offer = &planner->offers[rank];
-        for (int device = 0; device < offer->count && device < WEFT_OFFER_DEVICES; device++)
-            if (offer->devices[device].medium == medium)
-                claims[count++] = (struct claim){&offer->devices[device].ip, rank, device};
+    for (const struct weft_distinct_offer *at = planner->offers->latest; at; at = at->earlier) {
+        for (int device = 0; device < at->offer.count; device++) {
+            if (at->offer.devices[device].medium != medium) continue;
+            if (claims) claims[count] = (struct claim){at, device};
+            count++;
+        }
     }
     return count;
 }
 
-static bool spans_hosts(const struct planner *planner) {
-    for (int rank = 1; rank < planner->ranks; rank++)
-        if (planner->offers[rank].network_stack != planner->offers[0].network_stack) return true;
-    return false;
-}
-
 /* An address that two hosts both have, such as docker0's, leads each of them back to itself. */
-static bool mark_usable(struct planner *planner, uint8_t medium) {
-    struct claim *claims = malloc((size_t)planner->ranks * WEFT_OFFER_DEVICES * sizeof *claims);
-    if (!claims) return false;
-    size_t count = list_claims(planner, medium, claims);
+static void mark_usable(struct planner *planner, uint8_t medium) {
+    size_t count = list_claims(planner, medium, NULL);
+    struct claim *claims = weft_allocate_or_die((count + 1) * sizeof *claims, what);
+    list_claims(planner, medium, claims);
     qsort(claims, count, sizeof *claims, compare_claims);
 
-    bool several_hosts = spans_hosts(planner);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        uint64_t holder = planner->offers[claims[first].rank].network_stack;
-        bool ambiguous = several_hosts && weft_ip_is_loopback(claims[first].ip);
+        const struct weft_ip *ip = address_of(&claims[first]);
+        uint64_t host = claims[first].holder->offer.network_stack;
+        bool ambiguous = planner->offers->spans_hosts && weft_ip_is_loopback(ip);
         for (; end < count && compare_claims(&claims[first], &claims[end]) == 0; end++)
-            ambiguous |= planner->offers[claims[end].rank].network_stack != holder;
-        if (ambiguous && claims[first].ip->version) continue;
+            ambiguous |= claims[end].holder->offer.network_stack != host;
+        if (ambiguous && ip->version) continue;
         for (size_t i = first; i < end; i++)
-            planner->usable[claims[i].rank] |= (uint16_t)(1U << claims[i].device);
+            planner->usable[claims[i].holder->number] |= (uint16_t)(1U << claims[i].device);
     }
     free(claims);
-    return true;
-}
-
-static int compare_offers(const struct weft_offer *a, const struct weft_offer *b) {
-    if (a->network_stack != b->network_stack) return a->network_stack < b->network_stack ? -1 : 1;
-    for (int i = 0; i < WEFT_OFFER_DEVICES; i++) {
-        const struct weft_offered_device *left = &a->devices[i], *right = &b->devices[i];
-        if (left->link != right->link) return left->link < right->link ? -1 : 1;
-        if (left->cost != right->cost) return left->cost - right->cost;
-    }
-    return 0;
-}
-
-static int compare_ranks(const void *a, const void *b, void *offers) {
-    int left = *(const int *)a, right = *(const int *)b;
-    const struct weft_offer *all = offers;
-    int order = compare_offers(&all[left], &all[right]);
-    return order ? order : left - right;
-}
-
-static bool count_turns(struct planner *planner) {
-    int *ranks = malloc((size_t)planner->ranks * sizeof *ranks);
-    if (!ranks) return false;
-    for (int rank = 0; rank < planner->ranks; rank++) ranks[rank] = rank;
-    qsort_r(ranks, (size_t)planner->ranks, sizeof *ranks, compare_ranks, (void *)planner->offers);
-    for (int i = 1; i < planner->ranks; i++)
-        if (compare_offers(&planner->offers[ranks[i - 1]], &planner->offers[ranks[i]]) == 0)
-            planner->turns[ranks[i]] = planner->turns[ranks[i - 1]] + 1;
-    free(ranks);
-    return true;
 }
 
 /* Where the next plan is drafted. */
@@ -105,16 +76,17 @@ static uint8_t *draft(const struct planner *planner) {
 static void keep_draft_if_new(struct planner *planner, bool is_routed) {
     struct weft_plans *plans = planner->plans;
     for (int plan = 0; plan < plans->count; plan++)
-        if (memcmp(weft_plan(plans, plan), draft(planner), (size_t)plans->ranks) == 0) return;
+        if (memcmp(weft_plan(plans, plan), draft(planner), (size_t)planner->ranks) == 0) return;
     if (plans->count < WEFT_PLANS) plans->is_routed[plans->count++] = is_routed;
 }
 
 /* Lists the rank's devices on the subnet by rising cost, with one address of each. */
 static int list_devices_in(const struct planner *planner, int rank, const struct weft_ip *subnet,
                            int list[WEFT_OFFER_DEVICES]) {
-    const struct weft_offered_device *devices = planner->offers[rank].devices;
+    const struct weft_offer *offer = weft_offer_of(planner->offers, rank);
+    const struct weft_offered_device *devices = offer->devices;
     int count = 0;
-    for (int i = 0; i < WEFT_OFFER_DEVICES; i++) {
+    for (int i = 0; i < offer->count; i++) {
         bool is_new = is_usable(planner, rank, i) && weft_ip_in_subnet(&devices[i].ip, subnet);
         for (int k = 0; k < count; k++) is_new &= devices[list[k]].link != devices[i].link;
         if (is_new) list[count++] = i;
@@ -125,14 +97,14 @@ static int list_devices_in(const struct planner *planner, int rank, const struct
 /* The rank's nth choice on the subnet. Among devices of one cost, ranks start by turns. */
 static int nth_device_in(const struct planner *planner, int rank, const struct weft_ip *subnet,
                          int n) {
-    const struct weft_offered_device *devices = planner->offers[rank].devices;
+    const struct weft_offered_device *devices = weft_offer_of(planner->offers, rank)->devices;
     int list[WEFT_OFFER_DEVICES];
     int count = list_devices_in(planner, rank, subnet, list);
     if (n >= count) return NONE;
     int first = n, end = n + 1;
     while (first > 0 && devices[list[first - 1]].cost == devices[list[n]].cost) first--;
     while (end < count && devices[list[end]].cost == devices[list[n]].cost) end++;
-    return list[first + (n - first + planner->turns[rank]) % (end - first)];
+    return list[first + (n - first + planner->offers->turns[rank]) % (end - first)];
 }
 
 /* Returns the cost over all ranks, or NONE if one of them has no nth device on this subnet. */
@@ -142,14 +114,14 @@ static int64_t draft_subnet(struct planner *planner, const struct weft_ip *subne
         int device = nth_device_in(planner, rank, subnet, n);
         if (device == NONE) return NONE;
         draft(planner)[rank] = (uint8_t)device;
-        cost += planner->offers[rank].devices[device].cost;
+        cost += weft_offer_of(planner->offers, rank)->devices[device].cost;
     }
     return cost;
 }
 
 /* A subnet that all ranks share is one of rank 0's. */
 static void plan_shared_subnets(struct planner *planner, int n) {
-    const struct weft_offered_device *devices = planner->offers[0].devices;
+    const struct weft_offered_device *devices = weft_offer_of(planner->offers, 0)->devices;
     int64_t costs[WEFT_OFFER_DEVICES];
     for (int i = 0; i < WEFT_OFFER_DEVICES; i++)
         costs[i] = is_usable(planner, 0, i) ? draft_subnet(planner, &devices[i].ip, n) : NONE;
@@ -166,10 +138,11 @@ static void plan_shared_subnets(struct planner *planner, int n) {
 
 /* The rank's nth device of this IP version, or its last. The default route's comes first. */
 static int nth_routed_device(const struct planner *planner, int rank, uint8_t version, int n) {
+    const struct weft_offer *offer = weft_offer_of(planner->offers, rank);
     int found = NONE;
     for (int with_route = 1; with_route >= 0; with_route--) {
-        for (int i = 0; i < WEFT_OFFER_DEVICES; i++) {
-            const struct weft_offered_device *device = &planner->offers[rank].devices[i];
+        for (int i = 0; i < offer->count; i++) {
+            const struct weft_offered_device *device = &offer->devices[i];
             if (!is_usable(planner, rank, i) || device->ip.version != version ||
                 device->has_default_route != with_route)
                 continue;
@@ -182,9 +155,11 @@ static int nth_routed_device(const struct planner *planner, int rank, uint8_t ve
 
 /* For hosts with routers between them. */
 static void plan_routed(struct planner *planner, uint8_t version) {
+    const struct weft_distinct_offer *const *by_rank = planner->offers->by_rank;
     for (int n = 0; n < WEFT_PLANS; n++) {
-        for (int rank = 0; rank < planner->ranks; rank++) {
-            int device = nth_routed_device(planner, rank, version, n);
+        for (int rank = 0, device = NONE; rank < planner->ranks; rank++) {
+            if (rank == 0 || by_rank[rank] != by_rank[rank - 1])
+                device = nth_routed_device(planner, rank, version, n);
             if (device == NONE) return;
             draft(planner)[rank] = (uint8_t)device;
         }
@@ -192,32 +167,23 @@ static void plan_routed(struct planner *planner, uint8_t version) {
     }
 }
 
-bool weft_plans_make(const struct weft_offer *offers, int ranks, uint8_t medium,
-                     struct weft_plans *plans) {
+void weft_plans_make(const struct weft_offers *offers, uint8_t medium, struct weft_plans *plans) {
+    size_t distinct = (size_t)offers->latest->number + 1;
     *plans = (struct weft_plans){
-        .ranks = ranks, .offers = offers, .devices = calloc(WEFT_PLANS + 1, (size_t)ranks)};
-    struct planner planner = {.offers = offers,
-                              .ranks = ranks,
-                              .usable = calloc((size_t)ranks, sizeof *planner.usable),
-                              .turns = calloc((size_t)ranks, sizeof *planner.turns),
-                              .plans = plans};
-    bool made = plans->devices && planner.usable && planner.turns && count_turns(&planner) &&
-                mark_usable(&planner, medium);
-    if (made) {
-        for (int n = 0; n < WEFT_MAX_RAILS; n++) plan_shared_subnets(&planner, n);
-        plan_routed(&planner, 4);
-        plan_routed(&planner, 6);
-    } else {
-        free(plans->devices);
-    }
+        .offers = offers,
+        .devices = weft_allocate_or_die((WEFT_PLANS + 1) * (size_t)offers->ranks, what)};
+    struct planner planner = {offers, offers->ranks,
+                              weft_allocate_or_die(distinct * sizeof *planner.usable, what), plans};
+    mark_usable(&planner, medium);
+    for (int n = 0; n < WEFT_MAX_RAILS; n++) plan_shared_subnets(&planner, n);
+    plan_routed(&planner, 4);
+    plan_routed(&planner, 6);
     free(planner.usable);
-    free(planner.turns);
-    return made;
 }
 
 static const struct weft_offered_device *device_of(const struct weft_plans *plans, int plan,
                                                    int rank) {
-    return &plans->offers[rank].devices[weft_plan(plans, plan)[rank]];
+    return &weft_offer_of(plans->offers, rank)->devices[weft_plan(plans, plan)[rank]];
 }
 
 static bool can_be_one_of_several(const struct weft_offered_device *device) {
@@ -226,7 +192,7 @@ static bool can_be_one_of_several(const struct weft_offered_device *device) {
 
 bool weft_plans_pair(const struct weft_plans *plans, int first, int second) {
     if (plans->is_routed[first] != plans->is_routed[second]) return false;
-    for (int rank = 0; rank < plans->ranks; rank++) {
+    for (int rank = 0; rank < plans->offers->ranks; rank++) {
         const struct weft_offered_device *a = device_of(plans, first, rank);
         const struct weft_offered_device *b = device_of(plans, second, rank);
         if (a->link == b->link || a->megabits != b->megabits || a->ip.version != b->ip.version ||
@@ -234,13 +200,6 @@ bool weft_plans_pair(const struct weft_plans *plans, int first, int second) {
             return false;
     }
     return true;
-}
-
-int weft_plans_turn(const struct weft_plans *plans, int rank) {
-    int turn = 0;
-    for (int lower = 0; lower < rank; lower++)
-        turn += compare_offers(&plans->offers[lower], &plans->offers[rank]) == 0;
-    return turn;
 }
 
 /* How many of the offer's addresses are on the device's subnet and as near. */
@@ -271,6 +230,6 @@ unsigned weft_plans_home_rail(const struct weft_plans *plans, int rank, const in
                 !weft_ip_in_subnet(&device->ip, &device_of(plans, rails[nearest[i]], rank)->ip);
         if (is_choice) nearest[choices++] = rail;
     }
-    int round = weft_plans_turn(plans, rank) / count_equals(&plans->offers[rank], best);
+    int round = plans->offers->turns[rank] / count_equals(weft_offer_of(plans->offers, rank), best);
     return nearest[round % choices];
 }

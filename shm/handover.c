@@ -149,15 +149,19 @@ static int listen_and_serve(struct weft_handover_server *server) {
     return error;
 }
 
-weft_status weft_handover_start(struct weft_handover_server *server) {
-    if (getrandom(&server->address, sizeof server->address, 0) != sizeof server->address)
-        return weft_fail_errno(errno, "cannot get random bytes");
+int weft_handover_start_at(struct weft_handover_server *server) {
     server->stopping = false;
     server->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     int error = server->listener < 0 ? errno : listen_and_serve(server);
-    if (!error) return WEFT_OK;
-    if (server->listener >= 0) close(server->listener);
-    return weft_fail_errno(error, "cannot offer shared memory on a local socket");
+    if (error && server->listener >= 0) close(server->listener);
+    return error;
+}
+
+weft_status weft_handover_start(struct weft_handover_server *server) {
+    if (getrandom(&server->address, sizeof server->address, 0) != sizeof server->address)
+        return weft_fail_errno(errno, "cannot get random bytes");
+    int error = weft_handover_start_at(server);
+    return error ? weft_fail_errno(error, "cannot offer shared memory on a local socket") : WEFT_OK;
 }
 
 void weft_handover_stop(struct weft_handover_server *server) {

@@ -42,6 +42,10 @@ struct weft_handover_server {
 };
 
 weft_status weft_handover_start(struct weft_handover_server *server);
+
+/* The same at the address that the server has been given. Returns 0 or an errno value. */
+int weft_handover_start_at(struct weft_handover_server *server);
+
 void weft_handover_stop(struct weft_handover_server *server);
 
 /* Closes the sockets where the thread does not run, as in a forked child. */

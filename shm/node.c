@@ -97,21 +97,6 @@ void weft_shm_close(struct weft_transport *transport) {
     free(shm);
 }
 
-bool weft_shm_reaches(struct weft_transport *transport, const struct weft_shm_address *address) {
-    (void)transport;
-    struct weft_shm_contact contact;
-    memcpy(&contact, address, sizeof contact);
-    int descriptor;
-    int error = weft_handover_fetch(&contact.handover, WEFT_QUEUE_SEGMENT, &descriptor);
-    if (error) {
-        weft_fail_errno(error, "cannot get shared memory from process %d", contact.pid);
-        errno = error;
-        return false;
-    }
-    close(descriptor);
-    return true;
-}
-
 /* All zero is an empty queue, so none has to be prepared, and no page is touched here. */
 static void view_queue(struct weft_shm_peer *peer, struct weft_shm_queue *queue, size_t capacity) {
     peer->queue = queue;

@@ -87,10 +87,18 @@ weft_status weft_pages_create(int *descriptor) {
     return *descriptor >= 0 ? WEFT_OK : weft_fail_errno(errno, "cannot make shared memory");
 }
 
-static int set_size(int descriptor, size_t size) {
-    /* Asked first, as ftruncate would answer with SIGXFSZ. */
+/* Asked first, as the kernel would answer with SIGXFSZ. */
+static bool exceeds_file_limit(size_t size) {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) return EFBIG;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur;
+}
+
+static weft_status check_sizing(int error, size_t size) {
+    return error ? weft_fail_errno(error, "cannot make %zu bytes of shared memory", size) : WEFT_OK;
+}
+
+static int set_size(int descriptor, size_t size) {
+    if (exceeds_file_limit(size)) return EFBIG;
     while (ftruncate(descriptor, (off_t)size) != 0)
         if (errno != EINTR) return errno;
     /* EPERM means that another process has sealed it first. */
@@ -99,8 +107,14 @@ static int set_size(int descriptor, size_t size) {
 }
 
 weft_status weft_pages_set_size(int descriptor, size_t size) {
-    int error = set_size(descriptor, weft_round_up(weft_max(size, 1), weft_page_size()));
-    return error ? weft_fail_errno(error, "cannot make %zu bytes of shared memory", size) : WEFT_OK;
+    size_t whole = weft_round_up(weft_max(size, 1), weft_page_size());
+    return check_sizing(set_size(descriptor, whole), size);
+}
+
+weft_status weft_pages_grow(int descriptor, size_t size) {
+    int error = exceeds_file_limit(size) ? EFBIG : EINTR;
+    while (error == EINTR) error = posix_fallocate(descriptor, (off_t)size - 1, 1);
+    return check_sizing(error, size);
 }
 
 weft_status weft_pages_map(int descriptor, struct weft_segment *segment) {

@@ -23,7 +23,10 @@ weft_status weft_pages_create(int *descriptor);
  * may do so at once, with the same size. */
 weft_status weft_pages_set_size(int descriptor, size_t size);
 
-/* Maps all of such a file, and sets the segment's base and size. */
+/* For a file whose size is not fixed: makes it at least this large, and never smaller. */
+weft_status weft_pages_grow(int descriptor, size_t size);
+
+/* Maps all of a file of fixed size, and sets the segment's base and size. */
 weft_status weft_pages_map(int descriptor, struct weft_segment *segment);
 
 /* These act on the whole pages inside the range. All but the last are hints. */

@@ -13,9 +13,6 @@ struct weft_shm_address {
 weft_status weft_shm_open(int rank, int size, int numa_node, struct weft_transport **transport,
                           struct weft_shm_address *address);
 
-/* Whether a segment can be obtained from the rank at this address. If not, errno says why. */
-bool weft_shm_reaches(struct weft_transport *transport, const struct weft_shm_address *address);
-
 /* Names the `count` ranks of this node, this one included, in rising order. Maps their queues,
  * for which the first of them must be running. The transport can be used once this has returned,
  * but a queue's pages lie on the right NUMA node only if its own rank has got here too. */

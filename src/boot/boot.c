@@ -1,6 +1,5 @@
 #include "boot/boot.h"
 
-#include "base/agreement.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/log.h"
@@ -8,27 +7,11 @@
 #include "boot/pmi_line.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-static weft_bootstrap caller;
 static bool exchange_failed;
 
-static weft_status gather_alone(const void *mine, void *all, size_t bytes) {
-    memmove(all, mine, bytes);
-    return WEFT_OK;
-}
-
-static weft_status gather_by_caller(const void *mine, void *all, size_t bytes) {
-    int result = caller.allgather(mine, all, bytes, caller.context);
-    if (result == 0) return WEFT_OK;
-    return weft_fail(WEFT_ERR_CALLBACK, "weft_init: the program's allgather returned %d", result);
-}
-
-static const struct weft_launcher no_launcher = {.name = "no launcher", .allgather = gather_alone};
-static const struct weft_launcher by_caller = {.name = "the program's allgather",
-                                               .allgather = gather_by_caller};
+static const struct weft_launcher no_launcher = {.name = "no launcher"};
 
 struct weft_boot weft_boot = {.size = 1, .launcher = &no_launcher};
 
@@ -66,11 +49,7 @@ static weft_status refuse_unknown_launcher(void) {
 }
 
 static weft_status choose_launcher(const weft_bootstrap *given) {
-    if (given) {
-        caller = *given;
-        weft_boot = (struct weft_boot){given->rank, given->size, &by_caller};
-        return WEFT_OK;
-    }
+    if (given) return weft_caller_open(given);
     /* PMI_FD comes first: weftrun may itself run under a PMIx launcher. */
     if (getenv("PMI_FD")) return weft_pmi_open();
     if (getenv("PMIX_RANK")) return weft_pmix_open();
@@ -84,23 +63,7 @@ weft_status weft_boot_open(const weft_bootstrap *given) {
     return status;
 }
 
-weft_status weft_boot_allgather(const void *mine, void *all, size_t bytes) {
-    if (bytes == 0) return WEFT_OK;
-    weft_status status = weft_boot.launcher->allgather(mine, all, bytes);
-    if (status != WEFT_OK) exchange_failed = true;
-    return status;
-}
-
-weft_status weft_boot_agree_and_gather(weft_status mine, const void *data, void *all,
-                                       size_t bytes) {
-    if (exchange_failed) return mine;
-    return weft_agree_and_gather(&(struct weft_exchange){weft_boot.size, weft_boot_allgather}, mine,
-                                 data, all, bytes);
-}
-
-weft_status weft_boot_agree(weft_status mine) {
-    return weft_boot_agree_and_gather(mine, NULL, NULL, 0);
-}
+void weft_boot_note_breakdown(void) { exchange_failed = true; }
 
 void weft_boot_close(void) {
     const struct weft_launcher *launcher = weft_boot.launcher;
@@ -120,4 +83,9 @@ weft_status weft_boot_fail_late(void) {
                      "no answer from the launcher within %g s (WEFT_START_TIMEOUT): has every "
                      "rank called weft_init?",
                      (double)weft_settings.start_timeout / 1e9);
+}
+
+weft_status weft_boot_fail_garbled(void) {
+    return weft_fail(WEFT_ERR_MISMATCH, "another rank's start-up data cannot be read: do all use "
+                                        "the same version of Weft?");
 }

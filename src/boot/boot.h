@@ -9,7 +9,17 @@
 /* One way of reaching the other ranks. What it cannot do is null. */
 struct weft_launcher {
     const char *name;
-    weft_status (*allgather)(const void *mine, void *all, size_t bytes);
+
+    /* For start-up. What a rank puts before a fence, any rank can get after it and until the next.
+     * The caller frees what it gets. `overlap` may be null, and runs once this rank has arrived. */
+    weft_status (*put)(unsigned round, const void *data, size_t bytes);
+    weft_status (*fence)(void (*overlap)(void));
+    weft_status (*get)(unsigned round, int rank, void **data, size_t *bytes);
+    /* One bit for the whole job, which any ranks may raise before a fence. */
+    weft_status (*raise_flag)(unsigned round);
+    weft_status (*read_flag)(unsigned round, bool *is_raised);
+    void (*forget_values)(void);
+
     /* Calls `meanwhile` about once a millisecond until all ranks have arrived. */
     weft_status (*barrier)(void (*meanwhile)(void));
     /* Says that rank `origin` ends the job in order. The launcher kills the ranks that stay. */
@@ -42,6 +52,7 @@ struct weft_boot {
     int rank;
     int size;
     const struct weft_launcher *launcher;
+    bool spans_hosts; /* the launcher says so; false if it does not say */
 };
 
 extern struct weft_boot weft_boot __attribute__((visibility("hidden")));
@@ -49,14 +60,8 @@ extern struct weft_boot weft_boot __attribute__((visibility("hidden")));
 /* `given` may be null. Fails under a launcher that Weft cannot talk to. */
 weft_status weft_boot_open(const weft_bootstrap *given);
 
-/* Gathers `bytes` from every rank, in rank order. Only during start-up. */
-weft_status weft_boot_allgather(const void *mine, void *all, size_t bytes);
-
-/* If any rank passes a failure, all return the status and the detail of the lowest such rank. */
-weft_status weft_boot_agree(weft_status mine);
-
-/* The same, and also an allgather. */
-weft_status weft_boot_agree_and_gather(weft_status mine, const void *data, void *all, size_t bytes);
+/* Says that an exchange has failed, so that the ranks may be out of step. */
+void weft_boot_note_breakdown(void);
 
 /* Tells the launcher that this rank has finished, unless an exchange with it has failed. */
 void weft_boot_close(void);
@@ -65,11 +70,15 @@ void weft_boot_close(void);
 void weft_boot_disown(void);
 
 /* Each fills weft_boot. */
+weft_status weft_caller_open(const weft_bootstrap *bootstrap);
 weft_status weft_pmi_open(void);
 weft_status weft_pmix_open(void);
 
 /* When a wait for the launcher that begins now has lasted too long, and the error for it. */
 uint64_t weft_boot_deadline(void);
 weft_status weft_boot_fail_late(void);
+
+/* The error for a value that this version cannot have put. */
+weft_status weft_boot_fail_garbled(void);
 
 #endif

@@ -1,50 +1,44 @@
-/* A rank's card is what it tells all others at start-up. The job's nodes follow from the cards. */
+/* Rank 0's card is the first thing that all ranks learn. It tells them how to find their nodes. */
 #ifndef WEFT_BOOT_CARD_H
 #define WEFT_BOOT_CARD_H
 
 #include "base/settings.h"
-#include "shm/shm.h"
+#include "shm/handover.h"
 
-enum { WEFT_PROTOCOL = 7, WEFT_HOST_SIZE = 72, WEFT_CARD_CPU_WORDS = 16 };
+enum { WEFT_PROTOCOL = 7, WEFT_HOST_SIZE = 72 };
 
-/* Later versions keep the size and the first two fields, so that they can be told apart. */
-struct weft_card {
+/* All versions begin what they tell each other with this. */
+struct weft_version {
     uint32_t byte_order;
     uint32_t protocol;
-    uint32_t status; /* of this rank's start-up so far */
-    int32_t virtual_node;
-    int64_t pid;
-    uint64_t job_id;  /* random; rank 0's counts */
-    uint64_t job_key; /* likewise, and secret */
-    uint64_t kernel;  /* tells running kernels apart */
-    uint64_t network; /* tells a kernel's network namespaces apart */
-    char host[WEFT_HOST_SIZE];
-    uint64_t cpus[WEFT_CARD_CPU_WORDS];
-    struct weft_settings_digest settings;
-    struct weft_shm_address shm;
-    uint8_t reserved[32];
 };
 
-_Static_assert(sizeof(struct weft_card) == 384, "all versions exchange cards of one size");
+struct weft_version weft_own_version(void);
 
-/* Fills in all but the status and the shared-memory address, even if it fails. */
+/* Fails if a rank's byte order or protocol differs from rank 0's. */
+weft_status weft_version_check(struct weft_version first, int rank, struct weft_version other);
+
+struct weft_card {
+    struct weft_version version;
+    uint64_t kernel;  /* tells running kernels apart */
+    uint64_t network; /* tells a kernel's network namespaces apart */
+    uint32_t status;  /* of making this card */
+    int32_t virtual_node;
+    uint64_t job_id;                    /* random; rank 0's counts */
+    uint64_t job_key;                   /* likewise, and secret */
+    struct weft_handover_address nodes; /* likewise */
+    char host[WEFT_HOST_SIZE];
+    struct weft_settings_digest settings;
+};
+
+/* Fills in what it can, even if it fails. */
 weft_status weft_card_make(struct weft_card *card);
 
-/* Fail alike on all ranks if a byte order or a protocol, or a setting, differs from rank 0's. */
-weft_status weft_cards_check_versions(const struct weft_card *cards, int size);
-weft_status weft_cards_check_settings(const struct weft_card *cards, int size);
+/* Whether loopback leads from one to the other. */
+bool weft_cards_share_network(const struct weft_card *a, const struct weft_card *b);
 
-/* Whether two ranks form a node, provided that they can hand each other memory. */
-bool weft_cards_may_share(const struct weft_card *a, const struct weft_card *b);
-
-/* Whether loopback reaches all ranks. */
-bool weft_cards_one_machine(const struct weft_card *cards, int size);
-
-/* Whether the ranks on this rank's host outnumber the cores that they may use. */
-bool weft_cards_oversubscribed(const struct weft_card *cards, int size, int rank);
-
-/* Takes the lowest rank that each rank shares memory with, and replaces it by the number of its
- * node. Returns how many nodes there are. */
-int weft_number_nodes(int *leaders, int size);
+/* Where the owner of `card` looks for its node. It is the same for ranks that may share memory. */
+struct weft_handover_address weft_card_node_address(const struct weft_card *card,
+                                                    const struct weft_card *first);
 
 #endif

@@ -1,4 +1,5 @@
 /* PMI-1.1 on the socket PMI_FD, as weftrun, Hydra and Slurm's pmi2 plugin serve it. */
+#include "base/allocate.h"
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/error.h"
@@ -21,6 +22,8 @@ enum {
     /* Slurm reads a whole command into 1 KiB, whatever get_maxes says of values. */
     VALUE_BYTES_MAX = 384,
     VALUE_BYTES_MIN = 8,
+    LENGTH_DIGITS = 8, /* before the digits of a value's first piece, and then a colon */
+    LONGEST_VALUE = 64 << 20,
     SPACE_NAME_MAX = 257
 };
 
@@ -28,7 +31,6 @@ static struct {
     int socket;
     char space[SPACE_NAME_MAX];
     size_t value_bytes;
-    unsigned round;
     void (*meanwhile)(void); /* set in a wait that has no time limit */
     pthread_mutex_t turn;    /* held from a question to its answer, once the program runs */
     struct weft_family family;
@@ -116,82 +118,92 @@ static weft_status read_line(void) {
                      sizeof pmi.text);
 }
 
-/* Reads the answer to a command, if sending it went well. */
-static weft_status expect(const char *command, weft_status sent) {
+/* Reads the answer to a command, if sending it went well. With `succeeded`, the command may fail.
+ */
+static weft_status read_answer(const char *command, weft_status sent, bool *succeeded) {
     weft_status status = sent == WEFT_OK ? read_line() : sent;
     if (status != WEFT_OK) return status;
     char quote[128];
     snprintf(quote, sizeof quote, "%.120s", pmi.text);
     if (weft_pmi_parse(pmi.text, &pmi.answer) && strcmp(pmi.answer.command, command) == 0) {
         const char *result = weft_pmi_field(&pmi.answer, "rc");
-        if (!result || strcmp(result, "0") == 0) return WEFT_OK;
+        bool is_success = !result || strcmp(result, "0") == 0;
+        if (succeeded) *succeeded = is_success;
+        if (succeeded || is_success) return WEFT_OK;
     }
     return weft_fail(WEFT_ERR_LAUNCHER, "the launcher answered \"%s\" where PMI's %s was due",
                      quote, command);
 }
 
+static weft_status expect(const char *command, weft_status sent) {
+    return read_answer(command, sent, NULL);
+}
+
+static weft_status fence(void (*overlap)(void)) {
+    weft_status sent = say("cmd=barrier_in\n");
+    if (sent == WEFT_OK && overlap) overlap();
+    return expect("barrier_out", sent);
+}
+
 static weft_status barrier(void (*meanwhile)(void)) {
     pmi.meanwhile = meanwhile;
-    weft_status status = expect("barrier_out", say("cmd=barrier_in\n"));
+    weft_status status = fence(NULL);
     pmi.meanwhile = NULL;
     return status;
 }
 
-static weft_status fail_size(void) {
-    return weft_fail(WEFT_ERR_MISMATCH, "the ranks' start-up data differ in size: do all use the "
-                                        "same version of Weft?");
-}
-
-static weft_status put_piece(size_t offset, const char *piece, size_t bytes) {
-    char value[2 * VALUE_BYTES_MAX + 1];
-    weft_hex_encode(piece, bytes, value);
-    return expect("put_result", say("cmd=put kvsname=%s key=weft-%u-%d-%zu value=%s\n", pmi.space,
-                                    pmi.round, weft_boot.rank, offset, value));
-}
-
-static weft_status get_piece(int rank, size_t offset, char *piece, size_t bytes) {
-    weft_status status = expect("get_result", say("cmd=get kvsname=%s key=weft-%u-%d-%zu\n",
-                                                  pmi.space, pmi.round, rank, offset));
-    if (status != WEFT_OK) return status;
-    const char *value = weft_pmi_field(&pmi.answer, "value");
-    return value && weft_hex_decode(value, piece, bytes) ? WEFT_OK : fail_size();
-}
-
-static weft_status gather_by_keys(const void *mine, void *all, size_t bytes) {
+static weft_status put(unsigned round, const void *data, size_t bytes) {
+    char length[32];
+    snprintf(length, sizeof length, "%zu:", bytes);
     weft_status status = WEFT_OK;
-    size_t step = pmi.value_bytes;
-    pmi.round++;
-    for (size_t at = 0; status == WEFT_OK && at < bytes; at += step)
-        status = put_piece(at, (const char *)mine + at, weft_min(step, bytes - at));
-    if (status == WEFT_OK) status = barrier(NULL);
-    for (int rank = 0; rank < weft_boot.size; rank++) {
-        char *place = (char *)all + (size_t)rank * bytes;
-        for (size_t at = 0; status == WEFT_OK && at < bytes; at += step)
-            status = get_piece(rank, at, place + at, weft_min(step, bytes - at));
+    for (size_t at = 0; status == WEFT_OK && at < bytes; at += pmi.value_bytes) {
+        char digits[2 * VALUE_BYTES_MAX + 1];
+        weft_hex_encode((const char *)data + at, weft_min(pmi.value_bytes, bytes - at), digits);
+        status = expect("put_result",
+                        say("cmd=put kvsname=%s key=weft-%u-%d-%zu value=%s%s\n", pmi.space, round,
+                            weft_boot.rank, at, at == 0 ? length : "", digits));
     }
     return status;
 }
 
-static weft_status gather_piece(const char *mine, char *all, size_t bytes, size_t stride) {
-    char value[2 * WEFT_PMI_GATHER_MAX + 1];
-    weft_hex_encode(mine, bytes, value);
-    weft_status status =
-        expect("weft_allgather_result", say("cmd=weft_allgather value=%s\n", value));
+/* The text lasts until the next answer. */
+static weft_status get_piece(unsigned round, int rank, size_t offset, const char **text) {
+    weft_status status = expect("get_result", say("cmd=get kvsname=%s key=weft-%u-%d-%zu\n",
+                                                  pmi.space, round, rank, offset));
     if (status != WEFT_OK) return status;
-    long total = (long)bytes * weft_boot.size;
-    if (!weft_pmi_number(&pmi.answer, "bytes", total, total, &total)) return fail_size();
-    for (int rank = 0; status == WEFT_OK && rank < weft_boot.size; rank++)
-        status = read_bytes(all + (size_t)rank * stride, bytes);
+    *text = weft_pmi_field(&pmi.answer, "value");
+    if (!*text) *text = "";
+    return WEFT_OK;
+}
+
+static weft_status get(unsigned round, int rank, void **data, size_t *bytes) {
+    const char *text = "";
+    weft_status status = get_piece(round, rank, 0, &text);
+    if (status != WEFT_OK) return status;
+    char *colon;
+    *bytes = strtoul(text, &colon, 10);
+    if (*colon != ':' || *bytes == 0 || *bytes > LONGEST_VALUE) return weft_boot_fail_garbled();
+    *data = weft_allocate_or_die(*bytes, "the ranks' start-up data");
+    text = colon + 1;
+    for (size_t at = 0; status == WEFT_OK && at < *bytes; at += pmi.value_bytes) {
+        if (at > 0) status = get_piece(round, rank, at, &text);
+        if (status == WEFT_OK &&
+            !weft_hex_decode(text, (char *)*data + at, weft_min(pmi.value_bytes, *bytes - at)))
+            status = weft_boot_fail_garbled();
+    }
     return status;
 }
 
-/* One round trip, where keys would take one for each rank. */
-static weft_status gather_by_weftrun(const void *mine, void *all, size_t bytes) {
-    weft_status status = WEFT_OK;
-    for (size_t at = 0; status == WEFT_OK && at < bytes; at += WEFT_PMI_GATHER_MAX)
-        status = gather_piece((const char *)mine + at, (char *)all + at,
-                              weft_min(WEFT_PMI_GATHER_MAX, bytes - at), bytes);
-    return status;
+/* A launcher may refuse a key that another rank has put already, which is as good. */
+static weft_status raise_flag(unsigned round) {
+    return read_answer("put_result",
+                       say("cmd=put kvsname=%s key=weft-%u-flag value=1\n", pmi.space, round),
+                       &(bool){false});
+}
+
+static weft_status read_flag(unsigned round, bool *is_raised) {
+    return read_answer("get_result", say("cmd=get kvsname=%s key=weft-%u-flag\n", pmi.space, round),
+                       is_raised);
 }
 
 static int ask_number(const char *question, const char *answer, const char *field) {
@@ -255,7 +267,11 @@ static void finalize(void) {
 }
 
 static const struct weft_launcher any_launcher = {.name = "PMI-1",
-                                                  .allgather = gather_by_keys,
+                                                  .put = put,
+                                                  .fence = fence,
+                                                  .get = get,
+                                                  .raise_flag = raise_flag,
+                                                  .read_flag = read_flag,
                                                   .barrier = barrier,
                                                   .abort = abort_job,
                                                   .finalize = finalize,
@@ -264,7 +280,11 @@ static const struct weft_launcher any_launcher = {.name = "PMI-1",
                                                   .universe_size = universe_size};
 
 static const struct weft_launcher weftrun = {.name = "weftrun",
-                                             .allgather = gather_by_weftrun,
+                                             .put = put,
+                                             .fence = fence,
+                                             .get = get,
+                                             .raise_flag = raise_flag,
+                                             .read_flag = read_flag,
                                              .barrier = barrier,
                                              .announce_exit = announce_exit,
                                              .abort = abort_job,
@@ -278,9 +298,10 @@ static weft_status learn_key_space(void) {
     weft_status status = expect("maxes", say("cmd=get_maxes\n"));
     if (status != WEFT_OK) return status;
     long length = 0;
-    if (!weft_pmi_number(&pmi.answer, "vallen_max", 2 * VALUE_BYTES_MIN + 1, LONG_MAX, &length))
+    if (!weft_pmi_number(&pmi.answer, "vallen_max", 2 * VALUE_BYTES_MIN + LENGTH_DIGITS + 2,
+                         LONG_MAX, &length))
         return weft_fail(WEFT_ERR_LAUNCHER, "the launcher's PMI gives no usable vallen_max");
-    pmi.value_bytes = weft_min((size_t)(length - 1) / 2, VALUE_BYTES_MAX);
+    pmi.value_bytes = weft_min((size_t)(length - LENGTH_DIGITS - 2) / 2, VALUE_BYTES_MAX);
 
     status = expect("my_kvsname", say("cmd=get_my_kvsname\n"));
     if (status != WEFT_OK) return status;
@@ -302,6 +323,19 @@ static weft_status read_variable(const char *name, long low, long high, int *val
     return WEFT_OK;
 }
 
+static bool is_between(const char *variable, long low, long high) {
+    return weft_parse_decimal(getenv(variable), low, high, &(long){0});
+}
+
+/* Variables spare every rank a get of PMI_process_mapping. An outer launcher's may be set too. */
+static bool spans_hosts(void) {
+    const char *local_size =
+        weft_boot.launcher == &weftrun ? "WEFTRUN_LOCAL_SIZE" : "MPI_LOCALNRANKS";
+    if (getenv(local_size)) return is_between(local_size, 1, weft_boot.size - 1);
+    return is_between("SLURM_STEP_NUM_TASKS", weft_boot.size, weft_boot.size) &&
+           is_between("SLURM_STEP_NUM_NODES", 2, LONG_MAX);
+}
+
 weft_status weft_pmi_open(void) {
     weft_status status = read_variable("PMI_FD", 0, INT_MAX, &pmi.socket);
     if (status == WEFT_OK) status = read_variable("PMI_SIZE", 1, INT_MAX, &weft_boot.size);
@@ -320,9 +354,10 @@ weft_status weft_pmi_open(void) {
     status = expect("response_to_init", say("cmd=init pmi_version=1 pmi_subversion=1\n"));
     if (status != WEFT_OK) return status;
     weft_boot.launcher = weft_pmi_field(&pmi.answer, "weftrun") ? &weftrun : &any_launcher;
+    weft_boot.spans_hosts = spans_hosts();
     if (weft_boot.launcher != &weftrun) return learn_key_space();
     const char *port = weft_pmi_field(&pmi.answer, "parent");
     if (port) snprintf(pmi.family.parent_port, sizeof pmi.family.parent_port, "%s", port);
     pmi.family.has_several_hosts = weft_pmi_field(&pmi.answer, "several_hosts");
-    return WEFT_OK;
+    return learn_key_space();
 }

@@ -36,7 +36,6 @@ static struct {
 } pmix;
 
 static pmix_proc_t self;
-static unsigned round_number;
 static atomic_int fence_result;
 
 static weft_status load(void) {
@@ -73,15 +72,16 @@ static void fence_done(pmix_status_t result, void *unused) {
 }
 
 /* Without `meanwhile` it collects what the ranks have put, and has start-up's time limit. */
-static weft_status fence(void (*meanwhile)(void)) {
+static weft_status run_fence(void (*meanwhile)(void), void (*overlap)(void)) {
     static const pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
                                         .value = {.type = PMIX_BOOL, .data.flag = true}};
-    uint64_t deadline = weft_boot_deadline();
     atomic_store(&fence_result, FENCE_PENDING);
     pmix_status_t result =
         pmix.fence(NULL, 0, meanwhile ? NULL : &collect, meanwhile ? 0 : 1, fence_done, NULL);
     if (result == PMIX_OPERATION_SUCCEEDED) return WEFT_OK;
     if (result != PMIX_SUCCESS) return check(result, "PMIx_Fence");
+    if (overlap) overlap();
+    uint64_t deadline = weft_boot_deadline();
     while ((result = atomic_load(&fence_result)) == FENCE_PENDING) {
         if (meanwhile) {
             meanwhile();
@@ -93,38 +93,36 @@ static weft_status fence(void (*meanwhile)(void)) {
     return result == PMIX_OPERATION_SUCCEEDED ? WEFT_OK : check(result, "PMIx_Fence");
 }
 
+static weft_status fence(void (*overlap)(void)) { return run_fence(NULL, overlap); }
+static weft_status barrier(void (*meanwhile)(void)) { return run_fence(meanwhile, NULL); }
+
 static weft_status get(pmix_rank_t rank, const char *key, pmix_value_t **value) {
     pmix_proc_t owner = self;
     owner.rank = rank;
     return check(pmix.get(&owner, key, NULL, 0, value), "PMIx_Get");
 }
 
-static weft_status get_bytes(int rank, const char *key, void *place, size_t bytes) {
+static weft_status put_bytes(unsigned round, const void *data, size_t bytes) {
+    pmix_key_t key = "";
+    snprintf(key, sizeof key, "weft-%u", round);
+    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)data, bytes}};
+    weft_status status = check(pmix.put(PMIX_GLOBAL, key, &value), "PMIx_Put");
+    return status == WEFT_OK ? check(pmix.commit(), "PMIx_Commit") : status;
+}
+
+static weft_status get_bytes(unsigned round, int rank, void **data, size_t *bytes) {
+    pmix_key_t key = "";
+    snprintf(key, sizeof key, "weft-%u", round);
     pmix_value_t *value = NULL;
     weft_status status = get((pmix_rank_t)rank, key, &value);
     if (status != WEFT_OK) return status;
-    if (value->type == PMIX_BYTE_OBJECT && value->data.bo.size == bytes) {
-        memcpy(place, value->data.bo.bytes, bytes);
+    if (value->type == PMIX_BYTE_OBJECT && value->data.bo.bytes) {
+        *data = value->data.bo.bytes;
+        *bytes = value->data.bo.size;
     } else {
-        status = weft_fail(WEFT_ERR_MISMATCH,
-                           "rank %d's start-up data differ in size: do all ranks use the same "
-                           "version of Weft?",
-                           rank);
+        status = weft_boot_fail_garbled();
     }
-    if (value->type == PMIX_BYTE_OBJECT) free(value->data.bo.bytes);
     free(value);
-    return status;
-}
-
-static weft_status allgather(const void *mine, void *all, size_t bytes) {
-    pmix_key_t key = "";
-    snprintf(key, sizeof key, "weft-%u", ++round_number);
-    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)mine, bytes}};
-    weft_status status = check(pmix.put(PMIX_GLOBAL, key, &value), "PMIx_Put");
-    if (status == WEFT_OK) status = check(pmix.commit(), "PMIx_Commit");
-    if (status == WEFT_OK) status = fence(NULL);
-    for (int rank = 0; status == WEFT_OK && rank < weft_boot.size; rank++)
-        status = get_bytes(rank, key, (char *)all + (size_t)rank * bytes, bytes);
     return status;
 }
 
@@ -148,8 +146,10 @@ static void abort_job(int status) { pmix.abort(status, "Weft ends the job", NULL
 static void finalize(void) { pmix.finalize(NULL, 0); }
 
 static const struct weft_launcher launcher = {.name = "PMIx",
-                                              .allgather = allgather,
-                                              .barrier = fence,
+                                              .put = put_bytes,
+                                              .fence = fence,
+                                              .get = get_bytes,
+                                              .barrier = barrier,
                                               .abort = abort_job,
                                               .finalize = finalize,
                                               .program_number = program_number,
@@ -179,8 +179,10 @@ weft_status weft_pmix_open(void) {
     pmix_value_t *size = NULL;
     status = get(PMIX_RANK_WILDCARD, size_key, &size);
     if (status != WEFT_OK) return status;
-    weft_boot = (struct weft_boot){(int)self.rank, (int)size->data.uint32, &launcher};
+    weft_boot = (struct weft_boot){(int)self.rank, (int)size->data.uint32, &launcher, false};
     free(size);
+    int local_size = get_number(PMIX_RANK_WILDCARD, (pmix_key_t){PMIX_LOCAL_SIZE});
+    weft_boot.spans_hosts = local_size > 0 && local_size < weft_boot.size;
     return WEFT_OK;
 }
 

@@ -1,5 +1,7 @@
 #include "boot/topology.h"
 
+#include "base/thread.h"
+
 #include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -17,6 +19,9 @@ static struct {
     hwloc_topology_t topology;
     hwloc_cpuset_t cpus;
     enum detail detail;
+    bool is_loaded;
+    bool has_loader; /* a thread that has not been joined, and until then owns the topology */
+    pthread_t loader;
 } machine;
 
 int weft_topology_init(hwloc_topology_t *topology) {
@@ -92,8 +97,18 @@ static void read_binding(hwloc_cpuset_t cpus) {
         if (CPU_ISSET(cpu, &set)) hwloc_bitmap_set(cpus, cpu);
 }
 
-static bool discover(enum detail detail) {
-    if (machine.topology && machine.detail >= detail) return true;
+static void *load(void *unused) {
+    (void)unused;
+    machine.is_loaded = hwloc_topology_load(machine.topology) == 0;
+    return NULL;
+}
+
+static void await_loader(void) {
+    if (machine.has_loader) pthread_join(machine.loader, NULL);
+    machine.has_loader = false;
+}
+
+static bool prepare(enum detail detail) {
     weft_topology_forget();
     if (weft_topology_init(&machine.topology) != 0) return false;
     if (detail == NO_DETAIL)
@@ -102,12 +117,20 @@ static bool discover(enum detail detail) {
         hwloc_topology_set_io_types_filter(machine.topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
     machine.detail = detail;
     machine.cpus = hwloc_bitmap_alloc();
-    if (!machine.cpus || hwloc_topology_load(machine.topology) != 0) {
-        weft_topology_forget();
-        return false;
-    }
-    read_binding(machine.cpus);
-    return true;
+    return machine.cpus != NULL;
+}
+
+static bool discover(enum detail detail) {
+    await_loader();
+    if ((!machine.is_loaded || machine.detail < detail) && prepare(detail)) load(NULL);
+    if (machine.is_loaded && hwloc_bitmap_iszero(machine.cpus)) read_binding(machine.cpus);
+    return machine.is_loaded;
+}
+
+/* The plug-ins are opened by this thread, which may hold the dynamic loader's lock. */
+void weft_topology_discover_early(void) {
+    if (is_worth_discovering() && prepare(CACHES_AND_DEVICES))
+        machine.has_loader = weft_thread_create(&machine.loader, load, NULL) == 0;
 }
 
 int weft_numa_node(void) {
@@ -132,6 +155,7 @@ int weft_device_distance(const char *device) {
 }
 
 void weft_topology_forget(void) {
+    await_loader();
     if (machine.topology) hwloc_topology_destroy(machine.topology);
     hwloc_bitmap_free(machine.cpus);
     memset(&machine, 0, sizeof machine);

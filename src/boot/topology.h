@@ -24,4 +24,7 @@ int weft_device_distance(const char *device);
 int weft_cache(void); /* -1 if this rank is not bound */
 void weft_topology_forget(void);
 
+/* Starts the discovery that weft_device_distance needs in a thread, for which the others wait. */
+void weft_topology_discover_early(void);
+
 #endif

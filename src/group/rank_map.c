@@ -32,24 +32,32 @@ static void cut_into_groups(struct weft_rank_map *rank_map, const struct weft_jo
     rank_map->group_starts[rank_map->group_count] = rank_map->size;
 }
 
+static bool is_world_in_rank_order(const int *job_ranks, int size, const struct weft_job *job) {
+    for (int rank = 1; !job_ranks && rank < size; rank++)
+        if (compare_job_ranks(rank - 1, rank, job) > 0) return false;
+    return !job_ranks;
+}
+
 struct weft_rank_map *weft_rank_map_new(const int *job_ranks, int size,
                                         const struct weft_job *job) {
-    size_t count = (size_t)size;
-    struct weft_rank_map *rank_map = malloc(sizeof *rank_map + (4 * count + 1) * sizeof(int));
+    /* The first three tables of such a world are equal, and one serves for all. */
+    size_t count = (size_t)size, apart = is_world_in_rank_order(job_ranks, size, job) ? 0 : count;
+    struct weft_rank_map *rank_map =
+        malloc(sizeof *rank_map + (2 * apart + 2 * count + 1) * sizeof(int));
     if (!rank_map) return NULL;
     *rank_map = (struct weft_rank_map){.references = 1,
                                        .size = size,
                                        .in_rank_order = true,
                                        .job_ranks = rank_map->tables,
-                                       .row = rank_map->tables + count,
-                                       .positions = rank_map->tables + 2 * count,
-                                       .group_starts = rank_map->tables + 3 * count};
+                                       .row = rank_map->tables + apart,
+                                       .positions = rank_map->tables + 2 * apart,
+                                       .group_starts = rank_map->tables + 2 * apart + count};
     for (int rank = 0; rank < size; rank++) {
         rank_map->job_ranks[rank] = job_ranks ? job_ranks[rank] : rank;
         rank_map->row[rank] = rank;
     }
     struct ordering by = {rank_map->job_ranks, job};
-    qsort_r(rank_map->row, count, sizeof(int), compare_members, &by);
+    if (apart) qsort_r(rank_map->row, count, sizeof(int), compare_members, &by);
     cut_into_groups(rank_map, job);
     rank_map->position = weft_rank_map_position_of(rank_map, job->rank, job);
     rank_map->rank = rank_map->row[rank_map->position];

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "boot/boot.h"
 #include "boot/debugger.h"
+#include "boot/exchange.h"
 #include "collective/collective.h"
 #include "data/kernels.h"
 #include "dispatch/dispatch.h"
@@ -77,14 +78,12 @@ static weft_status start_worker(struct weft_worker *worker) {
         .node = weft_runtime.node,
         .network = weft_runtime.network,
         .threads = weft_runtime.thread_level == WEFT_THREAD_MULTIPLE,
-        .oversubscribed =
-            weft_cards_oversubscribed(weft_runtime.cards, weft_boot.size, weft_boot.rank),
+        .oversubscribed = weft_exchange_is_oversubscribed(),
         .on_loss = on_peer_lost,
     };
-    weft_status mine = weft_worker_start(worker, &config);
-    weft_status status = weft_boot_agree(mine);
-    if (mine == WEFT_OK && status != WEFT_OK) weft_worker_stop(worker);
-    return status;
+    weft_status status = weft_worker_start(worker, &config);
+    /* The other ranks are in the agreement that ends start_layers. */
+    return status == WEFT_OK ? WEFT_OK : weft_exchange_agree(WEFT_SCOPE_JOB, status);
 }
 
 static weft_status start_layers(struct weft_worker *worker) {
@@ -95,8 +94,8 @@ static weft_status start_layers(struct weft_worker *worker) {
     weft_worker_leave(worker);
     if (status == WEFT_OK) status = weft_progress_threads_start(worker);
 
-    /* Through the launcher, which also proves that every rank has registered its records. */
-    status = weft_boot_agree(status);
+    /* This also proves that every rank has registered its records. */
+    status = weft_exchange_agree(WEFT_SCOPE_JOB, status);
     if (status == WEFT_OK) {
         weft_worker_enter(worker);
         weft_collectives_locate(worker, weft_runtime.locality);
@@ -120,21 +119,21 @@ static weft_status start(const weft_init_options *options) {
     weft_runtime.worker = weft_call_worker();
     weft_worker_lock_can_be_biased(); /* asked now, before the library has started a thread */
     /* A bad setting waits until the ranks can tell each other of it. */
-    weft_status settings = load_settings(options);
+    struct weft_rank_failure bad_setting = {0};
+    weft_failure_record(&bad_setting, 0, load_settings(options));
     weft_status status = weft_boot_open(options->bootstrap);
     if (status != WEFT_OK) return status;
-    if (settings == WEFT_OK) settings = check_debug_rank();
+    weft_failure_record(&bad_setting, 0, check_debug_rank());
     if (weft_boot.rank == 0) weft_settings_warn_unknown();
     weft_set_fatal_hook(on_fatal_error);
     pthread_atfork(NULL, NULL, on_fork_in_child);
 
-    status = weft_connect(settings);
+    status = weft_connect(weft_failure_raise(&bad_setting));
     weft_kernels_select();
     if (status == WEFT_OK) status = start_worker(weft_runtime.worker);
     if (status == WEFT_OK) status = start_layers(weft_runtime.worker);
     if (status == WEFT_OK) weft_report_start();
-    free(weft_runtime.cards);
-    weft_runtime.cards = NULL;
+    weft_exchange_finish();
     return status;
 }
 

@@ -21,8 +21,7 @@ struct weft_runtime {
     int local_rank;
     int local_size;
     struct weft_locality locality;
-    int *node_of;
-    struct weft_card *cards; /* only during start-up */
+    const int *node_of; /* shared by the ranks of a node */
     struct weft_worker *worker;
     struct weft_transport *node;
     struct weft_transport *network;

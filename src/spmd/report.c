@@ -2,6 +2,7 @@
 #include "base/counters.h"
 #include "base/log.h"
 #include "boot/boot.h"
+#include "boot/exchange.h"
 #include "dispatch/dispatch.h"
 #include "fabric/fabric.h"
 #include "spmd/job.h"
@@ -19,15 +20,19 @@ static void report_routes(void) {
         if (peer == weft_boot.rank) continue;
         if (weft_transport_to(weft_runtime.worker, peer) == weft_runtime.network)
             weft_fabric_describe_route(weft_runtime.network, peer, route, sizeof route);
-        weft_report("route to rank %d on %s: %s", peer, weft_runtime.cards[peer].host, route);
+        struct weft_place place;
+        weft_exchange_place_of(peer, &place);
+        weft_report("route to rank %d on %s: %s", peer, place.host, route);
     }
 }
 
 void weft_report_start(void) {
     if (!weft_settings.report_start) return;
+    struct weft_place place;
+    weft_exchange_place_of(weft_boot.rank, &place);
     weft_report("started by %s on %s as pid %d: %d ranks on %d nodes; node %d, local rank %d of %d",
-                weft_boot.launcher->name, weft_runtime.cards[weft_boot.rank].host, (int)getpid(),
-                weft_boot.size, weft_runtime.node_count, weft_runtime.node_of[weft_boot.rank],
+                weft_boot.launcher->name, place.host, (int)getpid(), weft_boot.size,
+                weft_runtime.node_count, weft_runtime.node_of[weft_boot.rank],
                 weft_runtime.local_rank, weft_runtime.local_size);
     report_routes();
 }

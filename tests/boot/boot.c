@@ -1,5 +1,5 @@
 /* PMI lines, what follows from the ranks' cards, and places in a topology. */
-#include "boot/card.h"
+#include "boot/place.h"
 #include "boot/pmi_line.h"
 #include "boot/topology.h"
 
@@ -52,32 +52,49 @@ static void hex_keeps_every_byte(void **state) {
     assert_false(weft_hex_decode("012", decoded, 1));
 }
 
-static void nodes_are_numbered_by_their_lowest_rank(void **state) {
-    (void)state;
-    /* Rank 4 reaches only a member of node 0; ranks 6 and 7 name impossible leaders. */
-    int leaders[] = {0, 1, 0, 1, 2, 4, -3, 99};
-    const int expected[] = {0, 1, 0, 1, 2, 2, 3, 4};
-    assert_int_equal(weft_number_nodes(leaders, 8), 5);
-    assert_memory_equal(leaders, expected, sizeof expected);
+static uint64_t socket_of(struct weft_card card) {
+    return weft_card_node_address(&card, &(struct weft_card){.nodes = {1, 2}}).socket;
 }
 
-static void cards_tell_hosts_and_machines_apart(void **state) {
+static void cards_tell_nodes_and_machines_apart(void **state) {
     (void)state;
-    struct weft_card cards[3] = {{.host = "a", .cpus = {1}},
-                                 {.host = "a", .cpus = {1}, .virtual_node = 1},
-                                 {.host = "b", .cpus = {1}}};
-    assert_false(weft_cards_may_share(&cards[0], &cards[1]));
-    assert_false(weft_cards_may_share(&cards[0], &cards[2]));
-    assert_true(weft_cards_one_machine(cards, 3));
-    assert_true(weft_cards_oversubscribed(cards, 3, 0));
-    assert_false(weft_cards_oversubscribed(cards, 3, 2));
-    cards[1] = (struct weft_card){.host = "a", .cpus = {0, 1}, .network = 1};
-    assert_true(weft_cards_may_share(&cards[0], &cards[1]));
-    assert_false(weft_cards_oversubscribed(cards, 3, 0));
-    assert_false(weft_cards_one_machine(cards, 3));
-    cards[1] = (struct weft_card){.host = "a", .kernel = 1};
-    assert_false(weft_cards_may_share(&cards[0], &cards[1]));
-    assert_false(weft_cards_one_machine(cards, 3));
+    struct weft_card card = {.host = "a"};
+    assert_true(socket_of(card) == socket_of((struct weft_card){.host = "a", .job_key = 1}));
+    assert_true(socket_of(card) != socket_of((struct weft_card){.host = "b"}));
+    assert_true(socket_of(card) != socket_of((struct weft_card){.host = "a", .virtual_node = 1}));
+    assert_true(socket_of(card) != weft_card_node_address(&card, &card).socket);
+    assert_true(weft_cards_share_network(&card, &(struct weft_card){.host = "b"}));
+    assert_false(weft_cards_share_network(&card, &(struct weft_card){.host = "a", .network = 1}));
+    assert_false(weft_cards_share_network(&card, &(struct weft_card){.host = "a", .kernel = 1}));
+}
+
+/* Each of the three places is a node of one rank. */
+static bool is_oversubscribed(const struct weft_place *places, int rank) {
+    struct weft_rank_table *table = weft_rank_table_new(3);
+    for (int node = 0; node < 3; node++) {
+        size_t bytes;
+        void *block = weft_rank_block_pack(&(struct weft_rank_record){node, &places[node]}, 1,
+                                           sizeof *places, &bytes);
+        assert_true(weft_rank_table_add(&table, block, bytes));
+        free(block);
+    }
+    bool verdict = weft_host_is_oversubscribed(table, 0, rank);
+    free(table);
+    return verdict;
+}
+
+static void the_nodes_of_a_host_share_its_cores(void **state) {
+    (void)state;
+    struct weft_place places[3] = {{.ranks = 1, .host = "a", .cpus = {1}},
+                                   {.ranks = 1, .host = "a", .cpus = {1}},
+                                   {.ranks = 1, .host = "b", .cpus = {1}}};
+    assert_true(is_oversubscribed(places, 0));
+    assert_false(is_oversubscribed(places, 2));
+    places[1].cpus[1] = 1;
+    assert_false(is_oversubscribed(places, 0));
+    places[1] = (struct weft_place){.kernel = 1, .ranks = 2, .host = "a", .cpus = {1}};
+    assert_false(is_oversubscribed(places, 0));
+    assert_true(is_oversubscribed(places, 1));
 }
 
 static hwloc_topology_t load(const char *synthetic) {
@@ -177,8 +194,8 @@ int main(void) {
                                        cmocka_unit_test(bad_lines_are_refused),
                                        cmocka_unit_test(hex_keeps_every_byte),
                                        cmocka_unit_test(every_bit_of_a_jobs_key_varies),
-                                       cmocka_unit_test(nodes_are_numbered_by_their_lowest_rank),
-                                       cmocka_unit_test(cards_tell_hosts_and_machines_apart),
+                                       cmocka_unit_test(the_nodes_of_a_host_share_its_cores),
+                                       cmocka_unit_test(cards_tell_nodes_and_machines_apart),
                                        cmocka_unit_test(a_rank_has_the_numa_node_of_its_cores),
                                        cmocka_unit_test(a_rank_has_the_last_cache_of_its_cores),
                                        cmocka_unit_test(the_adapter_on_a_ranks_package_is_nearest),

@@ -82,15 +82,33 @@ static void fail_on_loss(void *owner, int peer, const char *message) {
     _exit(1);
 }
 
-static weft_status allgather(const void *mine, void *all, size_t bytes) {
-    REQUIRE(bytes <= LONGEST_RECORD);
-    memcpy(self.shared->records[self.rank], mine, bytes);
+/* Every rank is a node of its own. */
+static weft_status gather(enum weft_scope scope, weft_status mine, const void *data, size_t bytes,
+                          const struct weft_rank_table **table) {
+    enum { MOST_TABLES = 64 };
+    static struct weft_rank_table *tables[MOST_TABLES];
+    static int table_count;
+    REQUIRE(bytes <= WEFT_LONGEST_RECORD && table_count < MOST_TABLES);
+    struct weft_rank_failure failure = {0};
+    weft_failure_record(&failure, self.rank, mine);
+    self.shared->failures[self.rank] = failure;
+    weft_copy(self.shared->records[self.rank], data, bytes);
     harness_barrier();
-    int first = self.rank - self.rank % job_size;
-    for (int rank = 0; rank < job_size; rank++)
-        memcpy((char *)all + (size_t)rank * bytes, self.shared->records[first + rank], bytes);
+    int count = scope == WEFT_SCOPE_JOB ? job_size : 1;
+    int first = self.rank - self.rank % count;
+    struct weft_rank_record records[MOST_RANKS];
+    for (int rank = 0; rank < count; rank++) {
+        records[rank] = (struct weft_rank_record){rank, self.shared->records[first + rank]};
+        weft_failure_keep_lowest(&failure, &self.shared->failures[first + rank]);
+    }
+    *table = tables[table_count++] = weft_rank_table_of(records, count, bytes);
     harness_barrier();
-    return WEFT_OK;
+    return weft_failure_raise(&failure);
+}
+
+static weft_status agree(enum weft_scope scope, weft_status mine) {
+    const struct weft_rank_table *table;
+    return gather(scope, mine, NULL, 0, &table);
 }
 
 static int be_rank(const struct harness_job *job) {
@@ -105,7 +123,8 @@ static int be_rank(const struct harness_job *job) {
                                             0x5eed5eed5eed5eed + (uint64_t)(self.rank / job_size),
                                         .one_machine = true,
                                         .host = "testhost",
-                                        .ranks.allgather = allgather};
+                                        .ranks.gather = gather,
+                                        .ranks.agree = agree};
     if (job->configure) job->configure(&config);
     if (weft_fabric_open(&config, &self.transport) != WEFT_OK) {
         fprintf(stderr, "%s\n", weft_error_detail());

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-enum { MOST_RANKS = 48, LONGEST_RECORD = 1024 };
+enum { MOST_RANKS = 48 };
 
 /* Ends the rank, and with it the test. */
 #define REQUIRE(condition) harness_require((condition), #condition, __FILE__, __LINE__)
@@ -20,7 +20,8 @@ struct harness_shared {
     pid_t pids[MOST_RANKS];
     struct weft_remote_memory memory[MOST_RANKS];
     struct weft_address addresses[MOST_RANKS];
-    char records[MOST_RANKS][LONGEST_RECORD];
+    struct weft_rank_failure failures[MOST_RANKS];
+    char records[MOST_RANKS][WEFT_LONGEST_RECORD];
 };
 
 struct harness_rank {

@@ -27,10 +27,19 @@ static int start_with_loopback(void **state) {
     return 0;
 }
 
+static struct weft_offers all;
+
+static void make_plans(enum weft_medium medium, struct weft_plans *plans) {
+    weft_offers_free(&all);
+    weft_offers_start(&all, RANKS);
+    for (int rank = 0; rank < RANKS; rank++) weft_offers_add(&all, &offers[rank]);
+    weft_plans_make(&all, (uint8_t)medium, plans);
+}
+
 /* `expected` has a word for each plan, with a digit for each rank's device. */
 static void assert_plans(enum weft_medium medium, const char *expected) {
     struct weft_plans plans;
-    assert_true(weft_plans_make(offers, RANKS, (uint8_t)medium, &plans));
+    make_plans(medium, &plans);
     char words[WEFT_PLANS * (RANKS + 1)] = "";
     char *end = words;
     for (int plan = 0; plan < plans.count; plan++) {
@@ -121,7 +130,7 @@ static void add_two_devices(int first_subnet, int second_subnet) {
 /* `expected` has each rank's home device if the first two plans are rails, and else is empty. */
 static void assert_homes(const char *expected) {
     struct weft_plans plans;
-    assert_true(weft_plans_make(offers, RANKS, WEFT_MEDIUM_TCP, &plans));
+    make_plans(WEFT_MEDIUM_TCP, &plans);
     assert_true(plans.count >= 2);
     char homes[RANKS + 1] = "";
     for (int rank = 0; rank < RANKS && weft_plans_pair(&plans, 0, 1); rank++) {

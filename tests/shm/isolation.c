@@ -1,6 +1,7 @@
 /* The hand-over between processes that differ in user, pid namespace or free descriptors. Each test
  * forks before it has threads. */
 #include "base/unit.h"
+#include "shm/local_exchange.h"
 #include "shm/node.h"
 #include "shm/shm.h"
 #include "shm/single_copy.h"
@@ -94,6 +95,18 @@ static void another_user_is_neither_served_nor_trusted(void **state) {
     stop_owner();
 }
 
+static void a_nodes_name_that_another_user_has_is_passed_over(void **state) {
+    (void)state;
+    start_owner(become_nobody, NULL);
+    struct weft_local_exchange first, second;
+    assert_int_equal(weft_local_join(&first, &owner.contact.handover), WEFT_OK);
+    assert_int_equal(weft_local_join(&second, &owner.contact.handover), WEFT_OK);
+    assert_true(first.is_serving && second.seat == 1);
+    weft_local_close(&second);
+    weft_local_close(&first);
+    stop_owner();
+}
+
 static void enter_pid_namespace(void) {
     if (unshare(CLONE_NEWPID) != 0) _exit(SKIPPED);
     int status = 0;
@@ -173,6 +186,7 @@ static void a_caller_without_descriptors_learns_why(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(another_user_is_neither_served_nor_trusted),
+        cmocka_unit_test(a_nodes_name_that_another_user_has_is_passed_over),
         cmocka_unit_test(a_pid_from_another_namespace_is_translated),
         cmocka_unit_test(an_owner_without_descriptors_still_serves),
         cmocka_unit_test(a_later_caller_is_served_while_a_silent_one_waits),

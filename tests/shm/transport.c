@@ -166,10 +166,8 @@ static void peers_see_activity(void **state) {
 
 static void a_rank_that_has_ended_takes_frames_silently(void **state) {
     (void)state;
-    assert_true(weft_shm_reaches(left, &pair_addresses[1]));
     right->ops->close(right);
     right = NULL;
-    assert_false(weft_shm_reaches(left, &pair_addresses[1]));
     assert_true(send_frame(left, RIGHT, left->can.max_frame, true));
     left->node_ops->unpark(left, RIGHT);
     assert_int_equal(left->node_ops->activity_of(left, RIGHT), WEFT_COMPUTING);

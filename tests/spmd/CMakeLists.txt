@@ -11,6 +11,8 @@ endforeach()
 foreach(name reports docs)
   weft_test(job.${name} COMMAND python3 -B ${here}/test_${name}.py)
 endforeach()
+weft_test(job.counts COMMAND python3 -B ${here}/test_scale.py Counts LABELS ranks)
+weft_test(job.large COMMAND python3 -B ${here}/test_scale.py LargeJob)
 weft_test(job.restrictions COMMAND python3 -B ${here}/test_limits.py Restrictions)
 weft_test(job.containers COMMAND python3 -B ${here}/test_limits.py Containers)
 

@@ -96,6 +96,14 @@ class JobTest(unittest.TestCase):
     def assert_start_failed(self, job, ranks, pattern):
         self.assertEqual(len(job.matching("^failed " + pattern)), ranks, job)
 
+    def assert_failures_were_agreed(self, job, ranks):
+        """For the case "failures" of tests/boot/exchange.c."""
+        self.assertEqual(job.status, 0, job)
+        for step, lowest in ("agree", 1), ("last", ranks - 1), ("gather", 2):
+            self.assertEqual(len(job.matching(f"^{step} WEFT_ERR_LIMIT rank {lowest}: it is")),
+                             ranks, job)
+        self.assertEqual(len(job.matching("^none WEFT_OK")), ranks, job)
+
     def assert_all_said(self, job, word, ranks, status):
         self.assertEqual(job.matching(f"^{word} "),
                          sorted(f"{word} {rank} {status}" for rank in ranks), job)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -80,6 +81,30 @@ static int scenario_empty(char **words) {
     start_or_report(NULL);
     OK(weft_finalize());
     return 0;
+}
+
+static long status_kib(const char *field) {
+    char status[4096] = "";
+    FILE *file = fopen("/proc/self/status", "r");
+    CHECK(file && fread(status, 1, sizeof status - 1, file) > 0);
+    fclose(file);
+    const char *line = strstr(status, field);
+    CHECK(line != NULL);
+    return number(line + strlen(field));
+}
+
+/* Talks to no other node, and so works in a job whose other nodes are made up. */
+static int scenario_started(char **words) {
+    (void)words;
+    start_or_report(NULL);
+    printf("hello rank=%d nodes=%d private_kib=%ld shared_kib=%ld peak_kib=%ld\n", weft_rank(),
+           weft_node_count(), status_kib("RssAnon:"), status_kib("RssShmem:"),
+           status_kib("VmHWM:"));
+    fflush(stdout);
+    /* Its neighbours may still need its shared memory. The test ends it by closing PMI_FD. */
+    char byte;
+    CHECK(recv(number(getenv("PMI_FD")), &byte, 1, 0) == 0);
+    _exit(0);
 }
 
 static void check_not_running(void) {
@@ -227,11 +252,13 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         int (*run)(char **words);
-    } scenarios[] = {
-        {"hello", scenario_hello},   {"empty", scenario_empty},       {"misuse", scenario_misuse},
-        {"untidy", scenario_untidy}, {"children", scenario_children}, {"signals", scenario_signals},
-        {"fatal", scenario_fatal},   {"exit", scenario_exit},         {"caller", scenario_caller},
-        {"limit", scenario_limit},   {"wait", scenario_wait},         {"crash", scenario_crash}};
+    } scenarios[] = {{"hello", scenario_hello},       {"empty", scenario_empty},
+                     {"misuse", scenario_misuse},     {"untidy", scenario_untidy},
+                     {"children", scenario_children}, {"signals", scenario_signals},
+                     {"fatal", scenario_fatal},       {"exit", scenario_exit},
+                     {"caller", scenario_caller},     {"limit", scenario_limit},
+                     {"wait", scenario_wait},         {"crash", scenario_crash},
+                     {"started", scenario_started}};
     for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(argv[1], scenarios[i].name) == 0) return scenarios[i].run(argv + 2);
     fprintf(stderr, "usage: %s SCENARIO [WORD...]\n", argv[0]);

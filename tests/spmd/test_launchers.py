@@ -31,6 +31,13 @@ class AnyLauncher(JobTest):
         self.assert_ran(job, 3)
         self.assertEqual(job.column("node"), list("012"))
 
+    def test_lowest_failure_reaches_all(self):
+        for node in "$rank", "$((rank % 2))":
+            split = f'rank=${{PMI_RANK:-$PMIX_RANK}}; export WEFTRUN_VIRTUAL_NODE={node}; exec "$@"'
+            job = self.start("sh", "-c", split, "sh", f"{os.environ['TEST_BIN']}/boot_exchange",
+                             "failures")
+            self.assert_failures_were_agreed(job, 3)
+
     def test_gives_the_programs_number_and_cannot_spawn(self):
         partner = [f"{os.environ['TEST_BIN']}/job_partner", "place", "spawn", "children"]
         numbers = [0, 0, 0, 1] if self.takes_several_programs else [0, 0, 0]

@@ -1,62 +1,7 @@
 """The PMI client against a scripted launcher, and launchers that Weft cannot talk to."""
 
-import socket
-import threading
-
-from jobs import SCENARIO, START_FAILED, Job, JobTest, main, run
-
-
-class Launcher:
-    """A PMI-1 server for some ranks. `answers` replaces its reply to a command."""
-
-    def __init__(self, size, longest_value=1024, answers=None):
-        self.size = size
-        self.longest_value = longest_value
-        self.answers = answers or {}
-        self.values = {}
-        self.barrier = threading.Barrier(size)
-        self.finalized = []
-
-    def reply(self, command, fields):
-        if command in self.answers:
-            return self.answers[command]
-        if command == "put":
-            self.values[fields["key"]] = fields["value"][:self.longest_value - 1]
-        if command == "barrier_in":
-            self.barrier.wait()
-        if command == "finalize":
-            self.finalized.append(True)
-        return {"init": "cmd=response_to_init rc=0 pmi_version=1 pmi_subversion=1\n",
-                "get_maxes": f"cmd=maxes keylen_max=64 vallen_max={self.longest_value}\n",
-                "get_my_kvsname": "cmd=my_kvsname kvsname=space\n",
-                "put": "cmd=put_result rc=0 msg=success\n",
-                "get": f"cmd=get_result value={self.values.get(fields.get('key'))} rc=0\n",
-                "barrier_in": "cmd=barrier_out\n",
-                "finalize": "cmd=finalize_ack\n"}[command]
-
-    def serve(self, connection):
-        with connection, connection.makefile() as lines:
-            for line in lines:
-                fields = dict(word.split("=", 1) for word in line.split())
-                answer = self.reply(fields["cmd"], fields)
-                if answer is None:
-                    return
-                connection.sendall(answer.encode())
-
-    def start(self, rank, env):
-        ours, theirs = socket.socketpair()
-        threading.Thread(target=self.serve, args=[ours], daemon=True).start()
-        with theirs:
-            place = {"PMI_FD": theirs.fileno(), "PMI_RANK": rank, "PMI_SIZE": self.size}
-            return Job(SCENARIO, "hello", pass_fds=[theirs.fileno()],
-                       env={**{name: str(value) for name, value in place.items()}, **env})
-
-    def run(self, **env):
-        jobs = [self.start(rank, env) for rank in range(self.size)]
-        for job in jobs:
-            with job:
-                job.finish()
-        return jobs
+from jobs import SCENARIO, START_FAILED, JobTest, main, run
+from scripted_launcher import Launcher
 
 
 class Pmi(JobTest):
@@ -70,7 +15,7 @@ class Pmi(JobTest):
             for rank, job in enumerate(launcher.run()):
                 self.assertEqual((job.status, job.column("rank")), (0, [str(rank)]), job)
                 self.assertEqual(job.column("local_size"), ["3"])
-            self.assertEqual(len(launcher.finalized), 3)
+            self.assertEqual([commands["finalize"] for commands in launcher.commands], [1] * 3)
 
     def test_bad_answers(self):
         for command, answer, pattern in (
@@ -80,7 +25,8 @@ class Pmi(JobTest):
                 ("get_maxes", "cmd=maxes vallen_max=2\n", "LAUNCHER .*vallen_max"),
                 ("get_my_kvsname", "cmd=my_kvsname\n", "LAUNCHER .*kvsname"),
                 ("barrier_in", None, "LAUNCHER .*closed its connection"),
-                ("get", "cmd=get_result rc=0 value=abcd\n", "MISMATCH .*same version of Weft")):
+                ("get", "cmd=get_result rc=0 value=abcd\n", "MISMATCH .*same version of Weft"),
+                ("get", "cmd=get_result rc=0 value=3:abcd\n", "MISMATCH .*same version of Weft")):
             (job,) = Launcher(1, answers={command: answer}).run()
             self.assert_refused(job, "WEFT_ERR_" + pattern)
 

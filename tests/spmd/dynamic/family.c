@@ -185,7 +185,8 @@ static void bad_programs(void) {
                 "directory /no/such");
     spawn_fails((weft_program){size, "true", .ranks = 1, .variables = (const char *[]){"A", NULL}},
                 WEFT_ERR_SPAWN, "NAME=VALUE");
-    spawn_fails((weft_program){size, "true", .ranks = 100000}, WEFT_ERR_SPAWN, "65536");
+    spawn_fails((weft_program){size, "true", .ranks = 2000000}, WEFT_ERR_SPAWN,
+                "ranks, not 2000000");
     spawn_fails((weft_program){size, "true", .ranks = 0}, WEFT_ERR_ARGUMENT, "0 ranks");
     spawn_fails((weft_program){size, .ranks = 1}, WEFT_ERR_ARGUMENT, "no name");
     weft_team *team;
