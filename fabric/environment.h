@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-enum { WEFT_MOST_PRESETS = 12 };
+enum { WEFT_MOST_PRESETS = 16 };
 
 /* Each is "NAME=value", and is left out if NAME is set. Without memory, all are left out. */
 void weft_environment_add_presets(const char *const *entries, size_t count);

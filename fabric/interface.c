@@ -9,8 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Leaves `line` empty if the file cannot be read. */
-static void read_line(const char *path, char *line, int size) {
+void weft_read_line(const char *path, char *line, int size) {
     FILE *file = fopen(path, "re");
     if (!file || !fgets(line, size, file)) *line = '\0';
     if (file) fclose(file);
@@ -20,7 +19,7 @@ static unsigned speed_of(const char *name) {
     char path[64];
     char line[32];
     snprintf(path, sizeof path, "/sys/class/net/%s/speed", name);
-    read_line(path, line, sizeof line);
+    weft_read_line(path, line, sizeof line);
     long megabits = strtol(line, NULL, 10);
     return megabits > 0 ? (unsigned)megabits : 0;
 }
@@ -80,7 +79,7 @@ static uint64_t hash_text(uint64_t hash, const char *text) {
 uint64_t weft_network_stack_id(const char *host) {
     char boot[64];
     char namespace[64] = "";
-    read_line("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
+    weft_read_line("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
     bool known = *boot && readlink("/proc/self/ns/net", namespace, sizeof namespace - 1) > 0;
     uint64_t hash = hash_text(0xcbf29ce484222325U, known ? boot : host);
     return hash_text(hash, namespace);

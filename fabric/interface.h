@@ -24,4 +24,7 @@ bool weft_interface_matches(const struct weft_interface *interface, const char *
 /* Equal in processes that see the same interfaces: one boot of one kernel, one namespace. */
 uint64_t weft_network_stack_id(const char *host);
 
+/* The first line of a file of /sys or /proc. Leaves `line` empty if the file cannot be read. */
+void weft_read_line(const char *path, char *line, int size);
+
 #endif

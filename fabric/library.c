@@ -3,48 +3,15 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/settings.h"
-#include "fabric/environment.h"
 #include "fabric/limits.h"
+#include "fabric/presets.h"
 #include "transport/transport.h"
 
 #include <dlfcn.h>
 #include <link.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 struct weft_libfabric weft_libfabric;
-
-static void apply_presets(int job_size) {
-    char universe[48];
-    snprintf(universe, sizeof universe, "FI_UNIVERSE_SIZE=%zu", weft_min((size_t)job_size, 1024));
-    const char *presets[WEFT_MOST_PRESETS] = {
-        /* Two libraries that libfabric links would turn a crash into exit status 1 and a file. */
-        "IPATH_NO_BACKTRACE=1", "HFI_NO_BACKTRACE=1",
-        /* Over TCP, rxm would set aside 4096 buffers of 16 KiB. */
-        "FI_OFI_RXM_MSG_RX_SIZE=128",
-        /* Only a limit, which all peers share: stopped ones must not reach it between them. */
-        "FI_OFI_RXM_TX_SIZE=65536",
-        /* rxm looks for new connections only every 10 ms, and we cannot sleep while one waits. */
-        "FI_OFI_RXM_CM_PROGRESS_INTERVAL=1000",
-        /* rxm sizes its completion queue by this, and small devices refuse the default. */
-        universe};
-    size_t count = 0;
-    while (presets[count]) count++;
-    /* A cached registration outlives munmap unless libfabric sees every such call. */
-    if (!getenv("FI_MR_CACHE_MAX_COUNT") && !getenv("FI_MR_CACHE_MONITOR")) {
-        presets[count++] = "FI_MR_CACHE_MAX_COUNT=0";
-        presets[count++] = "FI_MR_CACHE_MONITOR=disabled";
-    }
-    /* A send that is staged completes before it has left, and then waits for the next poll. */
-    if (!weft_settings.helper) {
-        presets[count++] = "FI_TCP_STAGING_SBUF_SIZE=0";
-        presets[count++] = "FI_NET_STAGING_SBUF_SIZE=0";
-    }
-    weft_environment_add_presets(presets, count);
-}
-
-void weft_libfabric_end_setup(void) { weft_environment_remove_presets(); }
 
 /* The loader lists the objects that a library brought with it after that library. */
 static bool came_with(void *library, const struct sigaction *action) {
@@ -89,12 +56,7 @@ static bool find_functions(void *library, struct weft_libfabric *found) {
            found->strerror;
 }
 
-weft_status weft_libfabric_begin_setup(int job_size) {
-    /* Over TCP, each peer takes a descriptor on each rail. */
-    weft_limits_allow_descriptors((size_t)job_size * WEFT_MAX_RAILS);
-    apply_presets(job_size);
-    if (weft_libfabric.getinfo) return WEFT_OK;
-
+static weft_status load(void) {
     const char *path =
         *weft_settings.fabric_library ? weft_settings.fabric_library : "libfabric.so.1";
     void *library = open_keeping_signal_handlers(path);
@@ -105,7 +67,7 @@ weft_status weft_libfabric_begin_setup(int job_size) {
                          "cannot load libfabric, which a job on several nodes needs: %s; "
                          "install it, or name it with WEFT_FABRIC_LIBRARY",
                          dlerror());
-    struct weft_libfabric found;
+    struct weft_libfabric found = {0};
     if (!find_functions(library, &found) || found.version() < WEFT_FABRIC_API)
         return weft_fail(WEFT_ERR_NETWORK,
                          "%s is not libfabric 1.17 or later; name another with WEFT_FABRIC_LIBRARY",
@@ -113,3 +75,17 @@ weft_status weft_libfabric_begin_setup(int job_size) {
     weft_libfabric = found;
     return WEFT_OK;
 }
+
+/* libfabric reads its variables at the first query, but its libraries read theirs when loaded. */
+weft_status weft_libfabric_begin_setup(int job_size) {
+    /* Over TCP, each peer takes a descriptor on each rail. */
+    weft_limits_allow_descriptors((size_t)job_size * WEFT_MAX_RAILS);
+    weft_presets_add(0);
+    weft_status status = weft_libfabric.getinfo ? WEFT_OK : load();
+    size_t universe = status ? 0 : weft_presets_universe((size_t)job_size);
+    weft_presets_remove();
+    weft_presets_add(universe);
+    return status;
+}
+
+void weft_libfabric_end_setup(void) { weft_presets_remove(); }

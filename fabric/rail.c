@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "fabric/limits.h"
+#include "fabric/presets.h"
+#include "fabric/rdma.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -49,14 +51,18 @@ static int true_cause(int error) {
     return lack ? -lack : error;
 }
 
+static bool is_for(const struct fi_info *info, const struct weft_device *device) {
+    if (device->medium == WEFT_MEDIUM_TCP) return true;
+    return strcmp(info->domain_attr->name, device->name) == 0 &&
+           weft_rdma_port_of(info) == device->gid_port;
+}
+
 static int find_info(struct weft_rail *rail, uint16_t port) {
     const struct weft_device *device = &rail->device;
     const struct weft_ip *source = device->interface.ip.version ? &device->interface.ip : NULL;
     struct fi_info *list = weft_provider_query(rail->provider, source, port);
     const struct fi_info *info = list;
-    while (info && device->medium != WEFT_MEDIUM_TCP &&
-           strcmp(info->domain_attr->name, device->name) != 0)
-        info = info->next;
+    while (info && !is_for(info, device)) info = info->next;
     if (info) rail->info = weft_libfabric.dupinfo(info);
     weft_libfabric.freeinfo(list);
     return rail->info ? 0 : -FI_ENODATA;
@@ -95,8 +101,16 @@ static int open_queue(struct weft_rail *rail) {
     return fi_cq_open(rail->domain, &queue, &rail->cq, NULL);
 }
 
+/* rxm looks anew for each domain and endpoint whether it shall share a receive queue, and verbs
+ * refuses connections if the two differ. */
+static bool needs_presets(const struct weft_provider *provider) {
+    return provider->medium == WEFT_MEDIUM_VERBS;
+}
+
 int weft_rail_open_endpoint(struct weft_rail *rail, struct fi_info *info) {
+    if (needs_presets(rail->provider)) weft_presets_add(0);
     int error = fi_endpoint(rail->domain, info, &rail->ep, NULL);
+    if (needs_presets(rail->provider)) weft_presets_remove();
     if (!error) error = fi_ep_bind(rail->ep, &rail->av->fid, 0);
     if (!error) error = fi_ep_bind(rail->ep, &rail->cq->fid, FI_TRANSMIT | FI_RECV);
     if (!error) error = fi_enable(rail->ep);
@@ -123,7 +137,9 @@ weft_status weft_rail_open(struct weft_rail *rail, const struct weft_provider *p
         /* Neighbours on a host start at different ports. */
         uint16_t port = (uint16_t)(range.low + (config->rank + tried) % ports);
         *rail = (struct weft_rail){.provider = provider, .device = *device, .wait_fd = -1};
+        if (needs_presets(provider)) weft_presets_add(0);
         error = open_objects(rail, port, config->ranks.size);
+        if (needs_presets(provider)) weft_presets_remove();
         if (error) weft_rail_close(rail);
     }
     if (error == -FI_EADDRINUSE && range.low)
@@ -152,6 +168,7 @@ void weft_rail_close(struct weft_rail *rail) {
 }
 
 bool weft_rail_may_sleep(struct weft_rail *rail) {
+    weft_rail_unpin_freed_memory(rail);
     if (rail->wait_set) return fi_wait(rail->wait_set, 0) == -FI_ETIMEDOUT;
     struct fid *queue = &rail->cq->fid;
     return rail->wait_fd < 0 || fi_trywait(rail->fabric, &queue, 1) != -FI_EAGAIN;

@@ -4,6 +4,7 @@
 #define WEFT_FABRIC_RAIL_H
 
 #include "base/list.h"
+#include "fabric/monitor.h"
 #include "fabric/survey.h"
 
 #include <rdma/fi_domain.h>
@@ -12,6 +13,15 @@
 union weft_rail_address {
     union weft_socket_address socket;
     uint8_t bytes[64];
+};
+
+struct weft_registration_cache {
+    struct weft_list entries; /* the most recently used first */
+    size_t count;
+    size_t idle_bytes;      /* of the entries that have no user */
+    size_t most_idle_bytes; /* 0 if nothing is cached */
+    unsigned changes_seen;  /* of the monitor's */
+    bool is_started;
 };
 
 struct weft_rail {
@@ -26,14 +36,22 @@ struct weft_rail {
     struct weft_device device;
     int wait_fd; /* readable when there is work; -1 if the provider has none */
     bool registers_local;
-    bool lacked_memory; /* in its last attempt to register some */
-    struct weft_list registrations;
+    bool lacked_memory;             /* in its last attempt to register some */
+    struct weft_list registrations; /* that are not in the cache */
+    struct weft_registration_cache cache;
 };
 
+/* It may cover more than a user asked for, and have several users. */
 struct weft_rail_registration {
     struct weft_link link;
+    uintptr_t start;
+    size_t bytes;
+    uint64_t access;
     struct fid_mr *region;
     void *descriptor;
+    unsigned users;
+    bool is_cached;
+    struct weft_monitored range; /* while it is cached */
 };
 
 /* Listens on a port of WEFT_PORT_RANGE. After a failure nothing is left to close. */
@@ -64,7 +82,16 @@ bool weft_rail_may_sleep(struct weft_rail *rail);
 /* Returns 0 or libfabric's negative error. */
 int weft_rail_register(struct weft_rail *rail, void *memory, size_t bytes, uint64_t access,
                        struct weft_rail_registration **registration);
+
+/* The device may keep its access, for the next user of this memory. */
 void weft_rail_deregister(struct weft_rail *rail, struct weft_rail_registration *registration);
+
+/* Deregisters memory that an abandoned transfer may still reach. The device loses its access as
+ * soon as the registration has no other user. */
+void weft_rail_revoke(struct weft_rail *rail, struct weft_rail_registration *registration);
+
+/* Ends cached registrations of memory that the program has given back. Cheap if there are none. */
+void weft_rail_unpin_freed_memory(struct weft_rail *rail);
 
 /* For weft_rail_close: ends every registration. */
 void weft_rail_close_regions(struct weft_rail *rail);

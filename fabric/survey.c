@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/settings.h"
+#include "fabric/gid.h"
 #include "fabric/limits.h"
 
 #include <stdio.h>
@@ -79,10 +80,13 @@ static bool is_wanted(const struct surveyor *surveyor, const struct weft_device 
     return !surveyor->config->one_machine || weft_ip_is_loopback(&device->interface.ip);
 }
 
+/* verbs lists a device a second time, under the name of its XRC domain. */
 static bool is_listed(const struct weft_survey *survey, const struct weft_device *device) {
+    bool address_tells = device->medium == WEFT_MEDIUM_VERBS && device->interface.ip.version;
     for (const struct weft_device *other = survey->devices; other < survey->devices + survey->count;
          other++)
-        if (other->medium == device->medium && strcmp(other->name, device->name) == 0 &&
+        if (other->medium == device->medium &&
+            (address_tells || strcmp(other->name, device->name) == 0) &&
             weft_ip_compare(&other->interface.ip, &device->interface.ip) == 0)
             return true;
     return false;
@@ -97,6 +101,13 @@ static void insert_by_cost(struct weft_survey *survey, const struct weft_device 
     if (survey->count < WEFT_OFFER_DEVICES) survey->count++;
 }
 
+static uint16_t cost_of(const struct surveyor *surveyor, const struct weft_device *device) {
+    int (*distance)(const char *) = surveyor->config->device_distance;
+    /* The first question makes hwloc look at every device, which loopback is not worth. */
+    bool has_place = distance && !weft_ip_is_loopback(&device->interface.ip);
+    return weft_device_cost(&device->interface, has_place ? distance(device->name) : 0);
+}
+
 static void consider(struct surveyor *surveyor, enum weft_medium medium, const char *name,
                      const struct weft_interface *interface) {
     struct weft_device device = {.medium = medium, .interface = *interface};
@@ -104,10 +115,7 @@ static void consider(struct surveyor *surveyor, enum weft_medium medium, const c
     if (!is_wanted(surveyor, &device)) {
         weft_device_add_to_text(&device, surveyor->passed_over, sizeof surveyor->passed_over);
     } else if (!is_listed(surveyor->survey, &device)) {
-        int (*distance)(const char *) = surveyor->config->device_distance;
-        /* The first question makes hwloc look at every device, which loopback is not worth. */
-        bool has_place = distance && !weft_ip_is_loopback(&interface->ip);
-        device.cost = weft_device_cost(interface, has_place ? distance(name) : 0);
+        device.cost = cost_of(surveyor, &device);
         insert_by_cost(surveyor->survey, &device);
     }
 }
@@ -131,12 +139,33 @@ static void consider_domains(struct surveyor *surveyor, enum weft_medium medium,
     }
 }
 
+/* Each port takes a trial, so only the best one that passes is offered. */
+static void consider_ports_without_address(struct surveyor *surveyor,
+                                           const struct weft_provider *provider,
+                                           const struct fi_info *list) {
+    struct weft_device ports[WEFT_OFFER_DEVICES];
+    struct weft_survey candidates = {0};
+    size_t count = weft_gid_devices(list, ports, WEFT_OFFER_DEVICES);
+    for (struct weft_device *port = ports; port < ports + count; port++) {
+        port->cost = cost_of(surveyor, port);
+        if (is_wanted(surveyor, port)) insert_by_cost(&candidates, port);
+    }
+    for (size_t i = 0; i < candidates.count; i++) {
+        if (!weft_gid_works(provider, &candidates.devices[i], surveyor->config)) continue;
+        insert_by_cost(surveyor->survey, &candidates.devices[i]);
+        return;
+    }
+}
+
 static void find_devices(struct surveyor *surveyor) {
     bool has_tcp = false;
     for (unsigned i = 0; i < WEFT_PROVIDERS; i++) {
         const struct weft_provider *provider = &weft_providers[i];
         if (!weft_provider_is_allowed(provider, weft_settings.provider)) continue;
         struct fi_info *list = weft_provider_query(provider, NULL, 0);
+        /* A device that is listed by now belongs to a better provider. */
+        if (provider->medium == WEFT_MEDIUM_VERBS && surveyor->survey->count == 0)
+            consider_ports_without_address(surveyor, provider, list);
         if (!list) continue;
         surveyor->survey->providers |= (uint16_t)(1U << i);
         if (provider->medium == WEFT_MEDIUM_TCP) {

@@ -14,6 +14,7 @@ struct weft_device {
     struct weft_interface interface; /* zero if it has none */
     enum weft_medium medium;
     uint16_t cost;
+    uint8_t gid_port; /* 0, or the InfiniBand port that is reached by its GID, having no address */
 };
 
 struct weft_survey {

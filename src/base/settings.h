@@ -50,6 +50,7 @@ struct weft_settings {
     struct weft_port_range port_range;
     uint64_t connect_timeout;
     uint64_t direct_threshold;
+    size_t registration_cache;
     bool strict_registration;
     bool tcp_pacing;
 

@@ -128,6 +128,9 @@ const struct weft_setting weft_setting_table[] = {
      .min = "0", .max = "1T",
      .help = "Transfers between nodes of this size or more skip the fragment buffers. Unless it is "
              "set, that is about 16K on RDMA hardware."},
+    {"WEFT_REGISTRATION_CACHE", &weft_settings.registration_cache, WEFT_SETTING_SIZE,
+     .preset = "1G", .min = "0", .max = "1T",
+     .help = "How much memory stays registered with an RDMA device after its use; 0 for none."},
     {"WEFT_STRICT_REGISTRATION", &weft_settings.strict_registration, WEFT_SETTING_BOOL,
      .preset = "no", .help = "Register memory as RDMA hardware demands, on any provider."},
     {"WEFT_TCP_PACING", &weft_settings.tcp_pacing, WEFT_SETTING_BOOL, .preset = "no",

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Checks for a machine with an RDMA device, such as tests/rigs/verbs-vm. Needs root.
+# verbs.sh [CASE...]: checks for the machine of tests/rigs/verbs-vm. Needs root.
 set -eu
 # shellcheck source=tests/fabric/checks.sh
 . "$(dirname "$0")/checks.sh"
@@ -15,19 +15,71 @@ with_locked_memory() {
         weftrun -n 2 --virtual-nodes 2 "$TEST_BIN/fabric_job" "${@:2}"
 }
 
-echo "verbs is preferred, and large transfers use RDMA"
-WEFT_REPORT_START=yes succeeds job handlers talk direct
-said 'provider verbs;ofi_rxm, device rxe0'
+preferred() {
+    WEFT_REPORT_START=yes succeeds job handlers talk direct
+    said 'provider verbs;ofi_rxm, device rxe0'
+}
 
-for name in frames_arrive sleep_ends direct_transfers_work direct_flush outside_peers_exchange; do
-    echo "the transport: $name"
-    WEFT_PROVIDER=verbs succeeds "$TEST_BIN/unit_fabric_transport" "$name*"
-    said "OK . $name"
+transport() {
+    local name
+    for name in frames_arrive sleep_ends direct_transfers_work direct_flush outside_peers_exchange; do
+        WEFT_PROVIDER=verbs succeeds "$TEST_BIN/unit_fabric_transport" "$name*"
+        said "OK . $name"
+    done
+}
+
+locked_memory() {
+    # The provider may keep trying to connect, so that this job ends only at the time limit.
+    WEFT_PROVIDER=verbs WEFT_CONNECT_TIMEOUT=5s fails with_locked_memory 8192 talk
+    said 'ulimit -l. allows only 8192 KiB'
+    succeeds with_locked_memory 65536 unregistered
+    said 'cannot register 268435456 bytes.*ulimit -l'
+}
+
+cache() {
+    WEFT_PROVIDER=verbs succeeds "$TEST_BIN/providers_cache"
+    said '1000 uses: 1 registered, 1 with libibverbs'
+    WEFT_PROVIDER=verbs succeeds weftrun -n 2 --virtual-nodes 2 "$TEST_BIN/providers_job" messages
+}
+
+# pinned_kib RANKS
+pinned_kib() {
+    WEFT_PROVIDER=verbs succeeds weftrun -n "$1" --virtual-nodes "$1" "$TEST_BIN/providers_job" pinned
+    awk '/^VmPin/ { print $2 }' "$output"
+}
+
+pinned_memory() {
+    local few many
+    few=$(pinned_kib 2)
+    many=$(pinned_kib 10)
+    echo "$few KiB with 1 peer, $many KiB with 9"
+    ((few > 0 && many - few < 1024)) || fail "pinned memory grows with the peers"
+}
+
+queues() {
+    local universe
+    WEFT_PROVIDER=verbs succeeds "$TEST_BIN/providers_device" huge_job trial reopened
+    said 'srqn'
+    universe=$(awk '/^universe/ { print $2 }' "$output")
+    echo "the device's queue has room for $universe peers"
+    WEFT_PROVIDER=verbs FI_UNIVERSE_SIZE=$((universe + 1)) fails "$TEST_BIN/providers_device" huge_job
+    said 'cannot open an endpoint'
+}
+
+# The port loses its address and claims to be InfiniBand, but has no subnet manager to find paths.
+no_address() {
+    local layer=/sys/class/infiniband/rxe0/ports/1/link_layer
+    echo InfiniBand >"$scratch/layer"
+    mount --bind "$scratch/layer" $layer
+    ip address flush dev rdma0
+    WEFT_REPORT_START=yes succeeds job talk
+    said 'InfiniBand port rxe0/1 of .* is not used' 'provider (net|tcp),'
+    ip address add 192.0.2.1/24 dev rdma0
+    umount $layer
+}
+
+(($#)) || set -- preferred transport locked_memory cache pinned_memory queues no_address
+for name; do
+    echo "---- $name"
+    "$name"
 done
-
-echo "too little locked memory"
-# The provider keeps trying to connect, so this job ends only at the time limit.
-WEFT_CONNECT_TIMEOUT=5s fails with_locked_memory 8192 talk
-said 'ulimit -l. allows only 8192 KiB'
-succeeds with_locked_memory 131072 unregistered
-said 'cannot register 268435456 bytes.*ulimit -l'

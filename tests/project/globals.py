@@ -31,6 +31,8 @@ ALLOWED = {
     "fork": {"watched"},
     "library": {"weft_libfabric"},
     "environment": {"presets"},
+    "presets": {"in_force"},
+    "monitor": {"monitor", "once"},
 }
 
 

@@ -7,13 +7,22 @@ target_link_options(strict_fabric PRIVATE
 set_target_properties(strict_fabric PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
-foreach(program misuse)
+foreach(program misuse cache device)
   add_executable(providers_${program} ${program}.c rails.c)
   target_link_libraries(providers_${program} PRIVATE weft_private weft_static)
   target_include_directories(providers_${program} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_include_directories(providers_${program} SYSTEM PRIVATE ${FABRIC_INCLUDE_DIRS})
 endforeach()
+target_sources(providers_cache PRIVATE device_calls.c)
+set_target_properties(providers_cache PROPERTIES ENABLE_EXPORTS ON)
+weft_rank_program(providers_job job.c)
 
-foreach(case rules liberties rows chosen_unasked without_descriptor limits)
+foreach(pose verbs cxi)
+  weft_test(providers.cache.${pose}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/as ${pose} $<TARGET_FILE:providers_cache>)
+endforeach()
+
+foreach(case rules liberties rows chosen_unasked without_descriptor limits cache_in_a_job
+        cache_off infiniband)
   weft_test(providers.${case} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/providers.sh ${case})
 endforeach()

@@ -1,4 +1,5 @@
 /* Breaks the strict provider's rules, one in each case, and shows the liberties that it takes. */
+#include "base/settings.h"
 #include "providers/rails.h"
 
 #include <rdma/fi_rma.h>
@@ -170,5 +171,6 @@ int main(int argc, char **argv) {
                                               {"messages_pass", messages_pass},
                                               {"reads_after_writes", reads_after_writes},
                                               {0}};
+    REQUIRE(weft_settings_load() == WEFT_OK);
     return run_cases(argc, argv, cases);
 }

@@ -94,4 +94,49 @@ limits() {
     done
 }
 
+cache_in_a_job() {
+    local job=(as verbs weftrun -n 2 --virtual-nodes 2 "$TEST_BIN/providers_job" messages)
+    as verbs "$TEST_BIN/providers_cache" revoked # skips where there is no monitor
+    succeeds "${job[@]}"
+    WEFT_REGISTRATION_CACHE=0 fails "${job[@]}"
+    said fabric_registrations
+}
+
+cache_off() {
+    WEFT_REGISTRATION_CACHE=0 succeeds as verbs "$TEST_BIN/providers_cache" off
+    FI_MR_CACHE_MAX_COUNT=0 succeeds as verbs "$TEST_BIN/providers_cache" off
+    succeeds as psm3 "$TEST_BIN/providers_cache" off
+}
+
+# add_port DEVICE PORT LINK_LAYER STATE
+add_port() {
+    local port=/sys/class/infiniband/$1/ports/$2
+    mkdir -p "$port"
+    echo "$3" >"$port/link_layer"
+    echo "$4" >"$port/state"
+    echo '200 Gb/sec (4X HDR)' >"$port/rate"
+}
+
+warnings() { [[ $(grep -c 'InfiniBand port' "$output") == "$1" ]] || fail "not $1 warnings"; }
+
+infiniband() {
+    isolate infiniband
+    add_port mlx5_1 1 Ethernet '4: ACTIVE'
+    add_port mlx5_0 2 InfiniBand '1: DOWN'
+    succeeds job talk
+    warnings 0
+
+    add_port mlx5_0 1 InfiniBand '4: ACTIVE'
+    succeeds job talk
+    said 'InfiniBand port mlx5_0/1 of .* is not used: it has no IP address'
+    warnings 1
+    WEFT_PROVIDER=tcp succeeds job talk
+    warnings 0
+
+    WEFT_REPORT_START=yes succeeds as verbs-gid weftrun -n 2 --virtual-nodes 2 \
+        "$TEST_BIN/fabric_job" talk direct
+    said 'provider verbs;ofi_rxm, device mlx5_0'
+    warnings 0
+}
+
 "$1"

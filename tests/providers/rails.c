@@ -1,7 +1,6 @@
 #include "providers/rails.h"
 
 #include "base/error.h"
-#include "base/settings.h"
 
 #include <rdma/fi_cm.h>
 #include <rdma/fi_rma.h>
@@ -50,7 +49,6 @@ void transfer(struct weft_rail *rail, uint64_t kind, struct iovec local, void *d
 }
 
 int run_cases(int argc, char **argv, const struct named_case *cases) {
-    REQUIRE(weft_settings_load() == WEFT_OK);
     for (int i = 0; argc == 1 && cases[i].name; i++) cases[i].run();
     for (int i = 1; i < argc; i++) {
         const struct named_case *found = cases;

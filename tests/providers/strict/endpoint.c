@@ -7,7 +7,8 @@ static int bind_endpoint(struct fid *fid, struct fid *object, uint64_t flags) {
     struct endpoint *endpoint = (struct endpoint *)fid;
     if (object->fclass != FI_CLASS_CQ) return fi_ep_bind(endpoint->real, object, flags);
     endpoint->queue = (struct queue *)object;
-    endpoint->queue->endpoint = endpoint;
+    endpoint->queue->endpoints++;
+    endpoint->queue->order = endpoint->order;
     return fi_ep_bind(endpoint->real, &endpoint->queue->real->fid, flags);
 }
 
@@ -19,17 +20,24 @@ static int get_name(struct fid *fid, void *address, size_t *size) {
     return fi_getname(&((struct endpoint *)fid)->real->fid, address, size);
 }
 
+static void leave_queue(const struct endpoint *endpoint, struct queue *queue) {
+    queue->endpoints--;
+    for (struct weft_link *link = queue->operations.first; link; link = link->next)
+        if (operation_of(link)->endpoint == endpoint) operation_of(link)->endpoint = NULL;
+    for (struct weft_link *link = queue->held.first, *next; link; link = next) {
+        next = link->next;
+        if (operation_of(link)->endpoint != endpoint) continue;
+        weft_list_remove(&queue->held, link);
+        free(operation_of(link));
+    }
+}
+
 static int close_endpoint(struct fid *fid) {
     struct endpoint *endpoint = (struct endpoint *)fid;
     strict_require(!strict_has_bound_regions(endpoint),
                    "an endpoint was closed before the regions bound to it");
     int error = fi_close(&endpoint->real->fid);
-    while (endpoint->held.first) free(operation_of(weft_list_pop(&endpoint->held)));
-    if (endpoint->queue) {
-        endpoint->queue->endpoint = NULL;
-        for (struct weft_link *link = endpoint->queue->operations.first; link; link = link->next)
-            operation_of(link)->endpoint = NULL;
-    }
+    if (endpoint->queue) leave_queue(endpoint, endpoint->queue);
     free(endpoint);
     return error;
 }

@@ -22,7 +22,7 @@ static bool uses_context(const struct weft_list *operations, const void *context
 static void check_context(const struct endpoint *endpoint, const void *context) {
     if (context_size() == 0) return;
     strict_require(context, "an operation has no context");
-    strict_require(!uses_context(&endpoint->held, context) &&
+    strict_require(!uses_context(&endpoint->queue->held, context) &&
                        !uses_context(&endpoint->queue->operations, context),
                    "two operations share a context");
 }
@@ -75,14 +75,14 @@ static bool must_wait(const struct operation *operation) {
     return false;
 }
 
-void strict_release(struct endpoint *endpoint) {
-    for (struct weft_link *link = endpoint->held.first, *next; link; link = next) {
+void strict_release(struct queue *queue) {
+    for (struct weft_link *link = queue->held.first, *next; link; link = next) {
         next = link->next;
         struct operation *operation = operation_of(link);
-        if (strict_random(endpoint->domain, 2) || must_wait(operation) || pass_on(operation) != 0)
+        if (strict_random(queue->domain, 2) || must_wait(operation) || pass_on(operation) != 0)
             continue;
-        weft_list_remove(&endpoint->held, link);
-        weft_list_append(&endpoint->queue->operations, link);
+        weft_list_remove(&queue->held, link);
+        weft_list_append(&queue->operations, link);
     }
 }
 
@@ -108,7 +108,8 @@ static ssize_t post(struct fid_ep *fid, struct operation wanted, void *descripto
         free(operation);
         return error;
     }
-    weft_list_append(is_held ? &endpoint->held : &endpoint->queue->operations, &operation->link);
+    weft_list_append(is_held ? &endpoint->queue->held : &endpoint->queue->operations,
+                     &operation->link);
     ++*posted_of(endpoint, wanted.kind);
     if (context_size() > 0) memset(wanted.context, SCRIBBLE, context_size());
     return 0;

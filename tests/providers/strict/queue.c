@@ -8,9 +8,7 @@
 #include <unistd.h>
 
 static size_t choose_entry(struct queue *queue) {
-    size_t chosen = strict_random(queue->domain, queue->pending_count);
-    bool keeps_order = queue->endpoint && queue->endpoint->order & FI_ORDER_SAS;
-    return keeps_order ? 0 : chosen;
+    return queue->order & FI_ORDER_SAS ? 0 : strict_random(queue->domain, queue->pending_count);
 }
 
 static struct fi_cq_msg_entry take_entry(struct queue *queue) {
@@ -24,7 +22,7 @@ static struct fi_cq_msg_entry take_entry(struct queue *queue) {
 
 static ssize_t read_entries(struct fid_cq *fid, void *buffer, size_t room) {
     struct queue *queue = (struct queue *)fid;
-    if (queue->endpoint) strict_release(queue->endpoint);
+    strict_release(queue);
     ssize_t arrived = fi_cq_read(queue->real, queue->pending + queue->pending_count,
                                  STRICT_PENDING - queue->pending_count);
     if (arrived > 0) queue->pending_count += (size_t)arrived;
@@ -53,8 +51,7 @@ int strict_try_wait(struct fid_fabric *fid, struct fid **queues, int count) {
     struct queue *queue = (struct queue *)queues[0];
     enum strict_wait wait = strict_pose()->wait;
     strict_require(count == 1 && wait == WAIT_WORKS, "a wait was prepared that nothing would end");
-    if (queue->pending_count > 0 || (queue->endpoint && queue->endpoint->held.first))
-        return -FI_EAGAIN;
+    if (queue->pending_count > 0 || queue->held.first) return -FI_EAGAIN;
     if (queue->wait_set) return fi_wait(queue->wait_set, 0) == -FI_ETIMEDOUT ? 0 : -FI_EAGAIN;
     struct fid *real = &queue->real->fid;
     return fi_trywait(((struct fabric *)fid)->real, &real, 1);
@@ -72,7 +69,7 @@ static int control_queue(struct fid *fid, int command, void *argument) {
 
 static int close_queue(struct fid *fid) {
     struct queue *queue = (struct queue *)fid;
-    strict_require(!queue->endpoint, "a queue was closed before its endpoint");
+    strict_require(queue->endpoints == 0, "a queue was closed before its endpoint");
     if (queue->real) fi_close(&queue->real->fid);
     if (queue->wait_set) fi_close(&queue->wait_set->fid);
     if (queue->silent_fd >= 0) close(queue->silent_fd);

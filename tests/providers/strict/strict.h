@@ -57,7 +57,9 @@ struct queue {
     struct fid_cq *real;
     struct fid_wait *wait_set;
     struct domain *domain;
-    struct endpoint *endpoint;
+    struct weft_list held; /* reads and writes that the real provider has yet to get */
+    unsigned endpoints;
+    uint64_t order; /* of the last of those */
     int silent_fd;
     struct weft_list operations; /* that the real provider has */
     size_t pending_count;
@@ -71,7 +73,6 @@ struct endpoint {
     struct queue *queue;
     uint64_t order;
     size_t receives, transmits;
-    struct weft_list held; /* reads and writes that the real provider has yet to get */
 };
 
 struct operation {
@@ -120,7 +121,7 @@ int strict_open_endpoint(struct fid_domain *fid, struct fi_info *info, struct fi
 extern struct fi_ops_msg strict_message_ops;
 extern struct fi_ops_rma strict_rma_ops;
 /* Passes some of the held operations on. */
-void strict_release(struct endpoint *endpoint);
+void strict_release(struct queue *queue);
 /* Frees the operation, and returns its caller's context. */
 void *strict_finish(struct queue *queue, struct operation *operation);
 
