@@ -8,6 +8,7 @@ import unittest
 from jobs import ENDINGS, JobTest, script
 
 HOSTS = ["--hosts", "h1,h2,h3"]
+CHAIN = ["--fan-out", "1", "--hosts", "h2,h3"]
 FAMILY = script("setsid sleep 1000 & echo ready; wait")
 
 
@@ -32,6 +33,27 @@ class RealSsh(JobTest):
     def test_weft_programs(self):
         self.succeed(*HOSTS, "-n", "6", ENDINGS, "finish")
         self.fail_with(137, "^rank 5 on h3 was killed", *HOSTS, "-n", "6", ENDINGS, "kill")
+
+    def test_one_host_logs_in_to_the_next(self):
+        job = self.succeed(*CHAIN, *script("start; echo $HOSTNAME ${SSH_CLIENT%% *}; pmi finalize"))
+        self.assertEqual((job.lines, job.err), (["h2 10.77.0.1", "h3 10.77.0.2"], ""))
+
+    def test_hosts_that_cannot_reach_each_other(self):
+        route = ["ip", "-n", "h2", "route"]
+        subprocess.run([*route, "add", "prohibit", "10.77.0.3"], check=True)
+        self.addCleanup(lambda: subprocess.run([*route, "del", "10.77.0.3"], check=True))
+        job = self.finish(self.start(*CHAIN, "uname", "-n"), 0,
+                          r"^h2 cannot log in to h3 \(ssh: connect to host h3 port 22")
+        self.assertEqual(job.lines, ["h2", "h3"])
+
+    def test_an_unplugged_host_takes_the_one_below_it_along(self):
+        job = self.start(*CHAIN, *FAMILY, env={"WEFT_HOST_TIMEOUT": "4s"})
+        job.await_lines("ready", 2)
+        self.addCleanup(plug, 2, True)
+        plug(2, False)
+        self.assertEqual(job.wait(), 1)
+        self.assertRegex(job.err, "^weftrun: host h2 has been silent for 4 s")
+        job.await_nothing_left()
 
     def test_signals_to_the_launcher_leave_nothing(self):
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):

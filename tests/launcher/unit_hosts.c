@@ -52,7 +52,7 @@ static void lists(void **state) {
     assert_has(list("a:"), "slot count ''");
     assert_has(list("a:4:2"), "slot count '4:2'");
     assert_has(list("a:99999999999999999999"), "slot count");
-    assert_has(list("a:65536,a"), "more than 65536 slots");
+    assert_has(list("a:1048576,a"), "more than 1048576 slots");
     char name[MAX_HOST_NAME + 2] = "";
     assert_string_equal(list(memset(name, 'a', MAX_HOST_NAME)), name);
     assert_has(list(memset(name, 'a', MAX_HOST_NAME + 1)), "longer than 255");

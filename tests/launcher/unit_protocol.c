@@ -2,6 +2,7 @@
 #include "weftrun/message.h"
 #include "weftrun/plan.h"
 #include "weftrun/pmi_server.h"
+#include "weftrun/step_lines.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -14,12 +15,14 @@ static void a_message_is_decoded_only_when_whole(void **state) {
     (void)state;
     struct buffer wire = {0};
     struct message got;
-    message_encode(&wire, &(struct message){MESSAGE_PMI, EVERY_RANK, 7, "a\0b", 3});
-    assert_memory_equal(buffer_front(&wire), "\0\0\0\1\xff\xff\xff\xff\0\0\0\7\0\0\0\3a\0b", 19);
+    message_encode(&wire, &(struct message){MESSAGE_PAIRS, EVERY_HOST, 2, 7, "a\0b", 3});
+    assert_memory_equal(buffer_front(&wire), "\0\0\0\1\xff\xff\xff\xff\0\0\0\2\0\0\0\7\0\0\0\3a\0b",
+                        23);
     for (size_t size = 0; size < wire.size; size++)
         assert_int_equal(message_decode(buffer_front(&wire), size, &got), DECODE_NEEDS_MORE);
     assert_int_equal(message_decode(buffer_front(&wire), wire.size, &got), DECODED);
-    assert_true(got.type == MESSAGE_PMI && got.rank == EVERY_RANK && got.value == 7);
+    assert_true(got.type == MESSAGE_PAIRS && got.host == EVERY_HOST && got.rank == 2 &&
+                got.value == 7);
     assert_int_equal(got.size, 3);
     assert_memory_equal(got.bytes, "a\0b", 3);
     buffer_free(&wire);
@@ -27,7 +30,7 @@ static void a_message_is_decoded_only_when_whole(void **state) {
 
 static void each_field_of_a_header_is_checked(void **state) {
     (void)state;
-    for (int field = 0; field < 4; field++) {
+    for (int field = 0; field < 5; field++) {
         char header[MESSAGE_HEADER_SIZE] = {0};
         header[4 * field] = (char)0x80;
         struct message got;
@@ -65,7 +68,8 @@ static bool survives(const struct plan *plan, size_t cut) {
 
 static void a_plan_survives_whole_or_not_at_all(void **state) {
     (void)state;
-    int ranks[] = {1, 3};
+    struct rank_range ranges[] = {{0, 1, 1}, {1, 2, 2}};
+    struct plan_host hosts[] = {{"h", 3, 2, ranges}, {"i", 1, 1, &(struct rank_range){2, 1, 1}}};
     struct program programs[] = {{3, "", {(char *[]){"p", "", "\n"}, 3}, {0}},
                                  {1, "d", {(char *[]){"q"}, 1}, {(char *[]){"B="}, 1}}};
     struct plan plan = {.job_size = 4,
@@ -73,21 +77,55 @@ static void a_plan_survives_whole_or_not_at_all(void **state) {
                         .host_timeout = 15000,
                         .interactive = true,
                         .placement = {MAP_BY_NUMA, BIND_TO_PACKAGE, 3},
-                        .rank_count = 2,
-                        .ranks = ranks,
-                        .host = "h",
+                        .universe_size = 9,
+                        .space = "s",
+                        .mapping = "(vector,(0,1,4))",
+                        .parent_port = "",
+                        .fan_out = 2,
+                        .ssh = {(char *[]){"rsh"}, 1},
+                        .parent = "g",
+                        .first_host = 5,
+                        .host_count = 2,
+                        .hosts = hosts,
                         .directory = "/a b",
                         .programs = {programs, 2},
                         .variables = {(char *[]){"A=\xff"}, 1}};
     assert_true(survives(&plan, 0));
-    for (size_t cut = 1; cut < 100; cut++) assert_false(survives(&plan, cut));
-    ranks[1] = 4;
+    for (size_t cut = 1; cut < 200; cut++) assert_false(survives(&plan, cut));
+    ranges[1].count = 3;
     assert_false(survives(&plan, 0));
-    ranks[1] = 1;
+    ranges[1] = (struct rank_range){0, 1, 1};
     assert_false(survives(&plan, 0));
-    ranks[1] = 3;
+    ranges[1].first = 1;
+    plan.parent_port = "two\nlines";
+    assert_false(survives(&plan, 0));
+    plan.parent_port = "";
+    assert_true(survives(&plan, 0));
     programs[1].command.count = 0;
     assert_false(survives(&plan, 0));
+}
+
+static void any_bytes_pass_through_short_lines(void **state) {
+    (void)state;
+    char bytes[5000] = {0};
+    for (size_t i = 0; i < 3000; i++) bytes[i] = (char)i;
+    struct buffer lines = {0};
+    struct buffer got = {0};
+    step_lines_encode(&lines, 781, bytes, sizeof bytes);
+    while (lines.size > 0) {
+        const char *line = buffer_front(&lines);
+        size_t length = strcspn(line, "\n");
+        assert_true(length < LONGEST_STEP_LINE && line[length] == '\n');
+        assert_int_equal(step_line_decode(line, length, &got), 781);
+        buffer_drop(&lines, length + 1);
+    }
+    assert_int_equal(step_line_decode("a prolog prints", 15, &got), NO_TASK);
+    assert_int_equal(step_line_decode("weft-agent 007", 14, &got), NO_TASK);
+    assert_int_equal(got.size, sizeof bytes);
+    assert_memory_equal(buffer_front(&got), bytes, sizeof bytes);
+    assert_int_equal(step_line_decode("3: weft-agent 00007x", 20, &got), 7);
+    buffer_free(&lines);
+    buffer_free(&got);
 }
 
 static struct pmi_server server;
@@ -133,21 +171,40 @@ static void pmi_keeps_pairs_and_counts_barriers(void **state) {
     ask(0, "cmd=put kvsname=s key=k value=old\n");
     ask(0, "cmd=put kvsname=s key=k value=new\n");
     assert_string_equal(ask(1, "cmd=get key=k\n"), "cmd=get_result rc=0 msg=success value=new\n");
+    assert_int_equal(server.new_pairs.size, 12);
+    assert_memory_equal(buffer_front(&server.new_pairs), "k\0old\0k\0new", 12);
     for (int round = 0; round < 2; round++) {
         assert_string_equal(ask(round, "cmd=barrier_in\n"), "");
-        assert_string_equal(ask(1 - round, "cmd=barrier_in\n"), "cmd=barrier_out\n");
+        assert_int_equal(outcome.kind, PMI_FIRST_WAITS);
+        assert_string_equal(ask(1 - round, "cmd=barrier_in\n"), "");
+        assert_int_equal(outcome.kind, PMI_ALL_WAIT);
+        pmi_release(&server, NULL, 0);
+        assert_string_equal(reply, "cmd=barrier_out\n");
         assert_int_equal(replied_to, EVERY_RANK);
     }
 }
 
+static void pmi_takes_only_whole_pairs_from_other_hosts(void **state) {
+    (void)state;
+    assert_true(pmi_server_store_all(&server, "a\0x\0b\0", 7));
+    assert_string_equal(ask(0, "cmd=get key=a\n"), "cmd=get_result rc=0 msg=success value=x\n");
+    assert_int_equal(server.new_pairs.size, 0);
+    assert_false(pmi_server_store_all(&server, "a\0x", 3));
+    assert_false(pmi_server_store_all(&server, "a", 2));
+    assert_false(pmi_server_store_all(&server, "a\0x\ny", 6));
+}
+
 static void pmi_gathers_in_rank_order(void **state) {
     (void)state;
-    assert_string_equal(ask(1, "cmd=weft_allgather value=6364\n"), "");
-    assert_string_equal(ask(0, "cmd=weft_allgather value=6162\n"),
-                        "cmd=weft_allgather_result bytes=4\nabcd");
-    assert_string_equal(ask(0, "cmd=weft_allgather value=78\n"), "");
-    assert_string_equal(ask(1, "cmd=weft_allgather value=79\n"),
-                        "cmd=weft_allgather_result bytes=2\nxy");
+    assert_string_equal(ask(1, "cmd=weft_allgather value=63\n"), "");
+    assert_string_equal(ask(0, "cmd=weft_allgather value=6162\n"), "");
+    struct buffer shares = {0};
+    pmi_take_shares(&server, &shares);
+    assert_int_equal(shares.size, 11);
+    assert_memory_equal(buffer_front(&shares), "\0\0\0\2ab\0\0\0\1c", 11);
+    buffer_free(&shares);
+    pmi_release(&server, "abcd", 4);
+    assert_string_equal(reply, "cmd=weft_allgather_result bytes=4\nabcd");
 }
 
 static void pmi_statuses_fit_in_a_byte_and_stay_failures(void **state) {
@@ -177,30 +234,6 @@ static void pmi_refuses_nonsense(void **state) {
     assert_non_null(strstr(ask(1, "cmd=weft_allgather value=00\n"), "another way"));
 }
 
-static const char *mapping_of(const int *host_of_rank, int size) {
-    pmi_server_close(&server);
-    pmi_server_open(&server, size);
-    server.reply = keep_reply;
-    pmi_server_map(&server, host_of_rank);
-    return strstr(ask(0, "cmd=get kvsname=s key=PMI_process_mapping\n"), "value=") + 6;
-}
-
-static void pmi_tells_which_ranks_share_a_host(void **state) {
-    (void)state;
-    assert_string_equal(mapping_of((int[]){0, 0, 0}, 3), "(vector,(0,1,3))\n");
-    assert_string_equal(mapping_of((int[]){0, 0, 1, 1, 2}, 5), "(vector,(0,2,2),(2,1,1))\n");
-    assert_string_equal(mapping_of((int[]){7, 2, 7}, 3), "(vector,(0,2,1),(0,1,1))\n");
-    enum { HOSTS = 782, RANKS = HOSTS * 128 };
-    static int hosts[RANKS];
-    for (int rank = 0; rank < RANKS; rank++) hosts[rank] = rank / 128;
-    assert_string_equal(mapping_of(hosts, RANKS), "(vector,(0,782,128))\n");
-    for (int rank = 0; rank < RANKS; rank++) hosts[rank] = rank % HOSTS;
-    assert_string_equal(mapping_of(hosts, RANKS - 5), "(vector,(0,782,1))\n");
-    for (int rank = 0; rank < RANKS; rank++) hosts[rank] = rank * 2 / 255;
-    assert_string_equal(mapping_of(hosts, RANKS), "unknown\n");
-    assert_non_null(strstr(reply, "rc=-1"));
-}
-
 #define WITH_SERVER(test) cmocka_unit_test_setup_teardown(test, open_server, close_server)
 
 int main(void) {
@@ -209,10 +242,11 @@ int main(void) {
         cmocka_unit_test(each_field_of_a_header_is_checked),
         cmocka_unit_test(the_greeting_is_found_behind_noise),
         cmocka_unit_test(a_plan_survives_whole_or_not_at_all),
+        cmocka_unit_test(any_bytes_pass_through_short_lines),
         WITH_SERVER(pmi_keeps_pairs_and_counts_barriers),
         WITH_SERVER(pmi_gathers_in_rank_order),
         WITH_SERVER(pmi_statuses_fit_in_a_byte_and_stay_failures),
-        WITH_SERVER(pmi_tells_which_ranks_share_a_host),
+        WITH_SERVER(pmi_takes_only_whole_pairs_from_other_hosts),
         WITH_SERVER(pmi_refuses_nonsense),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -43,7 +43,7 @@ static void bad_requests_are_refused(void **state) {
         const char *reason;
     } requests[] = {{{NULL}, "no program"},
                     {{"program=p", "ranks=0"}, "not 0"},
-                    {{"program=p", "ranks=65536", "program=q"}, "at most 65536"},
+                    {{"program=p", "ranks=1048576", "program=q"}, "at most 1048576"},
                     {{"program=p", "variable==x"}, "NAME=VALUE"},
                     {{"program=p", "color=red"}, "unknown word"},
                     {{"program=p", "hosts=-oOption"}, "starts with '-'"}};

@@ -1,42 +1,31 @@
 #include "agent.h"
 
 #include "base/bytes.h"
+#include "branch.h"
 #include "relay.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Milliseconds that the ranks' children get to finish their output after the last rank. */
-enum { LINGER = 1000 };
-
-struct agent {
-    struct events events;
-    struct uplink uplink;
-    int signal_fd;
-    struct plan plan;
-    struct relay *relays; /* null until the plan has come */
-    int relay_count;
-    int running;
-    uint64_t linger_until;
-    bool stopping;
-    bool suspended;
-    bool done;
-    bool leaving;
+enum {
+    LINGER = 1000,     /* milliseconds for the ranks' children to finish their output */
+    FINISH_DELAY = 50, /* milliseconds for which ranks that end well are collected */
+    INPUT_WINDOW = 64 << 10
 };
 
-static void send_text(struct agent *agent, enum message_type type, int value, const char *text) {
-    channel_send(&agent->uplink.channel, (struct message){type, 0, value, text, strlen(text)});
-}
-
-static void give_up(struct agent *agent, int status, char *allocated_reason) {
-    send_text(agent, MESSAGE_FAILURE, status, allocated_reason);
-    free(allocated_reason);
-    agent->leaving = true;
-}
+struct agent {
+    struct uplink *uplink;
+    struct pmi_server pmi;
+    struct relay *relays;
+    int relay_count;
+    int running;
+    struct buffer finished; /* ranks that the head has not been told of */
+    uint64_t finished_due;
+    uint64_t linger_until;
+    bool stopping;
+    bool done;
+};
 
 static void signal_groups(const struct agent *agent, int signal) {
     for (int i = 0; i < agent->relay_count; i++) {
@@ -51,13 +40,33 @@ static void forward_signal(const struct agent *agent, int signal) {
         if (agent->relays[i].pid > 0) kill(agent->relays[i].pid, signal);
 }
 
+static void report_finished(struct agent *agent) {
+    if (agent->finished.size > 0)
+        uplink_send(agent->uplink, message_of(MESSAGE_FINISHED, &agent->finished));
+    buffer_free(&agent->finished);
+    agent->finished_due = NO_DEADLINE;
+}
+
 static void report_end(struct agent *agent, struct relay *relay, int status) {
+    uint64_t now = agent->uplink->events.now;
     relay->pid = 0;
     relay_drain(relay);
-    if (agent->stopping) status |= ENDED_AFTER_STOP;
-    channel_send(&agent->uplink.channel,
-                 (struct message){.type = MESSAGE_ENDED, .rank = relay->rank, .value = status});
-    if (--agent->running == 0) agent->linger_until = agent->events.now + LINGER;
+    enum progress progress = agent->pmi.clients[relay->index].progress;
+    if (verdict_ignores(status, progress)) {
+        number_encode(&agent->finished, (uint32_t)relay->rank);
+        agent->finished_due = weft_min(agent->finished_due, now + FINISH_DELAY);
+    } else {
+        struct buffer bytes = {0};
+        number_encode(&bytes, progress);
+        struct message message = message_of(MESSAGE_ENDED, &bytes);
+        message.rank = relay->rank;
+        message.value = agent->stopping ? status | ENDED_AFTER_STOP : status;
+        uplink_send(agent->uplink, message);
+        buffer_free(&bytes);
+    }
+    if (--agent->running > 0) return;
+    report_finished(agent);
+    agent->linger_until = now + LINGER;
 }
 
 static void reap(struct agent *agent) {
@@ -74,43 +83,69 @@ static void stop_ranks(struct agent *agent, int signal) {
     signal_groups(agent, SIGCONT);
 }
 
-static bool start(struct agent *agent, const struct message *message) {
-    const struct plan *plan = &agent->plan;
-    if (agent->relays || !plan_decode(message->bytes, message->size, &agent->plan)) return false;
-    struct launch launch;
-    launch_ranks(plan, &launch);
-    for (size_t i = 0; i < launch.notes.count; i++)
-        send_text(agent, MESSAGE_NOTE, 0, launch.notes.items[i]);
-    if (launch.status != 0) send_text(agent, MESSAGE_FAILURE, launch.status, launch.problem.text);
+static void reply(void *context, int client, const char *bytes, size_t size) {
+    struct agent *agent = context;
+    int first = client == EVERY_RANK ? 0 : client;
+    int end = client == EVERY_RANK ? agent->relay_count : client + 1;
+    for (int i = first; i < end; i++) relay_reply(&agent->relays[i], bytes, size);
+}
 
+static struct relay *find_relay(const struct agent *agent, int rank) {
+    for (int i = 0; i < agent->relay_count; i++)
+        if (agent->relays[i].rank == rank) return &agent->relays[i];
+    return NULL;
+}
+
+static void start(struct agent *agent) {
+    struct uplink *uplink = agent->uplink;
+    struct launch launch;
+    launch_ranks(&uplink->plan, &launch);
+    for (size_t i = 0; i < launch.notes.count; i++)
+        uplink_send_text(uplink, (struct message){.type = MESSAGE_NOTE}, launch.notes.items[i]);
+    if (launch.status != 0)
+        uplink_send_text(uplink, (struct message){.type = MESSAGE_FAILURE, .value = launch.status},
+                         launch.problem.text);
+
+    pmi_agent_open(&agent->pmi, &uplink->plan);
+    agent->pmi.reply = reply;
+    agent->pmi.context = agent;
     agent->relays = allocate((size_t)launch.started, sizeof *agent->relays);
     agent->relay_count = agent->running = launch.started;
     for (int i = 0; i < launch.started; i++)
-        relay_open(&agent->relays[i], &agent->uplink, plan->ranks[i], &launch.processes[i],
-                   plan->ranks[i] == 0 && plan->interactive);
+        relay_open(&agent->relays[i], uplink, &agent->pmi, i, &launch.processes[i]);
     launch_free(&launch);
-    return true;
+
+    struct relay *reader = find_relay(agent, 0);
+    if (reader && uplink->plan.takes_input)
+        uplink_send(uplink, (struct message){.type = MESSAGE_CREDIT, .value = INPUT_WINDOW});
+    else if (reader)
+        relay_input(reader, NULL, 0);
 }
 
-static void pass_to_ranks(struct agent *agent, const struct message *message) {
-    for (int i = 0; i < agent->relay_count; i++) {
-        struct relay *relay = &agent->relays[i];
-        if (message->rank != relay->rank && message->rank != EVERY_RANK) continue;
-        if (message->type == MESSAGE_PMI) relay_reply(relay, message->bytes, message->size);
-        if (message->type == MESSAGE_INPUT) relay_input(relay, message->bytes, message->size);
-    }
+static void pass_to_rank(struct agent *agent, const struct message *message) {
+    struct relay *relay = find_relay(agent, message->rank);
+    if (!relay) return;
+    if (message->type == MESSAGE_INPUT)
+        relay_input(relay, message->bytes, message->size);
+    else
+        pmi_answer_request(&agent->pmi, relay->index, message->value, message->bytes,
+                           message->size);
 }
 
-static bool obey(struct agent *agent, const struct message *message) {
+static bool obey(void *context, const struct message *message) {
+    struct agent *agent = context;
     switch (message->type) {
-    case MESSAGE_PLAN:
-        return start(agent, message);
-    case MESSAGE_PMI:
+    case MESSAGE_PAIRS:
+        return pmi_server_store_all(&agent->pmi, message->bytes, message->size);
+    case MESSAGE_RELEASE:
+        pmi_release(&agent->pmi, message->bytes, message->size);
+        return true;
+    case MESSAGE_ANSWER:
     case MESSAGE_INPUT:
-        if (!agent->done) pass_to_ranks(agent, message);
+        pass_to_rank(agent, message);
         return true;
     case MESSAGE_CREDIT:
-        agent->uplink.output_credit += message->value;
+        agent->uplink->output_credit += message->value;
         return true;
     case MESSAGE_SIGNAL:
         forward_signal(agent, message->value);
@@ -120,43 +155,18 @@ static bool obey(struct agent *agent, const struct message *message) {
         return true;
     case MESSAGE_SUSPEND:
     case MESSAGE_RESUME:
-        agent->suspended = message->type == MESSAGE_SUSPEND;
-        signal_groups(agent, agent->suspended ? SIGSTOP : SIGCONT);
+        signal_groups(agent, message->type == MESSAGE_SUSPEND ? SIGSTOP : SIGCONT);
         return true;
     default:
-        return message->type == MESSAGE_HEARTBEAT;
-    }
-}
-
-static void listen_to_head(struct agent *agent) {
-    struct channel *channel = &agent->uplink.channel;
-    struct message message;
-    enum decoding result;
-    while ((result = channel_take(channel, &message)) == DECODED && obey(agent, &message)) continue;
-    if (result != DECODE_NEEDS_MORE)
-        give_up(agent, STATUS_FAILED, text_format("the agent got a damaged message"));
-    if (channel->read_fd < 0) agent->leaving = true;
-    if (!agent->suspended && channel_is_silent(channel, (uint64_t)agent->plan.host_timeout))
-        give_up(agent, STATUS_FAILED,
-                text_format("the agent heard nothing from weftrun for %g s (WEFT_HOST_TIMEOUT)",
-                            (double)agent->plan.host_timeout / MILLISECONDS_PER_SECOND));
-}
-
-static void on_signal(void *context) {
-    struct agent *agent = context;
-    for (int signal; (signal = signals_next(agent->signal_fd));) {
-        if (signal == SIGCHLD) {
-            reap(agent);
-        } else if (signal != SIGUSR1 && signal != SIGUSR2) { /* the head forwards those */
-            give_up(agent, 128 + signal, text_format("the agent got SIG%s", sigabbrev_np(signal)));
-        }
+        return false;
     }
 }
 
 static bool ranks_are_over(const struct agent *agent) {
-    if (!agent->relays || agent->running > 0) return false;
+    const struct uplink *uplink = agent->uplink;
+    if (agent->running > 0) return false;
     if (agent->stopping) return true;
-    if (agent->events.now >= agent->linger_until && agent->uplink.output_credit > 0) return true;
+    if (uplink->events.now >= agent->linger_until && uplink->output_credit > 0) return true;
     for (int i = 0; i < agent->relay_count; i++)
         if (relay_has_writers(&agent->relays[i])) return false;
     return true;
@@ -170,54 +180,50 @@ static void clean_up(struct agent *agent) {
     agent->done = true;
 }
 
-static void take_turn(struct agent *agent) {
-    struct events *events = &agent->events;
-    uint64_t deadline = channel_beat(&agent->uplink.channel, (uint64_t)agent->plan.host_timeout);
-    if (agent->linger_until > events->now) deadline = weft_min(deadline, agent->linger_until);
-    for (int i = 0; i < agent->relay_count; i++)
-        deadline = weft_min(deadline, relay_watch(&agent->relays[i], events));
-    events_watch(events, agent->signal_fd, POLLIN, on_signal, agent);
-    channel_watch(&agent->uplink.channel, events);
-    events_wait(events, deadline);
-
-    listen_to_head(agent);
+static void act(struct agent *agent) {
+    struct uplink *uplink = agent->uplink;
+    if (uplink->child_changed) reap(agent);
+    uplink->child_changed = false;
+    uplink_listen(uplink, obey, agent);
+    if (uplink->events.now >= agent->finished_due) report_finished(agent);
     if (!agent->done && ranks_are_over(agent)) {
         clean_up(agent);
-        channel_send(&agent->uplink.channel, (struct message){.type = MESSAGE_DONE});
+        uplink_send(uplink, (struct message){.type = MESSAGE_DONE});
     }
 }
 
-/* Moves the channel off the standard streams, which the ranks inherit. */
-static void open_uplink(struct agent *agent) {
-    int in = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
-    int out = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
-    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (in < 0 || out < 0 || null < 0)
-        die(STATUS_FAILED, "cannot start an agent: %s", describe_errno(errno));
-    dup2(null, STDIN_FILENO);
-    dup2(null, STDOUT_FILENO);
-    close(null);
-    channel_open(&agent->uplink.channel, in, out, &agent->events);
-    buffer_append(&agent->uplink.channel.unsent, AGENT_GREETING, strlen(AGENT_GREETING));
+static void wait_for_events(struct agent *agent) {
+    struct events *events = &agent->uplink->events;
+    uint64_t deadline = weft_min(uplink_beat(agent->uplink), agent->finished_due);
+    if (agent->linger_until > events->now) deadline = weft_min(deadline, agent->linger_until);
+    /* The ranks take turns at scarce credit. */
+    for (int i = 1; i <= agent->relay_count; i++) {
+        int index = (agent->uplink->last_writer + i) % agent->relay_count;
+        deadline = weft_min(deadline, relay_watch(&agent->relays[index], events));
+    }
+    uplink_wait(agent->uplink, deadline);
 }
 
-int agent_main(void) {
-    /* Under its own name it outlives `killall -9 weftrun`, and cleans up. */
-    prctl(PR_SET_NAME, "weft-agent");
-    struct agent agent = {.uplink.output_credit = OUTPUT_WINDOW};
-    agent.signal_fd =
-        signals_open((int[]){SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, 0});
-    open_uplink(&agent);
-    /* It stays until the head hangs up, so that ssh cannot drop its last words. */
-    while (!agent.leaving) take_turn(&agent);
+/* Returns whether the ranks came to their end. */
+static bool serve_ranks(struct uplink *uplink) {
+    struct agent agent = {.uplink = uplink, .finished_due = NO_DEADLINE};
+    start(&agent);
+    /* It stays until it is hung up on, so that ssh cannot drop its last words. */
+    for (act(&agent); !uplink->leaving; act(&agent)) wait_for_events(&agent);
 
     bool finished = agent.done;
     clean_up(&agent);
-    channel_flush(&agent.uplink.channel, 0);
-    channel_close(&agent.uplink.channel);
-    events_free(&agent.events);
+    pmi_server_close(&agent.pmi);
+    buffer_free(&agent.finished);
     free(agent.relays);
-    clearenv(); /* it points into the plan */
-    plan_free(&agent.plan);
+    return finished;
+}
+
+int agent_main(void) {
+    struct uplink uplink;
+    bool finished = uplink_open(&uplink, NO_TASK);
+    int hosts = uplink.plan.host_count;
+    if (finished) finished = hosts > 1 ? branch_serve(&uplink, 0, hosts) : serve_ranks(&uplink);
+    uplink_close(&uplink);
     return finished ? 0 : STATUS_FAILED;
 }

@@ -3,7 +3,8 @@
 #ifndef WEFTRUN_AGENT_H
 #define WEFTRUN_AGENT_H
 
-/* Serves the head on standard input and output, and returns an exit status. */
+/* Serves the head on standard input and output, and returns an exit status. If its plan has other
+ * hosts too, it becomes a branch. */
 int agent_main(void);
 
 #endif

@@ -5,10 +5,13 @@
 enum { BEATS_PER_TIMEOUT = 16 };
 
 void channel_open(struct channel *channel, int read_fd, int write_fd, const struct events *events) {
-    make_non_blocking(read_fd);
-    make_non_blocking(write_fd);
-    *channel = (struct channel){
-        .read_fd = read_fd, .write_fd = write_fd, .events = events, .heard_at = events->now};
+    if (read_fd >= 0) make_non_blocking(read_fd);
+    if (write_fd >= 0) make_non_blocking(write_fd);
+    *channel = (struct channel){.read_fd = read_fd,
+                                .write_fd = write_fd,
+                                .task = NO_TASK,
+                                .events = events,
+                                .heard_at = events->now};
 }
 
 void channel_close(struct channel *channel) {
@@ -18,8 +21,28 @@ void channel_close(struct channel *channel) {
     buffer_free(&channel->unsent);
 }
 
+void channel_send_bytes(struct channel *channel, const char *bytes, size_t size) {
+    if (channel->task == NO_TASK)
+        buffer_append(&channel->unsent, bytes, size);
+    else
+        step_lines_encode(&channel->unsent, channel->task, bytes, size);
+}
+
 void channel_send(struct channel *channel, struct message message) {
-    if (channel->write_fd >= 0) message_encode(&channel->unsent, &message);
+    if (channel->write_fd < 0) return;
+    if (channel->task == NO_TASK) {
+        message_encode(&channel->unsent, &message);
+        return;
+    }
+    struct buffer bytes = {0};
+    message_encode(&bytes, &message);
+    channel_send_bytes(channel, buffer_front(&bytes), bytes.size);
+    buffer_free(&bytes);
+}
+
+void channel_receive(struct channel *channel, const char *bytes, size_t size) {
+    buffer_append(&channel->received, bytes, size);
+    channel->heard_at = channel->events->now;
 }
 
 static void write_some(void *context) {

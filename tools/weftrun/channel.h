@@ -4,10 +4,12 @@
 
 #include "events.h"
 #include "message.h"
+#include "step_lines.h"
 
 struct channel {
     int read_fd; /* -1 once the other end has gone; what was read can still be taken */
     int write_fd;
+    int task; /* NO_TASK, unless srun merges what is sent with what other tasks send */
     struct buffer received;
     struct buffer unsent;
     const struct events *events;
@@ -19,6 +21,10 @@ void channel_open(struct channel *channel, int read_fd, int write_fd, const stru
 void channel_close(struct channel *channel);
 
 void channel_send(struct channel *channel, struct message message);
+void channel_send_bytes(struct channel *channel, const char *bytes, size_t size);
+
+/* Adds bytes that came another way than through read_fd. */
+void channel_receive(struct channel *channel, const char *bytes, size_t size);
 
 /* Writes what it can, and has the next events_wait read and write more. */
 void channel_watch(struct channel *channel, struct events *events);

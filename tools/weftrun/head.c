@@ -8,13 +8,12 @@
 #include <unistd.h>
 
 enum {
-    INPUT_WINDOW = 64 << 10,
+    INPUT_PIECE = 64 << 10,
     SIGNAL_ECHO = 250 /* milliseconds; timeout(1) and others send one signal twice */
 };
 
 static void tell_agents(struct head *head, enum message_type type, int value) {
-    for (struct run *run = head->runs; run; run = run->next)
-        run_send(run, (struct message){.type = type, .rank = EVERY_RANK, .value = value});
+    for (struct run *run = head->runs; run; run = run->next) run_broadcast(run, type, value);
 }
 
 /* The cause is told once, as that of the user's job. */
@@ -25,19 +24,20 @@ static void fail_all(struct head *head, int status, char *cause) {
 
 static void on_input(void *context) {
     struct head *head = context;
-    char bytes[INPUT_WINDOW];
+    char bytes[INPUT_PIECE];
     ssize_t size = read(STDIN_FILENO, bytes, weft_min(sizeof bytes, (size_t)head->input_credit));
     if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
     head->input_ended = size <= 0;
     if (size < 0) size = 0;
     head->input_credit -= (int)size;
-    run_send(head->runs, (struct message){MESSAGE_INPUT, 0, 0, bytes, (size_t)size});
+    run_send_to_rank(head->runs,
+                     (struct message){.type = MESSAGE_INPUT, .bytes = bytes, .size = (size_t)size});
 }
 
 static void watch_input(struct head *head) {
     const struct run *run = head->runs;
     if (head->input_ended || head->input_credit <= 0 || run->ended[0]) return;
-    if (run->links[run->job->host_of_rank[0]].state != LINK_OPEN) return;
+    if (!run->links.routes[run->host_of_rank[0]]) return;
     /* Reading the terminal from the background would stop the job. */
     pid_t foreground = tcgetpgrp(STDIN_FILENO);
     if (foreground > 0 && foreground != getpgrp()) return;
@@ -47,9 +47,7 @@ static void watch_input(struct head *head) {
 /* Ctrl-Z. The agents must hear of it first, or they would take the silence for a death. */
 static void suspend(struct head *head) {
     tell_agents(head, MESSAGE_SUSPEND, 0);
-    for (struct run *run = head->runs; run; run = run->next)
-        for (int i = 0; i < run->link_count; i++)
-            if (run->links[i].state == LINK_OPEN) channel_flush(&run->links[i].channel, STOP_GRACE);
+    for (struct run *run = head->runs; run; run = run->next) links_flush(&run->links, STOP_GRACE);
     raise(SIGSTOP);
     tell_agents(head, MESSAGE_RESUME, 0);
 }
@@ -60,8 +58,7 @@ static void interrupt(struct head *head, int signal) {
         head->interrupted_at = head->events.now;
         fail_all(head, 128 + signal, text_format("ended the job on SIG%s", sigabbrev_np(signal)));
     } else if (head->events.now > head->interrupted_at + SIGNAL_ECHO) {
-        for (struct run *run = head->runs; run; run = run->next)
-            for (int i = 0; i < run->link_count; i++) link_abandon(&run->links[i]);
+        for (struct run *run = head->runs; run; run = run->next) links_abandon(&run->links);
     }
 }
 
@@ -101,7 +98,7 @@ static void judge_spawned(struct head *head, const struct run *run) {
     if (run->parent) {
         char *text = text_format("cannot spawn %.128s: %s", program,
                                  cause ? cause : "it ended without starting Weft");
-        pmi_answer_request(&run->parent->pmi, run->parent_rank, false, text);
+        run_answer(run->parent, run->parent_rank, false, text);
         free(text);
         return;
     }
@@ -113,7 +110,7 @@ static void judge_spawned(struct head *head, const struct run *run) {
 static void retire_spawned(struct head *head, struct run **place) {
     struct run *run = *place;
     *place = run->next;
-    links_dispose(run->links, run->link_count);
+    links_close(&run->links);
     judge_spawned(head, run);
     names_forget_job(&head->names, run->number);
     for (struct run *other = head->runs; other; other = other->next)
@@ -125,14 +122,14 @@ static void retire_spawned(struct head *head, struct run **place) {
 static bool advance_runs(struct head *head) {
     struct run *first = head->runs;
     run_advance(first);
-    bool is_over = !run_has_links(first);
+    bool is_over = !links_are_open(&first->links);
     if (is_over) names_forget_job(&head->names, first->number);
     for (struct run **place = &first->next; *place;) {
         struct run *run = *place;
         if (is_over && first->verdict.ending && first->verdict.status && !run->verdict.ending)
             verdict_fail(&run->verdict, first->verdict.status, NULL);
         run_advance(run);
-        if (run_has_links(run))
+        if (links_are_open(&run->links))
             place = &run->next;
         else
             retire_spawned(head, place);
@@ -159,7 +156,7 @@ static bool finish_output(struct head *head) {
 
 static int conclude(struct head *head) {
     const struct verdict *verdict = &head->runs->verdict;
-    links_dispose(head->runs->links, head->runs->link_count);
+    links_close(&head->runs->links);
     bool written = finish_output(head);
     check_output(head);
     if (verdict->cause) output_say(&head->output, "%s", verdict->cause);
@@ -173,16 +170,18 @@ static int conclude(struct head *head) {
 }
 
 int head_run(struct job *job) {
-    struct head head = {.signal_fd = open_signals(), .input_credit = INPUT_WINDOW};
+    struct head head = {.signal_fd = open_signals()};
     output_open(&head.output, job->options.tag_output);
-    run_open(&head, job);
+    run_open(&head, job, "");
     while (advance_runs(&head)) {
         watch_input(&head);
         uint64_t deadline = NO_DEADLINE;
-        for (struct run *run = head.runs; run; run = run->next)
-            deadline = weft_min(deadline, weft_min(run_watch_links(run), run->phase_deadline));
+        for (struct run *run = head.runs; run; run = run->next) {
+            run_grant_credit(run);
+            deadline = weft_min(deadline, weft_min(links_watch(&run->links), run->phase_deadline));
+        }
         wait_for_events(&head, deadline);
-        for (struct run *run = head.runs; run; run = run->next) run_hear_links(run);
+        for (struct run *run = head.runs; run; run = run->next) links_hear(&run->links);
         check_output(&head);
     }
     int status = conclude(&head);

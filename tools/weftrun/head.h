@@ -19,7 +19,7 @@ struct head {
     int jobs_started;
     int spawned_status; /* of the first spawned job that failed, if the user's had not */
 
-    int input_credit;
+    int input_credit; /* none until rank 0 has started */
     bool input_ended;
 
     int interrupt; /* the signal that told weftrun to end the jobs, or 0 */

@@ -4,6 +4,8 @@
 
 #include "text.h"
 
+#include <stdint.h>
+
 enum { MAX_HOSTS = 16384, MAX_HOST_NAME = 255, MAX_HOSTFILE_SIZE = 16 << 20 };
 
 struct host {
@@ -40,8 +42,11 @@ bool hosts_read_file(struct hosts *hosts, const char *path, struct problem *prob
 bool hosts_parse_slurm(struct hosts *hosts, const char *nodes, const char *counts,
                        struct problem *problem);
 
+/* The names as Slurm writes them, in the same order, for the caller to free. */
+char *slurm_node_list(const struct words *names);
+
 /* The size of a job that fills every slot. */
-int hosts_total_slots(const struct hosts *hosts);
+int64_t hosts_total_slots(const struct hosts *hosts);
 
 /* Fills in each rank's host. Ranks of a host are consecutive, unless they are dealt in turn. */
 bool hosts_map_ranks(const struct hosts *hosts, int size, bool in_turn, int *host_of_rank,

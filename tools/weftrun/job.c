@@ -2,7 +2,6 @@
 
 #include "base/bytes.h"
 #include "base/settings.h"
-#include "plan.h"
 #include "substitute.h"
 
 #include <limits.h>
@@ -39,8 +38,9 @@ static bool size_universe(struct options *options, struct problem *problem) {
     if (options->universe_size)
         return options->universe_size >= options->size ||
                refuse(problem, "--universe-size is less than the job's %d ranks", options->size);
-    for (int i = 0; i < options->hosts.count; i++)
-        options->universe_size += host_capacity(&options->hosts.items[i]);
+    int64_t room = 0;
+    for (int i = 0; i < options->hosts.count; i++) room += host_capacity(&options->hosts.items[i]);
+    options->universe_size = room < INT_MAX ? (int)room : INT_MAX;
     if (options->universe_size < options->size) options->universe_size = options->size;
     return true;
 }
@@ -48,10 +48,9 @@ static bool size_universe(struct options *options, struct problem *problem) {
 static bool find_hosts(struct job *job, struct problem *problem) {
     struct options *options = &job->options;
     const char *nodes = getenv("SLURM_JOB_NODELIST");
-    bool in_allocation = nodes && *nodes;
-    job->uses_srun = in_allocation && options->ssh.count == 0;
+    job->in_allocation = nodes && *nodes;
     if (options->hosts.count > 0) return true;
-    if (in_allocation && !options->virtual_nodes) {
+    if (job->in_allocation && !options->virtual_nodes) {
         const char *counts = getenv("SLURM_TASKS_PER_NODE");
         if (!counts) counts = getenv("SLURM_JOB_CPUS_PER_NODE");
         return hosts_parse_slurm(&options->hosts, nodes, counts, problem);
@@ -68,10 +67,11 @@ static bool place_ranks(struct job *job, struct problem *problem) {
     struct options *options = &job->options;
     for (int i = 0; options->ranks_per_host && i < options->hosts.count; i++)
         options->hosts.items[i].slots = options->ranks_per_host;
-    if (!options->size) options->size = hosts_total_slots(&options->hosts);
-    if (options->size > MAX_RANKS)
-        return refuse(problem, "the hosts have %d slots, but a job has at most %d ranks; use -n",
-                      options->size, MAX_RANKS);
+    int64_t slots = hosts_total_slots(&options->hosts);
+    if (!options->size && slots > MAX_RANKS)
+        return refuse(problem, "the hosts have %lld slots, but a job has at most %d ranks; use -n",
+                      (long long)slots, MAX_RANKS);
+    if (!options->size) options->size = (int)slots;
     if (options->programs.count == 1) options->programs.items[0].size = options->size;
     if (options->virtual_nodes && options->hosts.count > 1)
         return refuse(problem, "--virtual-nodes splits one machine, but %d hosts are named",
@@ -104,25 +104,4 @@ bool job_prepare(struct job *job, struct problem *problem) {
 void job_free(struct job *job) {
     options_free(&job->options);
     free(job->host_of_rank);
-}
-
-void job_encode_plan(const struct job *job, int host, bool is_local, struct buffer *out) {
-    const struct options *options = &job->options;
-    char *directory = is_local ? NULL : get_current_dir_name();
-    struct plan plan = {.job_size = options->size,
-                        .virtual_nodes = options->virtual_nodes,
-                        .host_timeout = is_local ? 0 : milliseconds(weft_settings.host_timeout),
-                        .report_bindings = options->report_bindings,
-                        .interactive = !job->is_spawned && isatty(STDOUT_FILENO),
-                        .placement = options->placement,
-                        .ranks = allocate((size_t)options->size, sizeof(int)),
-                        .host = options->hosts.items[host].name,
-                        .directory = directory ? directory : "",
-                        .programs = options->programs,
-                        .variables = options->variables};
-    for (int rank = 0; rank < options->size; rank++)
-        if (job->host_of_rank[rank] == host) plan.ranks[plan.rank_count++] = rank;
-    plan_encode(out, &plan);
-    free(plan.ranks);
-    free(directory);
 }

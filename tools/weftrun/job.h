@@ -2,15 +2,15 @@
 #ifndef WEFTRUN_JOB_H
 #define WEFTRUN_JOB_H
 
-#include "buffer.h"
 #include "options.h"
+#include "plan.h"
 
 #include <stdint.h>
 
 struct job {
     struct options options; /* with the size, the hosts and all variables filled in */
     int *host_of_rank;
-    bool uses_srun; /* to reach the hosts of a Slurm allocation */
+    bool in_allocation; /* of Slurm */
     bool is_spawned;
 };
 
@@ -24,7 +24,9 @@ bool is_this_host(const char *name);
 /* How many ranks it has room for: its slots, or else this machine's cores, or one. */
 int host_capacity(const struct host *host);
 
-void job_encode_plan(const struct job *job, int host, bool is_local, struct buffer *out);
+/* Makes the plan for all of the job's hosts, for plan_free to free. It has only those with ranks,
+ * in the order of their first, and `host_of_rank` is filled in with those numbers. */
+void job_plan(const struct job *job, const char *parent_port, struct plan *plan, int *host_of_rank);
 
 /* A time setting in milliseconds, rounded up. */
 int milliseconds(uint64_t nanoseconds);

@@ -1,23 +1,25 @@
 #include "link.h"
 
 #include "agent.h"
+#include "base/bytes.h"
 #include "base/clock.h"
 #include "process.h"
+#include "step.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PATIENCE = 2000 }; /* milliseconds for an agent or ssh to exit */
-
-const char *link_program(const struct job *job) {
-    if (job->options.ssh.count > 0) return job->options.ssh.items[0];
-    return job->uses_srun ? "srun" : "ssh";
-}
+enum {
+    PATIENCE = 2000, /* milliseconds for an agent or ssh to exit */
+    MOST_ERRORS =
+        64 << 10 /* bytes of a link's standard error that are kept; no credit bounds them */
+};
 
 /* ssh hands its command to a shell, and this path is all of ours that the shell sees. */
 static char *agent_command_line(void) {
@@ -31,27 +33,15 @@ static char *agent_command_line(void) {
     return line;
 }
 
-static void add_all(struct words *command, const char *const *words) {
-    for (; words && *words; words++) words_add(command, *words);
-}
-
-static void remote_command(const struct job *job, const char *host, struct words *command) {
+struct words link_ssh_command(const struct words *ssh, const char *host) {
     /* Nobody could answer a prompt, and a terminal would garble the messages. */
-    static const char *const ssh[] = {"ssh", "-T", "-o", "BatchMode=yes", NULL};
-    /* One task that may use all of the job's cores on the node, and binds the ranks itself. */
-    static const char *const srun[] = {"srun",    "--nodes=1", "--ntasks=1", "--ntasks-per-node=1",
-                                       "--whole", "--overlap", "--mpi=none", "--unbuffered",
-                                       "--quiet", NULL};
-    if (job->uses_srun) {
-        add_all(command, srun);
-        words_take(command, text_format("--nodelist=%s", host));
-        words_take(command, own_path());
-        words_add(command, "--agent");
-        return;
-    }
-    add_all(command, job->options.ssh.count ? (const char *const *)job->options.ssh.items : ssh);
-    words_add(command, host);
-    words_take(command, agent_command_line());
+    static char *plain[] = {"ssh", "-T", "-o", "BatchMode=yes"};
+    struct words command = {0};
+    words_add_all(&command,
+                  ssh->count ? ssh : &(struct words){plain, sizeof plain / sizeof *plain});
+    words_add(&command, host);
+    words_take(&command, agent_command_line());
+    return command;
 }
 
 /* A forked agent must not hold the head's ends of the links open. */
@@ -60,54 +50,83 @@ static void close_private_descriptors(int highest) {
         if (fcntl(fd, F_GETFD) == FD_CLOEXEC) close(fd);
 }
 
-__attribute__((noreturn)) static void become_agent(const struct job *job, const struct link *link,
-                                                   int in, int out) {
+/* Each is the end that reads and the end that writes. */
+struct pipes {
+    int down[2];
+    int up[2];
+    int errors[2];
+};
+
+__attribute__((noreturn)) static void become_agent(enum link_kind kind, const struct words *command,
+                                                   const struct pipes *pipes) {
     /* The terminal's signals reach only the head, which passes them on in order. */
     setsid();
-    dup2(in, STDIN_FILENO);
-    dup2(out, STDOUT_FILENO);
-    if (link->is_local && job->is_spawned) {
-        /* By now the head has a thread and other jobs' descriptors, which an agent must not keep.
-         */
+    dup2(pipes->down[0], STDIN_FILENO);
+    dup2(pipes->up[1], STDOUT_FILENO);
+    if (pipes->errors[1] >= 0) dup2(pipes->errors[1], STDERR_FILENO);
+    if (kind == LINK_LOCAL) {
         execl("/proc/self/exe", "weftrun", "--agent", NULL);
         die(127, "cannot run an agent: %s", strerror(errno));
     }
-    if (link->is_local) {
-        close_private_descriptors(out); /* descriptors rise, and this one was made last */
+    if (kind == LINK_FORKED) {
+        close_private_descriptors(pipes->up[1]); /* descriptors rise, and this one was made last */
         _exit(agent_main());
     }
     prctl(PR_SET_PDEATHSIG, SIGTERM); /* ssh would wait long for a host that is gone */
     signals_release();
-    struct words command = {0};
-    remote_command(job, link->host, &command);
-    execvp(command.items[0], command.items);
-    die(127, "cannot run %s: %s", command.items[0], strerror(errno));
+    if (kind == LINK_SRUN) step_hide_variables();
+    execvp(command->items[0], command->items);
+    die(127, "cannot run %s: %s", command->items[0], strerror(errno));
 }
 
-bool link_open(struct link *link, const struct job *job, int host, const struct events *events) {
-    *link = (struct link){.host = job->options.hosts.items[host].name};
-    link->is_local = is_this_host(link->host);
-    int down[2] = {-1, -1};
-    int up[2] = {-1, -1};
-    pid_t pid = pipe2(down, O_CLOEXEC) == 0 && pipe2(up, O_CLOEXEC) == 0 ? fork() : -1;
-    if (pid == 0) become_agent(job, link, down[0], up[1]);
+/* The limit on descriptors is raised only if need be, since ranks inherit it. */
+static bool open_pipe(int ends[2]) {
+    struct rlimit files;
+    if (pipe2(ends, O_CLOEXEC) == 0) return true;
+    if (errno != EMFILE || getrlimit(RLIMIT_NOFILE, &files) != 0) return false;
+    files.rlim_cur = weft_min(2 * files.rlim_cur, files.rlim_max);
+    setrlimit(RLIMIT_NOFILE, &files);
+    return pipe2(ends, O_CLOEXEC) == 0;
+}
+
+bool link_start(struct link *link, const struct words *command, bool holds_errors,
+                const struct events *events) {
+    struct pipes pipes = {{-1, -1}, {-1, -1}, {-1, -1}};
+    bool has_pipes =
+        open_pipe(pipes.down) && open_pipe(pipes.up) && (!holds_errors || open_pipe(pipes.errors));
+    pid_t pid = has_pipes ? fork() : -1;
+    if (pid == 0) become_agent(link->kind, command, &pipes);
     int error = errno;
-    close_descriptor(&down[0]);
-    close_descriptor(&up[1]);
-    if (pid < 0) {
-        close_descriptor(&down[1]);
-        close_descriptor(&up[0]);
-        errno = error;
-        return false;
-    }
-    link->pid = pid;
-    link->state = LINK_AWAITS_GREETING;
-    channel_open(&link->channel, up[0], down[1], events);
-    return true;
+    close_descriptor(&pipes.down[0]);
+    close_descriptor(&pipes.up[1]);
+    close_descriptor(&pipes.errors[1]);
+    channel_open(&link->channel, pipes.up[0], pipes.down[1], events);
+    link->error_fd = pipes.errors[0];
+    if (link->error_fd >= 0) make_non_blocking(link->error_fd);
+    if (pid > 0) link->pid = pid;
+    errno = error;
+    return pid > 0;
+}
+
+void link_read_errors(struct link *link) {
+    if (link->error_fd < 0) return;
+    ssize_t added = buffer_read(&link->errors, link->error_fd);
+    if (added < 0) close_descriptor(&link->error_fd);
+    if (link->errors_read > MOST_ERRORS) buffer_free(&link->errors);
+    if (added > 0) link->errors_read += (size_t)added;
+}
+
+static void on_errors(void *link) { link_read_errors(link); }
+
+void link_watch(struct link *link, struct events *events) {
+    channel_watch(&link->channel, events);
+    events_watch(events, link->error_fd, POLLIN, on_errors, link);
 }
 
 void link_close(struct link *link) {
-    if (link->state != LINK_CLOSED) channel_close(&link->channel);
+    channel_close(&link->channel);
+    close_descriptor(&link->error_fd);
+    buffer_free(&link->errors);
     link->state = LINK_CLOSED;
 }
 
@@ -136,12 +155,20 @@ bool link_reap(struct link *link, int patience) {
     return reap_until(link, deadline_after(patience));
 }
 
-void links_dispose(struct link *links, int count) {
-    for (int i = 0; i < count; i++) link_close(&links[i]);
+void link_dispose_all(struct link *first) {
+    for (struct link *link = first; link; link = link->next) {
+        link_close(link);
+        signal_link(link, SIGCONT); /* an agent that was stopped could not clean up */
+    }
     static const int escalation[] = {SIGTERM, SIGKILL, 0};
     for (size_t step = 0; step < sizeof escalation / sizeof *escalation; step++) {
         uint64_t deadline = deadline_after(PATIENCE);
-        for (int i = 0; i < count; i++)
-            if (!reap_until(&links[i], deadline)) signal_link(&links[i], escalation[step]);
+        for (struct link *link = first; link; link = link->next)
+            if (!reap_until(link, deadline)) signal_link(link, escalation[step]);
+    }
+    for (struct link *next; first; first = next) {
+        next = first->next;
+        free(first->detour);
+        free(first);
     }
 }

@@ -1,26 +1,48 @@
-/* The head's connection to one host's agent: a child process, or the far end of ssh or srun. */
+/* A connection down the tree: to an agent that is a child process, or the far end of ssh or srun.
+ */
 #ifndef WEFTRUN_LINK_H
 #define WEFTRUN_LINK_H
 
 #include "channel.h"
-#include "job.h"
+#include "text.h"
 
 enum link_state { LINK_CLOSED, LINK_AWAITS_GREETING, LINK_OPEN };
 
-struct link {
-    enum link_state state;
-    const char *host;
-    bool is_local;
-    pid_t pid;       /* of the agent or ssh; 0 once it is reaped */
-    int wait_status; /* then */
-    struct channel channel;
-    size_t output_owed; /* credit that has not gone back yet */
+enum link_kind {
+    LINK_FORKED, /* a copy of this process, which must have no thread or other job yet */
+    LINK_LOCAL,
+    LINK_SSH,
+    LINK_SRUN,
+    LINK_IN_STEP /* it has no process or descriptors: its messages pass through srun's link */
 };
 
-/* Forks, so for the user's job no thread may be running yet. Sets errno on failure. */
-bool link_open(struct link *link, const struct job *job, int host, const struct events *events);
+struct link {
+    struct link *next;
+    enum link_kind kind;
+    enum link_state state;
+    int first; /* the hosts that it leads to */
+    int end;
+    int pending;     /* those of them that are not done */
+    pid_t pid;       /* of the agent, ssh or srun; 0 once it is reaped */
+    int wait_status; /* then */
+    struct channel channel;
+    int error_fd; /* the process's standard error, or -1 if that is shared */
+    struct buffer errors;
+    size_t errors_read;
+    char *detour; /* why this link stands in for another, or null */
+};
 
-/* Hangs up, which makes the agent kill what is left of the job on its host and exit. */
+/* Starts the link's process, which for ssh and srun is `command`. Sets errno on failure. */
+bool link_start(struct link *link, const struct words *command, bool holds_errors,
+                const struct events *events);
+
+/* The command that starts an agent on the host. `ssh` may be empty. */
+struct words link_ssh_command(const struct words *ssh, const char *host);
+
+void link_watch(struct link *link, struct events *events);
+void link_read_errors(struct link *link);
+
+/* Hangs up, which makes the agent kill what is left of the job on its hosts and exit. */
 void link_close(struct link *link);
 
 /* Hangs up on an agent that may not be listening. */
@@ -29,10 +51,7 @@ void link_abandon(struct link *link);
 /* Waits up to this many milliseconds for the link's process to exit. */
 bool link_reap(struct link *link, int patience);
 
-/* Waits briefly for all the links' processes, and kills those that stay. */
-void links_dispose(struct link *links, int count);
-
-/* The program through which other hosts are reached. */
-const char *link_program(const struct job *job);
+/* Waits briefly for the processes of a list of links, kills those that stay, and frees the list. */
+void link_dispose_all(struct link *first);
 
 #endif

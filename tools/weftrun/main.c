@@ -1,6 +1,7 @@
 /* weftrun starts the ranks of a job. */
 #include "agent.h"
 #include "base/settings.h"
+#include "branch.h"
 #include "head.h"
 #include "mpiexec.h"
 
@@ -30,6 +31,7 @@ static void load_settings(const struct words *variables) {
 int main(int argc, char **argv) {
     fill_standard_streams();
     if (argc == 2 && strcmp(argv[1], "--agent") == 0) return agent_main();
+    if (argc == 3 && strcmp(argv[1], STEP_AGENT_FLAG) == 0) return branch_main_in_step(argv[2]);
 
     struct job job = {0};
     struct problem problem;

@@ -16,6 +16,7 @@ uint32_t number_decode(const char bytes[4]) {
 
 void message_encode(struct buffer *out, const struct message *message) {
     number_encode(out, message->type);
+    number_encode(out, (uint32_t)message->host);
     number_encode(out, (uint32_t)message->rank);
     number_encode(out, (uint32_t)message->value);
     number_encode(out, (uint32_t)message->size);
@@ -25,12 +26,13 @@ void message_encode(struct buffer *out, const struct message *message) {
 enum decoding message_decode(const char *bytes, size_t size, struct message *message) {
     if (size < MESSAGE_HEADER_SIZE) return DECODE_NEEDS_MORE;
     uint32_t type = number_decode(bytes);
-    *message = (struct message){.rank = (int)number_decode(bytes + 4),
-                                .value = (int)number_decode(bytes + 8),
-                                .size = number_decode(bytes + 12),
+    *message = (struct message){.host = (int)number_decode(bytes + 4),
+                                .rank = (int)number_decode(bytes + 8),
+                                .value = (int)number_decode(bytes + 12),
+                                .size = number_decode(bytes + 16),
                                 .bytes = bytes + MESSAGE_HEADER_SIZE};
-    if (type >= MESSAGE_TYPE_COUNT || message->rank < EVERY_RANK || message->value < 0 ||
-        message->size > MESSAGE_MAX_SIZE)
+    if (type >= MESSAGE_TYPE_COUNT || message->host < EVERY_HOST || message->rank < 0 ||
+        message->value < 0 || message->size > MESSAGE_MAX_SIZE)
         return DECODE_MALFORMED;
     message->type = (enum message_type)type;
     return size - MESSAGE_HEADER_SIZE < message->size ? DECODE_NEEDS_MORE : DECODED;

@@ -22,6 +22,12 @@ static bool parse_count(void *field, const char *value, struct problem *problem)
            refuse(problem, "'%s' is not a number from 1 to %d", value, MAX_RANKS);
 }
 
+static bool parse_fan_out(void *field, const char *value, struct problem *problem) {
+    *(int *)field = MAX_HOSTS;
+    return strcasecmp(value, "all") == 0 || text_to_count(value, field) ||
+           refuse(problem, "'%s' is neither all nor a number from 1 to %d", value, MAX_RANKS);
+}
+
 static bool parse_hosts(void *field, const char *value, struct problem *problem) {
     return hosts_parse_list(field, value, problem);
 }
@@ -130,6 +136,11 @@ static const struct option {
      "--ranks-per-host N",
      "give every host N slots"},
     {{"ssh"}, parse_ssh, FIELD(ssh), "--ssh COMMAND", "reach other hosts with this command"},
+    {{"fan-out"},
+     parse_fan_out,
+     FIELD(fan_out),
+     "--fan-out N|all",
+     "log in to at most N hosts from each (default: 32)"},
     {{"virtual-nodes"},
      parse_count,
      FIELD(virtual_nodes),

@@ -12,6 +12,7 @@ struct options {
     int ranks_per_host;
     int virtual_nodes;
     int universe_size;
+    int fan_out;
     char *directory; /* of the first program, until it has been parsed */
     struct hosts hosts;
     struct words ssh;       /* the command and its arguments */

@@ -79,7 +79,8 @@ static void *write_until_closed(void *context) {
 
 static void enqueue(struct output *output, int stream, const char *bytes, size_t size) {
     pthread_mutex_lock(&output->mutex);
-    message_encode(&output->queue, &(struct message){MESSAGE_OUTPUT, 0, stream, bytes, size});
+    message_encode(&output->queue,
+                   &(struct message){.value = stream, .bytes = bytes, .size = size});
     output->unwritten += size;
     pthread_cond_signal(&output->changed);
     pthread_mutex_unlock(&output->mutex);
@@ -120,6 +121,10 @@ void output_write(struct output *output, int job, int rank, int stream, const ch
         enqueue(output, stream, bytes, size);
 }
 
+void output_quote(struct output *output, const char *bytes, size_t size) {
+    output_write(output, 0, WEFTRUN_ITSELF, STDERR_FILENO, bytes, size);
+}
+
 void output_say(struct output *output, const char *format, ...) {
     char line[4096] = "weftrun: ";
     size_t length = strlen(line);
@@ -129,7 +134,7 @@ void output_say(struct output *output, const char *format, ...) {
     va_end(arguments);
     length = strlen(line);
     line[length++] = '\n';
-    output_write(output, 0, WEFTRUN_ITSELF, STDERR_FILENO, line, length);
+    output_quote(output, line, length);
 }
 
 void output_on_wake(void *context) {

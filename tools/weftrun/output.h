@@ -38,6 +38,9 @@ void output_write(struct output *output, int job, int rank, int stream, const ch
 __attribute__((format(printf, 2, 3))) void output_say(struct output *output, const char *format,
                                                       ...);
 
+/* Whole lines of another program on standard error. */
+void output_quote(struct output *output, const char *bytes, size_t size);
+
 /* Empties wake_fd; `context` is the output. */
 void output_on_wake(void *context);
 size_t output_unwritten(struct output *output);

@@ -3,7 +3,6 @@
 #include "boot/pmi_line.h"
 #include "boot/request.h"
 #include "message.h"
-#include "process_mapping.h"
 
 #include <limits.h>
 #include <search.h>
@@ -11,30 +10,35 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-enum { MAX_KEY = 64, MAX_VALUE = 1024 };
 
 struct request {
     struct pmi_server *server;
-    int rank;
+    int client;
     struct weft_pmi_line line;
     struct pmi_outcome *outcome;
 };
 
 void pmi_server_open(struct pmi_server *server, int size) {
-    *server = (struct pmi_server){.size = size, .universe_size = size};
+    *server = (struct pmi_server){.size = size,
+                                  .job_size = size,
+                                  .universe_size = size,
+                                  .space = "weftrun",
+                                  .parent_port = ""};
     server->clients = allocate((size_t)size, sizeof *server->clients);
-    snprintf(server->space, sizeof server->space, "weftrun_%d", (int)getpid());
 }
 
 void pmi_server_close(struct pmi_server *server) {
-    for (int rank = 0; rank < server->size; rank++) {
-        buffer_free(&server->clients[rank].contribution);
-        buffer_free(&server->clients[rank].request);
+    for (int i = 0; i < server->size; i++) {
+        buffer_free(&server->clients[i].contribution);
+        buffer_free(&server->clients[i].request);
     }
     free(server->clients);
     tdestroy(server->pairs, free);
+    buffer_free(&server->new_pairs);
+}
+
+static int rank_of(const struct request *request) {
+    return request->server->ranks ? request->server->ranks[request->client] : request->client;
 }
 
 /* Returns true, for a handler to return in turn. */
@@ -46,7 +50,7 @@ __attribute__((format(printf, 2, 3))) static bool answer(const struct request *r
     int length = vsnprintf(line, sizeof line - 1, format, arguments);
     va_end(arguments);
     line[length++] = '\n';
-    request->server->reply(request->server->context, request->rank, line, (size_t)length);
+    request->server->reply(request->server->context, request->client, line, (size_t)length);
     return true;
 }
 
@@ -54,7 +58,7 @@ static bool serve_init(const struct request *request) {
     const struct pmi_server *server = request->server;
     long version;
     bool known = weft_pmi_number(&request->line, "pmi_version", 1, 1, &version);
-    request->server->clients[request->rank].progress = STARTED;
+    request->server->clients[request->client].progress = STARTED;
     return answer(request,
                   "cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=%d weftrun=1%s%s%s",
                   known ? 0 : -1, server->has_several_hosts ? " several_hosts=1" : "",
@@ -62,13 +66,13 @@ static bool serve_init(const struct request *request) {
 }
 
 static bool serve_finalize(const struct request *request) {
-    request->server->clients[request->rank].progress = FINALIZED;
+    request->server->clients[request->client].progress = FINALIZED;
     return answer(request, "cmd=finalize_ack");
 }
 
 static bool serve_maxes(const struct request *request) {
-    return answer(request, "cmd=maxes kvsname_max=256 keylen_max=%d vallen_max=%d", MAX_KEY,
-                  MAX_VALUE);
+    return answer(request, "cmd=maxes kvsname_max=256 keylen_max=%d vallen_max=%d", PMI_MAX_KEY,
+                  PMI_MAX_VALUE);
 }
 
 static bool serve_space(const struct request *request) {
@@ -78,7 +82,7 @@ static bool serve_space(const struct request *request) {
 static bool serve_appnum(const struct request *request) {
     const struct programs *programs = request->server->programs;
     return answer(request, "cmd=appnum appnum=%d",
-                  programs ? programs_find(programs, request->rank) : 0);
+                  programs ? programs_find(programs, rank_of(request)) : 0);
 }
 
 static bool serve_universe(const struct request *request) {
@@ -87,7 +91,7 @@ static bool serve_universe(const struct request *request) {
 
 static int compare_keys(const void *one, const void *other) { return strcmp(one, other); }
 
-static void store(struct pmi_server *server, const char *key, const char *value) {
+void pmi_server_store(struct pmi_server *server, const char *key, const char *value) {
     char *pair = text_format("%s%c%s", key, '\0', value);
     char **stored = tsearch(pair, &server->pairs, compare_keys);
     if (!stored) die(STATUS_FAILED, "out of memory");
@@ -95,20 +99,28 @@ static void store(struct pmi_server *server, const char *key, const char *value)
     *stored = pair;
 }
 
-/* As under Hydra, a mapping that is too long for a value is left out. Clients count the terminator
- * as part of a value. */
-void pmi_server_map(struct pmi_server *server, const int *host_of_rank) {
-    char *mapping = process_mapping(host_of_rank, server->size, MAX_VALUE - 1);
-    if (mapping) store(server, "PMI_process_mapping", mapping);
-    free(mapping);
+size_t pmi_pair_size(const char *bytes, size_t size) {
+    size_t key = strnlen(bytes, size);
+    if (key == size || key > PMI_MAX_KEY) return 0;
+    size_t value = strnlen(bytes + key + 1, size - key - 1);
+    size_t total = key + value + 2;
+    return total > size || value > PMI_MAX_VALUE || memchr(bytes, '\n', total) ? 0 : total;
+}
+
+bool pmi_server_store_all(struct pmi_server *server, const char *bytes, size_t size) {
+    for (size_t one; (one = pmi_pair_size(bytes, size)); bytes += one, size -= one)
+        pmi_server_store(server, bytes, bytes + strlen(bytes) + 1);
+    return size == 0;
 }
 
 static bool serve_put(const struct request *request) {
     const char *key = weft_pmi_field(&request->line, "key");
     const char *value = weft_pmi_field(&request->line, "value");
-    if (!key || !value || strlen(key) > MAX_KEY || strlen(value) > MAX_VALUE)
+    if (!key || !value || strlen(key) > PMI_MAX_KEY || strlen(value) > PMI_MAX_VALUE)
         return answer(request, "cmd=put_result rc=-1 msg=bad_key_or_value");
-    store(request->server, key, value);
+    pmi_server_store(request->server, key, value);
+    buffer_append(&request->server->new_pairs, key, strlen(key) + 1);
+    buffer_append(&request->server->new_pairs, value, strlen(value) + 1);
     return answer(request, "cmd=put_result rc=0 msg=success");
 }
 
@@ -119,21 +131,23 @@ static bool serve_get(const struct request *request) {
     return answer(request, "cmd=get_result rc=0 msg=success value=%s", *stored + strlen(key) + 1);
 }
 
-static void release_all(struct pmi_server *server) {
-    size_t total = 0;
-    for (int rank = 0; rank < server->size; rank++)
-        total += server->clients[rank].contribution.size;
-    char *line = server->gathering ? text_format("cmd=weft_allgather_result bytes=%zu\n", total)
+void pmi_take_shares(struct pmi_server *server, struct buffer *out) {
+    for (int i = 0; server->gathering && i < server->size; i++) {
+        struct buffer *share = &server->clients[i].contribution;
+        number_encode(out, (uint32_t)share->size);
+        buffer_append(out, buffer_front(share), share->size);
+        buffer_free(share);
+    }
+}
+
+void pmi_release(struct pmi_server *server, const char *bytes, size_t size) {
+    char *line = server->gathering ? text_format("cmd=weft_allgather_result bytes=%zu\n", size)
                                    : text_format("cmd=barrier_out\n");
     struct buffer result = {0};
     buffer_append(&result, line, strlen(line));
+    buffer_append(&result, bytes, size);
     free(line);
-    for (int rank = 0; rank < server->size; rank++) {
-        struct pmi_client *client = &server->clients[rank];
-        buffer_append(&result, buffer_front(&client->contribution), client->contribution.size);
-        buffer_free(&client->contribution);
-        client->waiting = false;
-    }
+    for (int i = 0; i < server->size; i++) server->clients[i].waiting = false;
     server->waiting = 0;
     server->reply(server->context, EVERY_RANK, buffer_front(&result), result.size);
     buffer_free(&result);
@@ -141,7 +155,7 @@ static void release_all(struct pmi_server *server) {
 
 static bool join(const struct request *request, bool gathering, const void *bytes, size_t size) {
     struct pmi_server *server = request->server;
-    struct pmi_client *client = &server->clients[request->rank];
+    struct pmi_client *client = &server->clients[request->client];
     if (client->waiting)
         return refuse(&request->outcome->problem, "two processes of that rank are starting Weft");
     if (server->waiting > 0 && server->gathering != gathering)
@@ -149,7 +163,8 @@ static bool join(const struct request *request, bool gathering, const void *byte
     server->gathering = gathering;
     client->waiting = true;
     buffer_append(&client->contribution, bytes, size);
-    if (++server->waiting == server->size) release_all(server);
+    if (++server->waiting == 1) request->outcome->kind = PMI_FIRST_WAITS;
+    if (server->waiting == server->size) request->outcome->kind = PMI_ALL_WAIT;
     return true;
 }
 
@@ -172,7 +187,7 @@ static bool serve_allgather(const struct request *request) {
 }
 
 static bool serve_piece(const struct request *request) {
-    struct buffer *pieces = &request->server->clients[request->rank].request;
+    struct buffer *pieces = &request->server->clients[request->client].request;
     char bytes[WEFT_PMI_GATHER_MAX];
     size_t size;
     if (!read_value(request, bytes, &size)) return false;
@@ -184,26 +199,18 @@ static bool serve_piece(const struct request *request) {
 }
 
 static bool serve_request(const struct request *request) {
-    const struct buffer *pieces = &request->server->clients[request->rank].request;
+    const struct buffer *pieces = &request->server->clients[request->client].request;
     request->outcome->kind = PMI_REQUEST;
     return (pieces->size > 0 && buffer_front(pieces)[pieces->size - 1] == '\0') ||
            refuse(&request->outcome->problem, "its last word has no end");
 }
 
-struct words pmi_take_request(struct pmi_server *server, int rank) {
-    struct buffer *pieces = &server->clients[rank].request;
-    struct words words = {0};
-    for (size_t at = 0; at < pieces->size; at += strlen(buffer_front(pieces) + at) + 1)
-        words_add(&words, buffer_front(pieces) + at);
-    buffer_free(pieces);
-    return words;
-}
-
-void pmi_answer_request(struct pmi_server *server, int rank, bool granted, const char *text) {
+void pmi_answer_request(struct pmi_server *server, int client, bool granted, const char *text,
+                        size_t length) {
     char digits[2 * WEFT_ANSWER_SIZE];
-    weft_hex_encode(text, strnlen(text, WEFT_ANSWER_SIZE - 1), digits);
-    answer(&(struct request){.server = server, .rank = rank}, "cmd=weft_result granted=%d value=%s",
-           granted, digits);
+    weft_hex_encode(text, length < WEFT_ANSWER_SIZE ? length : WEFT_ANSWER_SIZE - 1, digits);
+    answer(&(struct request){.server = server, .client = client},
+           "cmd=weft_result granted=%d value=%s", granted, digits);
 }
 
 static bool read_status(const struct request *request) {
@@ -216,9 +223,9 @@ static bool read_status(const struct request *request) {
 }
 
 static bool serve_exit(const struct request *request) {
-    long origin = request->rank;
+    long origin = rank_of(request);
     if (weft_pmi_field(&request->line, "origin") &&
-        !weft_pmi_number(&request->line, "origin", 0, request->server->size - 1, &origin))
+        !weft_pmi_number(&request->line, "origin", 0, request->server->job_size - 1, &origin))
         return refuse(&request->outcome->problem, "its origin is not a rank");
     request->outcome->kind = PMI_EXIT;
     request->outcome->origin = (int)origin;
@@ -227,7 +234,7 @@ static bool serve_exit(const struct request *request) {
 
 static bool serve_abort(const struct request *request) {
     request->outcome->kind = PMI_ABORT;
-    request->server->clients[request->rank].progress = ABORTED;
+    request->server->clients[request->client].progress = ABORTED;
     return read_status(request);
 }
 
@@ -265,9 +272,9 @@ static bool serve_line(struct request *request, const char *bytes, size_t size) 
     return refuse(problem, "cmd=%.64s is not supported", request->line.command);
 }
 
-void pmi_serve(struct pmi_server *server, int rank, const char *bytes, size_t size,
+void pmi_serve(struct pmi_server *server, int client, const char *bytes, size_t size,
                struct pmi_outcome *outcome) {
-    struct request request = {.server = server, .rank = rank, .outcome = outcome};
+    struct request request = {.server = server, .client = client, .outcome = outcome};
     outcome->kind = PMI_SERVED;
     if (!serve_line(&request, bytes, size)) outcome->kind = PMI_REFUSED;
 }

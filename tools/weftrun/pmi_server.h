@@ -1,12 +1,14 @@
-/* The launcher's side of PMI-1.1, with Weft's additions: cmd=weft_allgather, cmd=weft_exit, and the
- * requests of boot/request.h. It does no I/O. */
+/* The launcher's side of PMI-1.1 for one host's ranks, with Weft's additions: cmd=weft_allgather,
+ * cmd=weft_exit, and the requests of boot/request.h. Pairs that were put on other hosts come with
+ * the end of a barrier. It does no I/O. */
 #ifndef WEFTRUN_PMI_SERVER_H
 #define WEFTRUN_PMI_SERVER_H
 
 #include "buffer.h"
 #include "program.h"
 #include "verdict.h"
-#include "weft/process.h"
+
+enum { PMI_MAX_KEY = 64, PMI_MAX_VALUE = 1024 };
 
 struct pmi_client {
     enum progress progress;
@@ -19,39 +21,60 @@ struct pmi_server {
     int size;
     struct pmi_client *clients;
     int waiting;
-    bool gathering; /* what they wait in */
-    void *pairs;    /* a tsearch tree of "key\0value" */
-    char space[32];
+    bool gathering;          /* what they wait in */
+    void *pairs;             /* a tsearch tree of "key\0value" */
+    struct buffer new_pairs; /* put here, and not yet passed on */
     /* What the ranks are told */
+    int job_size;
+    const int *ranks;                /* of the clients; needed with `programs` */
     const struct programs *programs; /* null for just one */
     int universe_size;
     bool has_several_hosts;
-    char parent_port[WEFT_PORT_NAME_SIZE];
-    /* Takes bytes for a rank, or for EVERY_RANK. */
-    void (*reply)(void *context, int rank, const char *bytes, size_t size);
+    const char *space;
+    const char *parent_port;
+    /* Takes bytes for a client, or for EVERY_RANK. */
+    void (*reply)(void *context, int client, const char *bytes, size_t size);
     void *context;
 };
 
 struct pmi_outcome {
-    enum { PMI_SERVED, PMI_EXIT, PMI_ABORT, PMI_REQUEST, PMI_REFUSED } kind;
+    enum {
+        PMI_SERVED,
+        PMI_FIRST_WAITS, /* in a barrier or allgather, and others are still to come */
+        PMI_ALL_WAIT,
+        PMI_EXIT,
+        PMI_ABORT,
+        PMI_REQUEST, /* the client's request is whole */
+        PMI_REFUSED
+    } kind;
     int status;             /* of an exit or abort */
     int origin;             /* of an exit: the rank that asked for it */
     struct problem problem; /* of a refusal */
 };
 
-/* The caller sets `reply` and `context` afterwards. */
+/* For `size` clients. The caller sets `reply` and `context` afterwards. */
 void pmi_server_open(struct pmi_server *server, int size);
 void pmi_server_close(struct pmi_server *server);
 
-/* Stores the key PMI_process_mapping. */
-void pmi_server_map(struct pmi_server *server, const int *host_of_rank);
+void pmi_server_store(struct pmi_server *server, const char *key, const char *value);
+
+/* Takes "key\0value\0" as often as it comes. False if there is anything else. */
+bool pmi_server_store_all(struct pmi_server *server, const char *bytes, size_t size);
+
+/* The size of the pair that the bytes begin with, or 0. */
+size_t pmi_pair_size(const char *bytes, size_t size);
 
 /* Serves one line, with its newline. */
-void pmi_serve(struct pmi_server *server, int rank, const char *bytes, size_t size,
+void pmi_serve(struct pmi_server *server, int client, const char *bytes, size_t size,
                struct pmi_outcome *outcome);
 
-/* After PMI_REQUEST: its words, of which there is at least one, for the caller to free. */
-struct words pmi_take_request(struct pmi_server *server, int rank);
-void pmi_answer_request(struct pmi_server *server, int rank, bool granted, const char *text);
+/* After PMI_ALL_WAIT: in an allgather, adds the size and the bytes that each client gave. */
+void pmi_take_shares(struct pmi_server *server, struct buffer *out);
+
+/* Ends the barrier, or the allgather with the bytes of the whole job. */
+void pmi_release(struct pmi_server *server, const char *bytes, size_t size);
+
+void pmi_answer_request(struct pmi_server *server, int client, bool granted, const char *text,
+                        size_t length);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "binding.h"
 #include "events.h"
+#include "slurm_variables.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -74,6 +75,7 @@ static void describe_rank(const struct plan *plan, int index, int pmi_fd) {
     set_number("PMI_SIZE", plan->job_size);
     set_number("WEFTRUN_LOCAL_RANK", index);
     set_number("WEFTRUN_LOCAL_SIZE", plan->rank_count);
+    if (plan->in_allocation) slurm_describe_rank(plan, index);
     if (plan->virtual_nodes)
         set_number("WEFTRUN_VIRTUAL_NODE",
                    (int)((int64_t)rank * plan->virtual_nodes / plan->job_size));
@@ -191,7 +193,8 @@ static void report_bindings(const struct nursery *nursery, struct words *notes) 
     const struct plan *plan = nursery->plan;
     for (int i = 0; i < plan->rank_count; i++) {
         char *binding = bindings_describe(&nursery->bindings, i);
-        words_take(notes, text_format("rank %d on %s: %s", plan->ranks[i], plan->host, binding));
+        words_take(notes,
+                   text_format("rank %d on %s: %s", plan->ranks[i], plan->hosts[0].name, binding));
         free(binding);
     }
 }

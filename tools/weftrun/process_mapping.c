@@ -1,22 +1,10 @@
 #include "process_mapping.h"
 
 #include "buffer.h"
-#include "hosts.h"
+#include "text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-static int *renumber(const int *host_of_rank, int size) {
-    int *numbers = allocate(MAX_HOSTS, sizeof *numbers); /* counted from 1 */
-    int *nodes = allocate((size_t)size, sizeof *nodes);
-    for (int rank = 0, count = 0; rank < size; rank++) {
-        int *number = &numbers[host_of_rank[rank]];
-        if (!*number) *number = ++count;
-        nodes[rank] = *number - 1;
-    }
-    free(numbers);
-    return nodes;
-}
 
 /* After how many ranks the hosts repeat, by Knuth, Morris and Pratt's table of borders. */
 static int shortest_period(const int *nodes, int size) {
@@ -55,9 +43,6 @@ static char *encode(const int *nodes, int size, size_t longest) {
 }
 
 char *process_mapping(const int *host_of_rank, int size, size_t longest) {
-    int *nodes = renumber(host_of_rank, size);
-    char *text = encode(nodes, size, longest);
-    if (!text) text = encode(nodes, shortest_period(nodes, size), longest);
-    free(nodes);
-    return text;
+    char *text = encode(host_of_rank, size, longest);
+    return text ? text : encode(host_of_rank, shortest_period(host_of_rank, size), longest);
 }

@@ -10,12 +10,15 @@ enum {
     PROMPT_DELAY = 100 /* milliseconds */
 };
 
-void relay_open(struct relay *relay, struct uplink *uplink, int rank, const struct process *process,
-                bool shows_prompts) {
+void relay_open(struct relay *relay, struct uplink *uplink, struct pmi_server *pmi, int index,
+                const struct process *process) {
+    int rank = uplink->plan.ranks[index];
     *relay = (struct relay){.uplink = uplink,
+                            .pmi = pmi,
+                            .index = index,
                             .rank = rank,
                             .pid = process->pid,
-                            .shows_prompts = shows_prompts,
+                            .shows_prompts = rank == 0 && uplink->plan.interactive,
                             .pmi_fd = process->pmi_fd,
                             .input_fd = process->input_fd};
     make_non_blocking(relay->pmi_fd);
@@ -29,18 +32,16 @@ void relay_open(struct relay *relay, struct uplink *uplink, int rank, const stru
     }
 }
 
-static void send_front(struct relay *relay, enum message_type type, int value,
-                       struct buffer *buffer, size_t size) {
-    channel_send(&relay->uplink->channel,
-                 (struct message){type, relay->rank, value, buffer_front(buffer), size});
-    buffer_drop(buffer, size);
-}
-
 static void send_output(struct stream *stream, size_t size) {
     stream->release_at = NO_DEADLINE;
     if (size == 0) return;
     stream->relay->uplink->output_credit -= (int64_t)size;
-    send_front(stream->relay, MESSAGE_OUTPUT, stream->number, &stream->line, size);
+    uplink_send(stream->relay->uplink, (struct message){.type = MESSAGE_OUTPUT,
+                                                        .rank = stream->relay->rank,
+                                                        .value = stream->number,
+                                                        .bytes = buffer_front(&stream->line),
+                                                        .size = size});
+    buffer_drop(&stream->line, size);
 }
 
 static void close_stream(struct stream *stream) {
@@ -59,20 +60,32 @@ static ssize_t read_stream(struct stream *stream) {
     if (newline) send_output(stream, (size_t)(newline + 1 - front));
     if (stream->line.size >= LONGEST_WHOLE_LINE) send_output(stream, stream->line.size);
     if (stream->relay->shows_prompts && stream->line.size > 0 && stream->release_at == NO_DEADLINE)
-        stream->release_at = stream->relay->uplink->channel.events->now + PROMPT_DELAY;
+        stream->release_at = stream->relay->uplink->events.now + PROMPT_DELAY;
     return added;
 }
 
-static void on_output(void *stream) { read_stream(stream); }
+/* Once the credit is gone only the last writer is read, whose other stream would else starve. */
+static void on_output(void *context) {
+    struct stream *stream = context;
+    struct uplink *uplink = stream->relay->uplink;
+    if (uplink->output_credit > 0) uplink->last_writer = stream->relay->index;
+    if (uplink->last_writer == stream->relay->index) read_stream(stream);
+}
+
+static void serve_line(struct relay *relay, size_t size) {
+    pmi_agent_serve(relay->pmi, relay->uplink, relay->index, buffer_front(&relay->pmi_requests),
+                    size);
+    buffer_drop(&relay->pmi_requests, size);
+}
 
 static ssize_t read_requests(struct relay *relay) {
     struct buffer *requests = &relay->pmi_requests;
     ssize_t added = relay->pmi_fd < 0 ? -1 : buffer_read(requests, relay->pmi_fd);
     for (const char *end; (end = memchr(buffer_front(requests), '\n', requests->size));)
-        send_front(relay, MESSAGE_PMI, 0, requests, (size_t)(end + 1 - buffer_front(requests)));
-    /* The head refuses a line without an end, and tells the user. */
+        serve_line(relay, (size_t)(end + 1 - buffer_front(requests)));
+    /* The server refuses a line without an end, and the head tells the user. */
     if (requests->size > LONGEST_PMI_LINE) {
-        send_front(relay, MESSAGE_PMI, 0, requests, requests->size);
+        serve_line(relay, requests->size);
         added = -1;
     }
     if (added < 0) close_descriptor(&relay->pmi_fd);
@@ -95,8 +108,7 @@ static void write_input(void *context) {
     bool open = buffer_write(&relay->input, relay->input_fd);
     int written = (int)(before - relay->input.size);
     if (written > 0)
-        channel_send(&relay->uplink->channel,
-                     (struct message){.type = MESSAGE_CREDIT, .value = written});
+        uplink_send(relay->uplink, (struct message){.type = MESSAGE_CREDIT, .value = written});
     if (!open || (relay->input_ended && relay->input.size == 0)) close_descriptor(&relay->input_fd);
 }
 

@@ -1,15 +1,9 @@
-/* An agent's side of one rank: carries its PMI lines, output and input to and from the head. */
+/* An agent's side of one rank: carries its PMI lines, output and input. */
 #ifndef WEFTRUN_RELAY_H
 #define WEFTRUN_RELAY_H
 
-#include "channel.h"
+#include "pmi_agent.h"
 #include "process.h"
-
-/* The way to the head, shared by a host's ranks. */
-struct uplink {
-    struct channel channel;
-    int64_t output_credit; /* ranks' output is not read while there is none */
-};
 
 struct stream {
     struct relay *relay;
@@ -21,6 +15,8 @@ struct stream {
 
 struct relay {
     struct uplink *uplink;
+    struct pmi_server *pmi;
+    int index; /* among the host's ranks */
     int rank;
     pid_t pid;
     bool shows_prompts;
@@ -33,8 +29,8 @@ struct relay {
     bool input_ended;
 };
 
-void relay_open(struct relay *relay, struct uplink *uplink, int rank, const struct process *process,
-                bool shows_prompts);
+void relay_open(struct relay *relay, struct uplink *uplink, struct pmi_server *pmi, int index,
+                const struct process *process);
 
 /* Passes on what it can, watches for more, and returns when it wants to be called again. */
 uint64_t relay_watch(struct relay *relay, struct events *events);

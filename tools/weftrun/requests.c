@@ -1,16 +1,25 @@
 /* Doing what ranks ask for beyond PMI; see boot/request.h. */
 #include "head.h"
 #include "spawn.h"
+#include "weft/process.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+void run_answer(struct run *run, int rank, bool granted, const char *text) {
+    run_send_to_rank(run, (struct message){.type = MESSAGE_ANSWER,
+                                           .rank = rank,
+                                           .value = granted,
+                                           .bytes = text,
+                                           .size = strlen(text)});
+}
+
 /* How many ranks of all jobs run on each of the user's hosts. */
 static int *measure_load(const struct head *head) {
-    int host_count = head->runs->link_count;
+    int host_count = head->runs->job->options.hosts.count;
     int *load = allocate((size_t)host_count, sizeof *load);
     for (const struct run *run = head->runs; run; run = run->next)
-        for (int rank = 0; rank < run->pmi.size; rank++)
+        for (int rank = 0; rank < run->plan.job_size; rank++)
             if (!run->ended[rank] && run->job->host_of_rank[rank] < host_count)
                 load[run->job->host_of_rank[rank]]++;
     return load;
@@ -19,7 +28,7 @@ static int *measure_load(const struct head *head) {
 static int count_ranks(const struct head *head) {
     int count = 0;
     for (const struct run *run = head->runs; run; run = run->next)
-        for (int rank = 0; rank < run->pmi.size; rank++) count += !run->ended[rank];
+        for (int rank = 0; rank < run->plan.job_size; rank++) count += !run->ended[rank];
     return count;
 }
 
@@ -27,7 +36,7 @@ static bool spawn(struct run *parent, int rank, char *const *words, struct probl
     struct head *head = parent->head;
     const char *port = word_value(words[0], "spawn");
     if (parent->verdict.ending || head->interrupt) return refuse(problem, "the job is ending");
-    if (strlen(port) >= sizeof parent->pmi.parent_port || strpbrk(port, " \n"))
+    if (strlen(port) >= WEFT_PORT_NAME_SIZE || strpbrk(port, " \n"))
         return refuse(problem, "the parents' port has no proper name");
     struct job *job = allocate(1, sizeof *job);
     int *load = measure_load(head);
@@ -38,10 +47,9 @@ static bool spawn(struct run *parent, int rank, char *const *words, struct probl
         free(job);
         return false;
     }
-    struct run *run = run_open(head, job);
-    memcpy(run->pmi.parent_port, port, strlen(port) + 1);
-    int running = count_ranks(head);
-    if (run->pmi.universe_size < running) run->pmi.universe_size = running;
+    int running = count_ranks(head) + job->options.size;
+    if (job->options.universe_size < running) job->options.universe_size = running;
+    struct run *run = run_open(head, job, port);
     run->parent = parent;
     run->parent_rank = rank;
     return true;
@@ -49,7 +57,7 @@ static bool spawn(struct run *parent, int rank, char *const *words, struct probl
 
 static bool note_start(struct run *run, struct problem *problem) {
     if (!run->parent) return refuse(problem, "the job that spawned this one has ended");
-    pmi_answer_request(&run->parent->pmi, run->parent_rank, true, "");
+    run_answer(run->parent, run->parent_rank, true, "");
     run->parent = NULL;
     return true;
 }
@@ -68,14 +76,20 @@ static const char *serve_at_once(struct run *run, char *const *words, struct pro
     return NULL;
 }
 
-void run_serve_request(struct run *run, int rank) {
-    struct words words = pmi_take_request(&run->pmi, rank);
+bool run_serve_request(struct run *run, const struct message *message) {
+    if (message->size == 0 || message->bytes[message->size - 1] != '\0') return false;
+    struct words words = {0};
+    size_t at = 0;
+    do words_add(&words, message->bytes + at);
+    while ((at += strlen(message->bytes + at) + 1) < message->size);
+    int rank = message->rank;
     struct problem problem;
     if (!word_value(words.items[0], "spawn")) {
         const char *answer = serve_at_once(run, words.items, &problem);
-        pmi_answer_request(&run->pmi, rank, answer, answer ? answer : problem.text);
+        run_answer(run, rank, answer, answer ? answer : problem.text);
     } else if (!spawn(run, rank, words.items, &problem)) {
-        pmi_answer_request(&run->pmi, rank, false, problem.text);
+        run_answer(run, rank, false, problem.text);
     }
     words_free(&words);
+    return true;
 }

@@ -5,47 +5,73 @@
 
 #include <stdlib.h>
 
-static void reply_to_ranks(void *run, int rank, const char *bytes, size_t size) {
-    run_send(run, (struct message){MESSAGE_PMI, rank, 0, bytes, size});
+struct culprit run_culprit(const struct run *run, int rank) {
+    return (struct culprit){rank, run->plan.hosts[run->host_of_rank[rank]].name};
 }
 
-struct run *run_open(struct head *head, struct job *job) {
+void run_send_to_rank(struct run *run, struct message message) {
+    message.host = run->host_of_rank[message.rank];
+    links_send(&run->links, message);
+}
+
+static void broadcast(void *run, struct message message) {
+    message.host = EVERY_HOST;
+    links_send(&((struct run *)run)->links, message);
+}
+
+void run_broadcast(struct run *run, enum message_type type, int value) {
+    broadcast(run, (struct message){.type = type, .value = value});
+}
+
+static void open_links(struct run *run) {
+    const struct job *job = run->job;
+    run->links = (struct links){.plan = &run->plan,
+                                .events = &run->head->events,
+                                .is_head = true,
+                                .deliver = run_hear,
+                                .context = run};
+    bool uses_srun = job->in_allocation && job->options.ssh.count == 0;
+    links_open(&run->links, job->is_spawned ? LINK_LOCAL : LINK_FORKED,
+               uses_srun ? LINK_SRUN : LINK_SSH);
+}
+
+struct run *run_open(struct head *head, struct job *job, const char *parent_port) {
     struct run *run = allocate(1, sizeof *run);
     *run = (struct run){.head = head,
                         .number = head->jobs_started++,
                         .job = job,
-                        .greeted_at = head->events.now,
+                        .host_of_rank = allocate((size_t)job->options.size, sizeof(int)),
                         .ended = allocate((size_t)job->options.size, sizeof(bool)),
                         .first_ended = -1,
                         .phase_deadline = NO_DEADLINE};
     struct run **place = &head->runs;
     while (*place) place = &(*place)->next;
     *place = run;
-    pmi_server_open(&run->pmi, job->options.size);
-    pmi_server_map(&run->pmi, job->host_of_rank);
-    run->pmi.programs = &job->options.programs;
-    run->pmi.universe_size = job->options.universe_size;
-    run->pmi.has_several_hosts = job->options.hosts.count > 1;
-    run->pmi.reply = reply_to_ranks;
-    run->pmi.context = run;
-    run_open_links(run);
+    job_plan(job, parent_port, &run->plan, run->host_of_rank);
+    run->output_owed = allocate((size_t)run->plan.host_count, sizeof *run->output_owed);
+    fence_open(&run->fence, &run->plan, run->host_of_rank);
+    run->fence.broadcast = broadcast;
+    run->fence.context = run;
+    open_links(run);
     return run;
 }
 
 void run_free(struct run *run) {
-    pmi_server_close(&run->pmi);
+    fence_close(&run->fence);
+    plan_free(&run->plan);
     if (run->job->is_spawned) {
         job_free(run->job);
         free(run->job);
     }
     free(run->verdict.cause);
-    free(run->links);
+    free(run->host_of_rank);
+    free(run->output_owed);
     free(run->ended);
     free(run);
 }
 
 static void check_start_up(struct run *run) {
-    if (run->pmi.waiting == 0 || run->first_ended < 0 || run->verdict.ending) return;
+    if (!run->fence.is_awaited || run->first_ended < 0 || run->verdict.ending) return;
     struct culprit who = run_culprit(run, run->first_ended);
     verdict_fail(&run->verdict, STATUS_FAILED,
                  text_format("rank %d on %s exited with status 0 while others wait for it to start "
@@ -56,7 +82,7 @@ static void check_start_up(struct run *run) {
 static void name_stragglers(struct run *run) {
     int first = -1;
     int count = 0;
-    for (int rank = run->pmi.size - 1; rank >= 0; rank--) {
+    for (int rank = run->plan.job_size - 1; rank >= 0; rank--) {
         if (run->ended[rank]) continue;
         first = rank;
         count++;
@@ -69,19 +95,13 @@ static void name_stragglers(struct run *run) {
                run_culprit(run, first).host);
 }
 
-static void stop_ranks(struct run *run, int signal) {
-    for (int i = 0; i < run->link_count; i++)
-        if (run->links[i].state == LINK_AWAITS_GREETING) link_abandon(&run->links[i]);
-    run_send(run, (struct message){.type = MESSAGE_STOP, .rank = EVERY_RANK, .value = signal});
-}
-
 void run_advance(struct run *run) {
     check_start_up(run);
     int interrupt = run->head->interrupt;
     uint64_t now = run->head->events.now;
     uint64_t exit_grace = (uint64_t)milliseconds(weft_settings.exit_timeout);
     if (run->verdict.ending == ENDING_BY_FORCE && run->phase < RUN_STOPPING) {
-        stop_ranks(run, interrupt ? interrupt : SIGTERM);
+        run_broadcast(run, MESSAGE_STOP, interrupt ? interrupt : SIGTERM);
         run->phase = RUN_STOPPING;
         /* A batch system's SIGTERM is the programs' chance to save their state. */
         run->phase_deadline = now + (interrupt == SIGTERM ? exit_grace : STOP_GRACE);
@@ -90,7 +110,7 @@ void run_advance(struct run *run) {
         run->phase_deadline = now + exit_grace;
     } else if (now >= run->phase_deadline) {
         if (run->phase == RUN_AWAITS_EXIT) name_stragglers(run);
-        stop_ranks(run, SIGKILL);
+        run_broadcast(run, MESSAGE_STOP, SIGKILL);
         run->phase = RUN_KILLING;
         run->phase_deadline = NO_DEADLINE;
     }

@@ -1,6 +1,9 @@
 /* Slurm's compressed lists of nodes and of their task counts. */
 #include "hosts.h"
 
+#include "buffer.h"
+
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,4 +94,37 @@ bool hosts_parse_slurm(struct hosts *hosts, const char *nodes, const char *count
     if (!counts || parse_counts(hosts, counts)) return true;
     return refuse(problem, "Slurm's task counts '%.200s' do not match its %d nodes", counts,
                   hosts->count);
+}
+
+/* Where the number begins that a name ends in. */
+static int stem_length(const char *name) {
+    size_t length = strlen(name);
+    size_t stem = length;
+    while (stem > 0 && length - stem < MAX_DIGITS && isdigit((unsigned char)name[stem - 1])) stem--;
+    return (int)stem;
+}
+
+static bool comes_next(const char *name, const char *next) {
+    int stem = stem_length(name);
+    return name[stem] && stem_length(next) == stem && strlen(next) == strlen(name) &&
+           strncmp(name, next, (size_t)stem) == 0 &&
+           strtol(next + stem, NULL, 10) == strtol(name + stem, NULL, 10) + 1;
+}
+
+char *slurm_node_list(const struct words *names) {
+    struct buffer list = {0};
+    for (size_t first = 0, last; first < names->count; first = last + 1) {
+        for (last = first; last + 1 < names->count; last++)
+            if (!comes_next(names->items[last], names->items[last + 1])) break;
+        const char *name = names->items[first];
+        int stem = stem_length(name);
+        char *item = first == last ? text_format(",%s", name)
+                                   : text_format(",%.*s[%s-%s]", stem, name, name + stem,
+                                                 names->items[last] + stem);
+        buffer_append(&list, item + !first, strlen(item + !first));
+        free(item);
+    }
+    char *text = text_copy(buffer_front(&list), list.size);
+    buffer_free(&list);
+    return text;
 }

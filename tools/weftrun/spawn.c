@@ -37,28 +37,57 @@ static bool read_programs(struct programs *programs, char *const *words, struct 
     return program || refuse(problem, "no program is named");
 }
 
+/* A heap of the hosts that may take more ranks, with the next to get one on top. */
+struct vacancies {
+    struct vacancy {
+        int host;
+        int64_t load;
+        int64_t slots;
+        int max_ranks;
+    } * items;
+    int count;
+};
+
 /* Free slots are filled in order. Beyond them, the hosts are loaded in proportion to their slots.
  */
-static int choose_host(const struct hosts *hosts, const int *load) {
-    int best = -1;
-    for (int host = 0; host < hosts->count; host++) {
-        const struct host *item = &hosts->items[host];
-        int64_t slots = host_capacity(item);
-        if (item->max_ranks && load[host] >= item->max_ranks) continue;
-        if (load[host] < slots) return host;
-        if (best < 0 ||
-            (int64_t)load[host] * host_capacity(&hosts->items[best]) < load[best] * slots)
-            best = host;
-    }
-    return best;
+static bool goes_first(const struct vacancy *one, const struct vacancy *other) {
+    bool has_free_slot = one->load < one->slots;
+    if (has_free_slot != (other->load < other->slots)) return has_free_slot;
+    int64_t excess = has_free_slot ? 0 : one->load * other->slots - other->load * one->slots;
+    return excess ? excess < 0 : one->host < other->host;
 }
 
-static bool place_anywhere(const struct hosts *hosts, int *load, int size, int *host_of_rank,
+static void sift_down(struct vacancies *heap, int at) {
+    struct vacancy *items = heap->items;
+    struct vacancy moving = items[at];
+    for (int child; (child = 2 * at + 1) < heap->count; at = child) {
+        if (child + 1 < heap->count && goes_first(&items[child + 1], &items[child])) child++;
+        if (!goes_first(&items[child], &moving)) break;
+        items[at] = items[child];
+    }
+    items[at] = moving;
+}
+
+static struct vacancies find_vacancies(const struct hosts *hosts, const int *load) {
+    struct vacancies heap = {allocate((size_t)hosts->count, sizeof *heap.items), 0};
+    for (int host = 0; host < hosts->count; host++) {
+        const struct host *item = &hosts->items[host];
+        if (!item->max_ranks || load[host] < item->max_ranks)
+            heap.items[heap.count++] =
+                (struct vacancy){host, load[host], host_capacity(item), item->max_ranks};
+    }
+    for (int at = heap.count / 2 - 1; at >= 0; at--) sift_down(&heap, at);
+    return heap;
+}
+
+static bool place_anywhere(struct vacancies *heap, int size, int *host_of_rank,
                            struct problem *problem) {
     for (int rank = 0; rank < size; rank++) {
-        host_of_rank[rank] = choose_host(hosts, load);
-        if (host_of_rank[rank] < 0) return refuse(problem, "the hosts' max_slots are used up");
-        load[host_of_rank[rank]]++;
+        if (heap->count == 0) return refuse(problem, "the hosts' max_slots are used up");
+        struct vacancy *top = &heap->items[0];
+        host_of_rank[rank] = top->host;
+        if (++top->load == top->max_ranks) *top = heap->items[--heap->count];
+        sift_down(heap, 0);
     }
     return true;
 }
@@ -77,8 +106,8 @@ static bool place_on_named_hosts(struct hosts *hosts, const char *list, int size
     return good;
 }
 
-static bool place_programs(struct job *job, const struct hosts *usual, char *const *words,
-                           int *load, struct problem *problem) {
+static bool place_programs(struct job *job, struct vacancies *vacancies, char *const *words,
+                           struct problem *problem) {
     const struct programs *programs = &job->options.programs;
     int *next = job->host_of_rank = allocate((size_t)job->options.size, sizeof(int));
     while (!word_value(*words, "program")) words++;
@@ -88,20 +117,21 @@ static bool place_programs(struct job *job, const struct hosts *usual, char *con
             if (!list) list = word_value(*words, "hosts");
         int size = programs->items[i].size;
         if (list ? !place_on_named_hosts(&job->options.hosts, list, size, next, problem)
-                 : !place_anywhere(usual, load, size, next, problem))
+                 : !place_anywhere(vacancies, size, next, problem))
             return false;
     }
     return true;
 }
 
-bool spawn_prepare(struct job *job, const struct job *first, char *const *words, int *load,
+bool spawn_prepare(struct job *job, const struct job *first, char *const *words, const int *load,
                    struct problem *problem) {
     /* Nothing tells which cores the other jobs leave free, so the ranks are not bound. */
     *job = (struct job){.options.placement.bind_to = BIND_TO_NONE,
-                        .uses_srun = first->uses_srun,
+                        .in_allocation = first->in_allocation,
                         .is_spawned = true};
     struct options *options = &job->options;
     options->universe_size = first->options.universe_size;
+    options->fan_out = first->options.fan_out;
     words_add_all(&options->ssh, &first->options.ssh);
     words_add_all(&options->variables, &first->options.variables);
     for (int i = 0; i < first->options.hosts.count; i++)
@@ -111,5 +141,8 @@ bool spawn_prepare(struct job *job, const struct job *first, char *const *words,
         return false;
     int nodes = first->options.virtual_nodes;
     options->virtual_nodes = nodes < options->size ? nodes : options->size;
-    return place_programs(job, &first->options.hosts, words, load, problem);
+    struct vacancies vacancies = find_vacancies(&first->options.hosts, load);
+    bool good = place_programs(job, &vacancies, words, problem);
+    free(vacancies.items);
+    return good;
 }

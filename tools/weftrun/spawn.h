@@ -7,7 +7,7 @@
 /* Makes a job like `first` from the words of a request that follow spawn=; see boot/request.h.
  * The hosts of `first` keep their numbers, and `load` is how many ranks run on each. Call job_free
  * either way. */
-bool spawn_prepare(struct job *job, const struct job *first, char *const *words, int *load,
+bool spawn_prepare(struct job *job, const struct job *first, char *const *words, const int *load,
                    struct problem *problem);
 
 #endif

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { STATUS_FAILED = 1, STATUS_USAGE = 2, MAX_RANKS = 65536 };
+enum { STATUS_FAILED = 1, STATUS_USAGE = 2, MAX_RANKS = 1 << 20 };
 
 /* Prints "weftrun: <message>" and exits. */
 __attribute__((noreturn, format(printf, 2, 3))) void die(int status, const char *format, ...);

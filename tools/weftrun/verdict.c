@@ -62,11 +62,15 @@ static bool is_true_cause(const struct verdict *verdict, int status, bool after_
     return signal == SIGKILL || (signal && !after_stop && signal != SIGABRT && signal != SIGPIPE);
 }
 
+bool verdict_ignores(int status, enum progress progress) {
+    return progress == ABORTED || (status == 0 && progress != STARTED);
+}
+
 void verdict_rank_ended(struct verdict *verdict, struct culprit who, int status,
                         enum progress progress) {
     bool after_stop = status & ENDED_AFTER_STOP;
     status &= ~ENDED_AFTER_STOP;
-    if (progress == ABORTED || (status == 0 && progress != STARTED)) return;
+    if (verdict_ignores(status, progress)) return;
     bool in_order = verdict->ending == ENDING_IN_ORDER;
     if (in_order && (!WIFSIGNALED(status) || verdict->status != 0)) return;
     /* Output may be lost with a rank that dies in a job exit, but the others can still leave. */

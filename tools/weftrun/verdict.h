@@ -28,6 +28,9 @@ struct culprit {
 /* How far a rank has come, as PMI shows it. */
 enum progress { NEVER_STARTED, STARTED, FINALIZED, ABORTED };
 
+/* Whether a rank that ends with this wait status can be no cause of anything. */
+bool verdict_ignores(int status, enum progress progress);
+
 /* `status` is a wait status, possibly with ENDED_AFTER_STOP. */
 void verdict_rank_ended(struct verdict *verdict, struct culprit who, int status,
                         enum progress progress);
