@@ -163,7 +163,8 @@ static void read_only(void) {
     static const char constant[] = "in the program's file";
     char *memory = memset(map(NULL, BYTES), 7, BYTES);
     REQUIRE(mprotect(memory, BYTES, PROT_READ) == 0);
-    REQUIRE(use(memory, BYTES) == 1 && use(memory, BYTES) == 0);
+    REQUIRE(use(memory, BYTES) == 1);
+    REQUIRE(use(memory, BYTES) == 0);
     struct weft_rail_registration *refused;
     REQUIRE(weft_rail_register(&rail, memory, BYTES, FI_REMOTE_WRITE, &refused) != 0);
     use((char *)constant, sizeof constant);
