@@ -27,6 +27,8 @@ weft_rank_test(rma.fences.no_helper PROGRAM rma IN fabric mixed ARGS ${fences}
 
 rma_program(rma_traffic traffic.c)
 weft_rank_test(rma.traffic PROGRAM rma_traffic IN fabric ENV WEFT_HELPER_DELAY=1h)
+weft_rank_test(rma.traffic.strict PROGRAM rma_traffic IN fabric
+  ENV WEFT_HELPER_DELAY=1h WEFT_STRICT_REGISTRATION=yes)
 
 # Strict registration makes TCP take the paths of RDMA hardware. tests/fabric/verbs.sh has the rest.
 rma_program(rma_hardware hardware.c)

@@ -120,6 +120,17 @@ bool is_zero(const void *data, size_t bytes) {
 
 uint64_t frames_sent(void) { return counter("shm_frames_sent") + counter("fabric_frames_sent"); }
 
+bool has_hardware_rdma(void) {
+    struct fixture f = fixture_open(CREATED, WORD);
+    uint64_t before = counter("fabric_direct_bytes");
+    OK(weft_lock_all(f.window, WEFT_NO_CHECK));
+    put_word(&f, f.next, 0, 1);
+    OK(weft_unlock_all(f.window));
+    bool is_direct = counter("fabric_direct_bytes") > before;
+    fixture_close(&f);
+    return is_direct;
+}
+
 uint64_t lock_answers(void) { return counter("locks_granted") + counter("lock_waits"); }
 
 void await_lock_answer(uint64_t before) {

@@ -62,6 +62,10 @@ bool is_zero(const void *data, size_t bytes);
 
 uint64_t frames_sent(void);
 
+/* Collective: whether small puts to the next rank are RDMA. Fences and posts then cost more frames.
+ */
+bool has_hardware_rdma(void);
+
 /* Sends what has been issued under a deferred lock, and returns when the target has answered it in
  * any way. `before` is lock_answers() from before the lock call. */
 uint64_t lock_answers(void);

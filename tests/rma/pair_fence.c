@@ -21,8 +21,10 @@ static void count_frames(struct fixture *f) {
 
 static void an_epoch_of_puts_is_one_frame_each_way(void) { for_two_kinds(2 * WORD, count_frames); }
 
-/* The small put is not known to be applied when the fence ends, so the transfer must ask. */
+/* The small put is not known to be applied when the fence ends, so the transfer must ask. On RDMA
+ * hardware it is known. */
 static void follow_with_transfer(unsigned window_flags) {
+    bool asks = !has_hardware_rdma();
     struct fixture f = fixture_open_with(CREATED, LARGE, window_flags);
     int64_t *result = malloc(LARGE);
     OK(weft_fence(f.window, 0));
@@ -32,7 +34,7 @@ static void follow_with_transfer(unsigned window_flags) {
         uint64_t fragments = counter("fragments"), transfers = counter("fabric_direct_transfers");
         OK(weft_get(f.window, f.next, 0, result, LARGE));
         if (counter("fabric_direct_transfers") > transfers)
-            CHECK_EQUAL(counter("fragments") - fragments, 1);
+            CHECK_EQUAL(counter("fragments") - fragments, asks);
         OK(weft_fence(f.window, 0));
         CHECK_EQUAL(result[0], round);
     }

@@ -117,6 +117,7 @@ static void puts_into_a_dynamic_window_share_frames(void) {
 static void large_transfers_stay_direct_among_small_operations(void) {
     enum { BYTES = 1 << 18, SLOT = BYTES + WORD, SLOTS = 16 };
     static char data[SLOTS][BYTES], words[SLOTS][WORD];
+    bool is_hardware = has_hardware_rdma();
     struct fixture f = fixture_open(CREATED, SLOTS * SLOT);
     for (int is_put = 0; f.rank == 0 && is_put < 2; is_put++) {
         uint64_t bytes = counter("fabric_direct_bytes"), fragments = counter("fragments");
@@ -128,13 +129,14 @@ static void large_transfers_stay_direct_among_small_operations(void) {
             if (!is_put) OK(weft_get(f.window, f.last, 0, words[i], WORD));
         }
         OK(weft_unlock(f.window, f.last));
-        CHECK_EQUAL(counter("fabric_direct_bytes") - bytes, SLOTS * BYTES);
-        CHECK_EQUAL(counter("fragments") - fragments, 1);
+        CHECK_EQUAL(counter("fabric_direct_bytes") - bytes, SLOTS * (is_hardware ? SLOT : BYTES));
+        CHECK_EQUAL(counter("fragments") - fragments, !is_hardware);
     }
     fixture_close(&f);
 }
 
 static void count_fragments_of_fences(struct fixture *f) {
+    uint64_t frames_per_fragment = has_hardware_rdma() ? 2 : 1; /* there, a fence flushes */
     OK(weft_fence(f->window, 0));
     uint64_t start = frames_sent();
     for (int round = 0; round < ROUNDS; round++) OK(weft_fence(f->window, 0));
@@ -143,7 +145,7 @@ static void count_fragments_of_fences(struct fixture *f) {
         increment(f, f->next, 0);
         OK(weft_fence(f->window, 0));
     }
-    CHECK(frames_sent() - middle < middle - start + ROUNDS * 3 / 2);
+    CHECK(frames_sent() - middle < middle - start + ROUNDS * frames_per_fragment + ROUNDS / 2);
     CHECK_EQUAL(f->words[0], ROUNDS);
 }
 
@@ -175,6 +177,7 @@ static void a_fence_completes_puts_for_other_windows_too(void) {
 
 static void exchange_with_partner(struct fixture *f) {
     int partner = f->rank ^ 1;
+    bool is_hardware = has_hardware_rdma(); /* a put after the post is then no fragment */
     uint64_t single_frames = 0;
     for (int64_t round = 1; round <= ROUNDS; round++) {
         uint64_t before = frames_sent();
@@ -186,7 +189,7 @@ static void exchange_with_partner(struct fixture *f) {
         single_frames += frames_sent() - before == 1;
         CHECK_EQUAL(f->words[0], round);
     }
-    CHECK(single_frames > ROUNDS / 2); /* some rounds return credits */
+    CHECK(is_hardware || single_frames > ROUNDS / 2); /* some rounds return credits */
     /* The post that was to ride on a fragment leaves without one. */
     if (f->rank % 2) {
         OK(weft_post(f->window, &partner, 1, 0));
