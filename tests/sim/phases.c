@@ -121,6 +121,23 @@ static void signal_phase(void) {
     OK(weft_unlock_all(place.window));
 }
 
+/* Ranks use a window as soon as they have it, while others are still making it. */
+static void new_window_phase(void) {
+    int origin = previous_rank(), target = next_rank();
+    int64_t *memory, stamp = barriers;
+    bool posts = barriers % 2;
+    weft_window *window;
+    OK(weft_window_allocate(weft_world(), sizeof *memory, NULL, &memory, &window));
+    if (posts) OK(weft_post(window, &origin, 1, 0));
+    OK(posts ? weft_start(window, &target, 1, 0) : weft_lock_all(window, 0));
+    OK(weft_put(window, target, 0, &stamp, sizeof stamp));
+    OK(posts ? weft_complete(window) : weft_unlock_all(window));
+    if (posts) OK(weft_post_wait(window));
+    barrier();
+    REQUIRE(*memory == stamp);
+    OK(weft_window_free(&window));
+}
+
 static void check_payload(const weft_am *message) {
     const unsigned char *bytes = message->payload;
     REQUIRE(message->payload_size == message->arguments[1]);
@@ -225,6 +242,7 @@ static void run_phase(uint64_t choice) {
         attachment_phase();
         break;
     case 3:
+        new_window_phase();
         message_phase();
         relay_phase();
         break;

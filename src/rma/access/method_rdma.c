@@ -13,7 +13,6 @@ static bool small_block_suits_hardware(struct weft_channel *channel) {
     struct weft_rdma_channel *rdma = weft_rdma_of(channel);
     /* The next flush needs the target in any case, and fragments keep their order for free. */
     if (channel->answered != channel->opened) return false;
-    if (channel->transfers == 0) rdma->burst = 0;
     if (rdma->burst == LONGEST_BURST) return false;
     /* Puts leave the list only when confirmed. Without this, slow ones would pass for a burst. */
     if (++rdma->burst == LONGEST_BURST / 2) weft_access_start_drain(channel);
@@ -22,6 +21,7 @@ static bool small_block_suits_hardware(struct weft_channel *channel) {
 
 bool weft_suits_hardware(struct weft_channel *channel, const struct weft_operation *operation,
                          struct weft_block *block) {
+    if (channel->transfers == 0) weft_rdma_of(channel)->burst = 0;
     if (!weft_is_block(operation, block)) return false;
     if (block->bytes >= weft_endpoint_can(channel->endpoint)->direct_threshold) return true;
     /* Rather than wait for the epoch to open, it rides on the fragment that opens it. */

@@ -18,7 +18,7 @@ struct weft_rdma_channel {
     struct weft_ordered_channel ordered;
     struct weft_list transfers; /* the oldest first */
     bool is_starting;           /* a transfer, whose completion may come before the start returns */
-    unsigned burst;             /* small operations since one last found the list empty */
+    unsigned burst;             /* small operations since any last found the list empty */
 
     /* Transfers are numbered from 1. Each of these is the number of the latest one that */
     uint64_t started;       /* was started */
