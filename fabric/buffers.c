@@ -13,7 +13,7 @@ struct block {
     size_t bytes;
     void *descriptors[WEFT_MAX_RAILS];
     size_t count;
-    struct weft_buffer buffers[];
+    struct weft_pool_buffer buffers[];
 };
 
 static struct block *block_of(struct weft_link *link) {
@@ -59,9 +59,10 @@ int weft_pool_grow(struct weft_pool *pool, struct weft_network *network, size_t 
         return error;
     }
     for (size_t i = 0; i < count; i++) {
-        block->buffers[i] = (struct weft_buffer){.post = {.kind = pool->kind, .rail = WEFT_NO_RAIL},
-                                                 .bytes = block->memory + i * stride,
-                                                 .descriptors = block->descriptors};
+        block->buffers[i] =
+            (struct weft_pool_buffer){.post = {.kind = pool->kind, .rail = WEFT_NO_RAIL},
+                                      .bytes = block->memory + i * stride,
+                                      .descriptors = block->descriptors};
         weft_list_append(&pool->idle, &block->buffers[i].link);
     }
     weft_list_append(&pool->blocks, &block->link);

@@ -17,7 +17,7 @@ struct weft_post {
     struct weft_fabric_peer *peer; /* null for a receive */
 };
 
-struct weft_buffer {
+struct weft_pool_buffer {
     struct weft_post post;
     struct weft_link link;
     void *bytes;
@@ -52,23 +52,23 @@ void weft_pool_free(struct weft_pool *pool);
 /* Adds to `list` the buffers that this rail's provider has. */
 void weft_pool_collect(struct weft_pool *pool, unsigned rail, struct weft_list *list);
 
-static inline struct weft_buffer *weft_buffer_at(struct weft_link *link) {
-    return WEFT_CONTAINER(link, struct weft_buffer, link);
+static inline struct weft_pool_buffer *weft_buffer_at(struct weft_link *link) {
+    return WEFT_CONTAINER(link, struct weft_pool_buffer, link);
 }
 
-static inline struct weft_buffer *weft_buffer_of(struct weft_post *post) {
-    return WEFT_CONTAINER(post, struct weft_buffer, post);
+static inline struct weft_pool_buffer *weft_buffer_of(struct weft_post *post) {
+    return WEFT_CONTAINER(post, struct weft_pool_buffer, post);
 }
 
 /* Null if none is idle. */
-static inline struct weft_buffer *weft_pool_take(struct weft_pool *pool) {
+static inline struct weft_pool_buffer *weft_pool_take(struct weft_pool *pool) {
     if (!pool->idle.first) return NULL;
     pool->idle_count--;
     return weft_buffer_at(weft_list_pop(&pool->idle));
 }
 
 /* The buffer used last is the one in the cache, so it is the next to be taken. */
-static inline void weft_pool_give_back(struct weft_pool *pool, struct weft_buffer *buffer) {
+static inline void weft_pool_give_back(struct weft_pool *pool, struct weft_pool_buffer *buffer) {
     pool->idle_count++;
     weft_list_prepend(&pool->idle, &buffer->link);
 }

@@ -20,7 +20,7 @@ struct weft_control weft_fabric_make_control(const struct weft_fabric_peer *peer
 
 static int send_from_buffer(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
                             unsigned rail, const struct weft_control *control) {
-    struct weft_buffer *buffer = weft_sends_take(fabric, peer);
+    struct weft_pool_buffer *buffer = weft_sends_take(fabric, peer);
     if (!buffer) return -FI_EAGAIN;
     memcpy(buffer->bytes, control, sizeof *control);
     int error = weft_fabric_post_buffer(fabric, buffer, rail, sizeof *control);

@@ -118,7 +118,7 @@ void weft_fabric_adopt_listener(struct weft_fabric *fabric, unsigned rail) {
 static weft_status prepare(struct weft_fabric *fabric) {
     set_capabilities(fabric);
     fabric->tick_ns =
-        weft_max(SHORTEST_TICK_NS, weft_min(weft_settings.connect_timeout / 8, LONGEST_TICK_NS));
+        weft_max(SHORTEST_TICK_NS, weft_min(weft_settings.connect_timeout / 32, LONGEST_TICK_NS));
     fabric->peers = calloc((size_t)fabric->network.size, sizeof *fabric->peers);
     if (!fabric->peers) return weft_fail_errno(ENOMEM, "cannot allocate the table of peers");
     fabric->peer_slots = (size_t)fabric->network.size;

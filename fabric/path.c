@@ -7,6 +7,9 @@ enum {
     TICKS_BETWEEN_REQUESTS = 16,
     TICKS_TO_RECONNECT = 4,
     TICKS_TO_GIVE_UP = 3,
+    /* A first connection may be slow just because all ranks are making theirs. */
+    TICKS_TO_CONNECT = 8,
+    MOST_MESSAGES = 2,
     MOST_DOUBLINGS = 8
 };
 
@@ -28,7 +31,7 @@ void weft_path_ask(struct weft_path *path, uint32_t frames_posted) {
     if (++path->request == 0) path->request = 1;
     path->frames_before = frames_posted;
     path->awaits_answer = path->must_post_request = true;
-    path->silent_ticks = path->outrun_ticks = 0;
+    path->silent_ticks = path->outrun_ticks = path->messages = 0;
 }
 
 /* Nothing has been posted on a suspect path since its request, so that one still serves. */
@@ -42,6 +45,7 @@ bool weft_path_answered(struct weft_path *path, uint32_t request) {
     if (!path->awaits_answer || request != path->request) return false;
     path->awaits_answer = path->must_post_request = false;
     path->was_answered = true;
+    path->has_restarted = false;
     if (path->state != WEFT_PATH_FENCING) path->state = WEFT_PATH_UP;
     if (weft_path_has_posts(path) && !path->has_moved && is_stalled(path, 0)) path->misses++;
     return true;
@@ -60,6 +64,23 @@ bool weft_path_fenced(struct weft_path *path, uint16_t fences) {
 bool weft_path_owe_fence(struct weft_path *path, uint16_t fences) {
     if (is_later(fences, path->fences_owed)) path->fences_owed = fences;
     return path->fences_owed != path->fences_made;
+}
+
+static void double_patience(struct weft_path *path) {
+    path->patience += path->patience < MOST_DOUBLINGS;
+}
+
+/* The peer runs and can be reached, and its answers have not ended the old connection. Either side
+ * may be the one that holds on to it, so they restart in turn. */
+bool weft_path_messenger_arrived(struct weft_path *path) {
+    if (!path->awaits_answer || ++path->messages % MOST_MESSAGES != 0) return false;
+    if (!path->was_refused) {
+        double_patience(path);
+        path->silent_ticks = 0;
+    }
+    path->has_restarted = !path->has_restarted || !path->was_refused;
+    path->fences_asked += !path->has_restarted;
+    return path->has_restarted;
 }
 
 void weft_path_rest(struct weft_path *path) {
@@ -96,28 +117,37 @@ static void keep_asking(struct weft_path *path, const struct weft_path_view *vie
     }
 }
 
-/* A path that is merely congested looks the same, so each fence doubles the patience. */
 static void give_up_if_outrun(struct weft_path *path, const struct weft_path_view *view) {
     if (path->state == WEFT_PATH_FENCING || !weft_path_is_silent(path)) return;
     path->outrun_ticks += view->another_was_answered;
-    if (path->outrun_ticks < (unsigned)TICKS_TO_GIVE_UP
-                                 << weft_min(path->fences_asked, MOST_DOUBLINGS))
-        return;
+    if (path->outrun_ticks < (unsigned)TICKS_TO_GIVE_UP << path->patience) return;
     if (path->is_connected && !view->can_fence) return;
     path->state = WEFT_PATH_FENCING;
     path->fences_asked += path->is_connected;
+    double_patience(path);
+}
+
+static enum weft_path_verdict break_silence(const struct weft_path *path,
+                                            const struct weft_path_view *view) {
+    if (path->state == WEFT_PATH_SUSPECT && path->was_refused)
+        return path->silent_ticks > 1 ? WEFT_PATH_MESSENGER : WEFT_PATH_WAIT;
+    /* After an error, a provider may go on using a connection that can carry nothing. */
+    if (path->has_failed && path->silent_ticks == TICKS_TO_RECONNECT) return WEFT_PATH_RESTART;
+    return path->silent_ticks >> path->patience > view->timeout ? WEFT_PATH_MESSENGER
+                                                                : WEFT_PATH_WAIT;
 }
 
 enum weft_path_verdict weft_path_tick(struct weft_path *path, const struct weft_path_view *view) {
     count_stall(path, view);
+    /* A provider that refuses for so long has most likely lost the connection. */
+    if (path->was_refused &&
+        is_stalled(path, view->grace + (path->is_connected ? 0 : TICKS_TO_CONNECT)))
+        weft_path_suspect(path, view->frames_posted);
     keep_asking(path, view);
     give_up_if_outrun(path, view);
     if (weft_path_has_posts(path) &&
         (path->state == WEFT_PATH_FENCING || path->misses >= MOST_MISSES))
         return WEFT_PATH_RESTART;
-    if (path->state != WEFT_PATH_SUSPECT || !view->can_fence) return WEFT_PATH_WAIT;
-    if (path->was_refused) return path->silent_ticks > 1 ? WEFT_PATH_MESSENGER : WEFT_PATH_WAIT;
-    /* After an error, a provider may go on using a connection that can carry nothing. */
-    return path->has_failed && path->silent_ticks == TICKS_TO_RECONNECT ? WEFT_PATH_RESTART
-                                                                        : WEFT_PATH_WAIT;
+    return view->can_fence && weft_path_is_silent(path) ? break_silence(path, view)
+                                                        : WEFT_PATH_WAIT;
 }

@@ -27,10 +27,11 @@ enum weft_path_state {
 
 struct weft_path {
     enum weft_path_state state;
-    bool is_connected; /* something has gone over it, at some time */
-    bool was_refused;  /* the provider did not take the latest post */
-    bool has_failed;   /* a post has, since it was last up */
-    unsigned sends;    /* with the provider */
+    bool is_connected;  /* something has gone over it, at some time */
+    bool was_refused;   /* the provider did not take the latest post */
+    bool has_restarted; /* this rank has, as the latest remedy for its silence */
+    bool has_failed;    /* a post has, since it was last up */
+    unsigned sends;     /* with the provider */
     unsigned pieces;
 
     /* Since the last tick */
@@ -47,6 +48,8 @@ struct weft_path {
     unsigned silent_ticks;  /* since the request was made */
     unsigned outrun_ticks;  /* of those, in which another path was answered */
     unsigned misses;        /* answers that have passed a post which stands still */
+    unsigned messages;      /* that a messenger has carried since the request was made */
+    unsigned patience;      /* doublings, since a path that is only congested looks dead too */
 
     /* These counts wrap around. */
     uint16_t fences_asked; /* of the peer */
@@ -62,6 +65,7 @@ struct weft_path_view {
     bool another_was_answered;
     bool can_fence;
     unsigned grace;         /* ticks that pass before a stall leads to a request */
+    unsigned timeout;       /* WEFT_CONNECT_TIMEOUT, in ticks */
     uint32_t frames_posted; /* to the peer, so far */
 };
 
@@ -69,7 +73,7 @@ struct weft_path_view {
 enum weft_path_verdict {
     WEFT_PATH_WAIT,
     WEFT_PATH_RESTART,  /* only closing this rank's endpoint will free the path */
-    WEFT_PATH_MESSENGER /* the peer may refuse a new connection because it still has the old one */
+    WEFT_PATH_MESSENGER /* one side may be holding on to a connection that is dead */
 };
 
 static inline bool weft_path_has_posts(const struct weft_path *path) {
@@ -98,6 +102,9 @@ bool weft_path_fenced(struct weft_path *path, uint16_t fences);
 
 /* Takes the peer's count of the fences that it wants. Returns whether one is yet to be made. */
 bool weft_path_owe_fence(struct weft_path *path, uint16_t fences);
+
+/* A messenger has reached the peer. Returns true if this rank's endpoint should be restarted. */
+bool weft_path_messenger_arrived(struct weft_path *path);
 
 /* For a peer with nothing outstanding, which leaves nothing to be sent again. */
 void weft_path_rest(struct weft_path *path);

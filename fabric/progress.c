@@ -20,12 +20,6 @@ enum { POLLS_PER_LISTENER_CHECK = 4096 };
 /* A rank that is never idle must still give its loans back. */
 enum { POLLS_PER_LOAN = 16 };
 
-/* With room for the fields that later versions of libfabric have added. */
-struct error_entry {
-    struct fi_cq_err_entry entry;
-    uint64_t later_fields[4];
-};
-
 /* A send that completes says little while pieces stand still on the same path. */
 static void complete(struct weft_fabric *fabric, const struct fi_cq_msg_entry *entry) {
     if (entry->flags & FI_REMOTE_WRITE) return; /* a peer's put; it only counts as an event */
@@ -56,7 +50,11 @@ static void describe_error(const struct weft_fabric *fabric, struct fid_cq *cq,
 }
 
 static void take_error(struct weft_fabric *fabric, struct fid_cq *cq) {
-    struct error_entry error = {0};
+    /* With room for the fields that later versions of libfabric have added. */
+    struct {
+        struct fi_cq_err_entry entry;
+        uint64_t later_fields[4];
+    } error = {0};
     if (fi_cq_readerr(cq, &error.entry, 0) != 1) return;
     if (error.entry.flags & FI_REMOTE_WRITE) return; /* the origin has an error too */
     char reason[256];
@@ -96,20 +94,17 @@ static unsigned take_completions(struct weft_fabric *fabric, struct fid_cq *cq) 
 }
 
 void weft_fabric_discard_completions(struct weft_fabric *fabric, unsigned rail) {
+    enum { READS = 8 };
     struct fid_cq *cq = fabric->network.rails[rail].cq;
-    /* While the endpoint is open, peers can keep the queue filled for ever. */
-    size_t reads = fabric->network.rails[rail].ep ? COMPLETIONS_PER_POLL : SIZE_MAX;
     struct fi_cq_msg_entry entries[COMPLETIONS_PER_POLL];
-    while (reads-- > 0) {
-        struct error_entry error = {0};
-        ssize_t count = fi_cq_read(cq, entries, COMPLETIONS_PER_POLL);
-        if (count == -FI_EAVAIL) count = fi_cq_readerr(cq, &error.entry, 0);
-        if (count <= 0 && count != -FI_EINTR) return;
-    }
+    for (int reads = 0; cq && reads < READS && fi_cq_read(cq, entries, COMPLETIONS_PER_POLL) > 0;
+         reads++)
+        continue;
 }
 
 static unsigned poll_rail(struct weft_fabric *fabric, unsigned rail) {
-    unsigned events = take_completions(fabric, fabric->network.rails[rail].cq);
+    struct fid_cq *cq = fabric->network.rails[rail].cq;
+    unsigned events = cq ? take_completions(fabric, cq) : 0;
     if (weft_fabric_lacks_receives(fabric, rail)) {
         int error = weft_fabric_post_receives(fabric, rail);
         if (error && error != -FI_EAGAIN) weft_fabric_fail_whole(fabric, "receive from", error);
@@ -154,12 +149,14 @@ bool weft_fabric_busy(struct weft_transport *transport) {
 bool weft_fabric_arm(struct weft_transport *transport, enum weft_sleeper who, uint32_t *ticket) {
     (void)who;
     struct weft_fabric *fabric = weft_fabric_of(transport);
-    *ticket = needs_polling(fabric) || fabric->network.rails[0].wait_fd < 0
-                  ? 1
-                  : weft_fabric_timer_ms(fabric);
+    *ticket = needs_polling(fabric) ? 1 : weft_fabric_timer_ms(fabric);
     bool may_sleep = !fabric->sends.lent.first;
-    for (unsigned rail = 0; rail < fabric->network.rail_count && may_sleep; rail++)
-        may_sleep = weft_rail_may_sleep(&fabric->network.rails[rail]);
+    for (unsigned i = 0; i < fabric->network.rail_count; i++) {
+        struct weft_rail *rail = &fabric->network.rails[i];
+        fabric->wait_fds[i] = rail->wait_fd;
+        if (rail->cq && rail->wait_fd < 0) *ticket = 1;
+        may_sleep = may_sleep && (!rail->cq || weft_rail_may_sleep(rail));
+    }
     atomic_store_explicit(&fabric->armed, may_sleep, memory_order_relaxed);
     /* Pairs with the fence in `wake`: the waker sees `armed`, or our caller sees its news. */
     atomic_thread_fence(memory_order_seq_cst);
@@ -176,7 +173,7 @@ void weft_fabric_sleep(struct weft_transport *transport, enum weft_sleeper who, 
     const struct weft_network *network = &fabric->network;
     struct pollfd waits[1 + WEFT_MAX_RAILS] = {{.fd = fabric->wake_fd, .events = POLLIN}};
     for (unsigned rail = 0; rail < network->rail_count; rail++)
-        waits[1 + rail] = (struct pollfd){.fd = network->rails[rail].wait_fd, .events = POLLIN};
+        waits[1 + rail] = (struct pollfd){.fd = fabric->wait_fds[rail], .events = POLLIN};
     ppoll(waits, 1 + network->rail_count, timeout_ns == WEFT_FOREVER ? NULL : &timeout, NULL);
     /* Relaxed: a waker that still sees `armed` only ends the next sleep early. */
     atomic_store_explicit(&fabric->armed, false, memory_order_relaxed);

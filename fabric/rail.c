@@ -109,7 +109,8 @@ static bool needs_presets(const struct weft_provider *provider) {
 
 int weft_rail_open_endpoint(struct weft_rail *rail, struct fi_info *info) {
     if (needs_presets(rail->provider)) weft_presets_add(0);
-    int error = fi_endpoint(rail->domain, info, &rail->ep, NULL);
+    int error = open_queue(rail);
+    if (!error) error = fi_endpoint(rail->domain, info, &rail->ep, NULL);
     if (needs_presets(rail->provider)) weft_presets_remove();
     if (!error) error = fi_ep_bind(rail->ep, &rail->av->fid, 0);
     if (!error) error = fi_ep_bind(rail->ep, &rail->cq->fid, FI_TRANSMIT | FI_RECV);
@@ -117,12 +118,17 @@ int weft_rail_open_endpoint(struct weft_rail *rail, struct fi_info *info) {
     return true_cause(error);
 }
 
+void weft_rail_close_endpoint(struct weft_rail *rail) {
+    if (rail->ep) fi_close(&rail->ep->fid);
+    rail->ep = NULL;
+    close_queue(rail);
+}
+
 static int open_objects(struct weft_rail *rail, uint16_t port, int ranks) {
     struct fi_av_attr table = {.type = FI_AV_TABLE, .count = (size_t)ranks};
     int error = find_info(rail, port);
     if (!error) error = weft_libfabric.fabric(rail->info->fabric_attr, &rail->fabric, NULL);
     if (!error) error = fi_domain(rail->fabric, rail->info, &rail->domain, NULL);
-    if (!error) error = open_queue(rail);
     if (!error) error = fi_av_open(rail->domain, &table, &rail->av, NULL);
     return error ? true_cause(error) : weft_rail_open_endpoint(rail, rail->info);
 }
@@ -157,10 +163,9 @@ void weft_rail_close(struct weft_rail *rail) {
     /* The endpoint's posted operations refer to all the rest, but regions may be bound to it. */
     if (rail->info && rail->info->domain_attr->mr_mode & FI_MR_ENDPOINT)
         weft_rail_close_regions(rail);
-    if (rail->ep) fi_close(&rail->ep->fid);
+    weft_rail_close_endpoint(rail);
     weft_rail_close_regions(rail);
     if (rail->av) fi_close(&rail->av->fid);
-    close_queue(rail);
     if (rail->domain) fi_close(&rail->domain->fid);
     if (rail->fabric) fi_close(&rail->fabric->fid);
     if (rail->info) weft_libfabric.freeinfo(rail->info);

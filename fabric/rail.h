@@ -59,8 +59,12 @@ weft_status weft_rail_open(struct weft_rail *rail, const struct weft_provider *p
                            const struct weft_device *device,
                            const struct weft_fabric_config *config);
 
-/* Opens and enables `ep` for this description. Returns 0 or libfabric's negative error. */
+/* Opens and enables `ep` for this description, with a queue of its own: ofi_rxm leaves a closed
+ * endpoint in its queue's wait set. Returns 0 or libfabric's negative error. */
 int weft_rail_open_endpoint(struct weft_rail *rail, struct fi_info *info);
+
+/* Closes as much of the two as is open. */
+void weft_rail_close_endpoint(struct weft_rail *rail);
 
 /* Also ends the registrations that are left. Does nothing to a zeroed rail. */
 void weft_rail_close(struct weft_rail *rail);

@@ -45,7 +45,7 @@ bool weft_fabric_lacks_receives(const struct weft_fabric *fabric, unsigned rail)
 int weft_fabric_post_receives(struct weft_fabric *fabric, unsigned rail) {
     struct weft_pool *receives = &fabric->rails[rail].receives;
     while (weft_fabric_lacks_receives(fabric, rail)) {
-        struct weft_buffer *buffer = weft_buffer_at(receives->idle.first);
+        struct weft_pool_buffer *buffer = weft_buffer_at(receives->idle.first);
         ssize_t error = fi_recv(fabric->network.rails[rail].ep, buffer->bytes, receives->capacity,
                                 buffer->descriptors[rail], FI_ADDR_UNSPEC, &buffer->post.context);
         if (error) return (int)error;
@@ -128,12 +128,13 @@ static void handle_packet(struct weft_fabric *fabric, unsigned rail, const void 
     }
 }
 
-void weft_fabric_return_receive(struct weft_fabric *fabric, struct weft_buffer *buffer) {
+void weft_fabric_return_receive(struct weft_fabric *fabric, struct weft_pool_buffer *buffer) {
     weft_pool_give_back(&fabric->rails[buffer->post.rail].receives, buffer);
     buffer->post.rail = WEFT_NO_RAIL;
 }
 
-void weft_fabric_received(struct weft_fabric *fabric, struct weft_buffer *buffer, size_t size) {
+void weft_fabric_received(struct weft_fabric *fabric, struct weft_pool_buffer *buffer,
+                          size_t size) {
     handle_packet(fabric, buffer->post.rail, buffer->bytes, size);
     weft_fabric_return_receive(fabric, buffer);
 }

@@ -73,7 +73,6 @@ void weft_fabric_answered(struct weft_fabric *fabric, struct weft_fabric_peer *p
         weft_log(WEFT_LOG_INFO, "%s reaches rank %d again", fabric->network.rails[rail].device.name,
                  peer->rank);
     path->has_failed = false;
-    peer->watch.messages = 0;
     weft_fabric_push(fabric, peer);
 }
 

@@ -6,25 +6,39 @@
  * port, brings it an ACK request. The answer goes over the old connection, and that ends it. */
 #include "base/bytes.h"
 #include "base/log.h"
+#include "fabric/descriptors.h"
+#include "fabric/sockets.h"
 #include "fabric/state.h"
 
-enum {
-    MESSENGER_TICKS = 3,
-    /* If so many answers have not ended the old connection, something swallows them. */
-    MESSAGES_BEFORE_FENCE = 3
-};
+#include <rdma/fi_cm.h>
+
+enum { MESSENGER_TICKS = 3, FIRST_RENEWAL = 8 };
 
 static int open_endpoint_at(struct weft_rail *rail, const union weft_rail_address *address) {
     struct fi_info *info = weft_libfabric.dupinfo(rail->info);
     if (!info) return -FI_ENOMEM;
     if (info->src_addr)
         memcpy(info->src_addr, address, weft_min(info->src_addrlen, sizeof *address));
-    rail->ep = NULL;
     int error = weft_rail_open_endpoint(rail, info);
     weft_libfabric.freeinfo(info);
-    if (error && rail->ep) fi_close(&rail->ep->fid);
-    if (error) rail->ep = NULL;
+    if (error) weft_rail_close_endpoint(rail);
     return error;
+}
+
+/* Lets the provider work, and leaves its completions in the queue. */
+static void drive(const struct weft_rail *rail) { fi_cq_read(rail->cq, NULL, 0); }
+
+/* libfabric's tcp corrupts its memory if an endpoint is closed while a connection is half accepted,
+ * or a read half received. So the sockets end first, and it is given turns to see that. */
+static void close_endpoint(const struct weft_fabric *fabric, struct weft_rail *rail) {
+    enum { TURNS = 1000 };
+    union weft_rail_address address;
+    size_t length = sizeof address;
+    if (weft_fabric_is_tcp(fabric) && fi_getname(&rail->ep->fid, &address, &length) == 0) {
+        weft_sockets_shut_down(&address.socket);
+        for (size_t turn = 0; turn < TURNS + fabric->peer_slots; turn++) drive(rail);
+    }
+    weft_rail_close_endpoint(rail);
 }
 
 static union weft_rail_address own_address(const struct weft_fabric *fabric, unsigned rail) {
@@ -33,35 +47,40 @@ static union weft_rail_address own_address(const struct weft_fabric *fabric, uns
     return own.addresses[rail];
 }
 
-/* It shares the rail's queue and address vector, so every poll drives it too. */
 void weft_fabric_open_messenger(struct weft_fabric *fabric, unsigned rail) {
     struct weft_rail_state *state = &fabric->rails[rail];
-    struct weft_rail second = fabric->network.rails[rail];
+    const struct weft_rail *shared = &fabric->network.rails[rail];
     state->messenger_ticks = MESSENGER_TICKS;
-    if (state->messenger || !second.device.interface.ip.version) return;
+    if (state->messenger.ep || !shared->device.interface.ip.version) return;
+    state->messenger = (struct weft_rail){.av = shared->av,
+                                          .domain = shared->domain,
+                                          .fabric = shared->fabric,
+                                          .info = shared->info,
+                                          .provider = shared->provider,
+                                          .device = shared->device,
+                                          .wait_fd = -1};
     union weft_rail_address address = own_address(fabric, rail);
     address.socket.v4.sin_port = 0; /* it is in the same place for both IP versions */
-    open_endpoint_at(&second, &address);
-    state->messenger = second.ep;
-    fabric->has_new_sockets = true;
+    if (open_endpoint_at(&state->messenger, &address) == 0)
+        weft_descriptors_close_on_exec(state->messenger.wait_fd);
 }
 
 void weft_fabric_close_messenger(struct weft_fabric *fabric, unsigned rail) {
-    struct weft_rail_state *state = &fabric->rails[rail];
-    if (state->messenger) fi_close(&state->messenger->fid);
-    state->messenger = NULL;
+    struct weft_rail *messenger = &fabric->rails[rail].messenger;
+    if (messenger->ep) close_endpoint(fabric, messenger);
 }
 
 void weft_fabric_send_by_messenger(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
     struct weft_watch *watch = &peer->watch;
     struct weft_control request = weft_fabric_make_control(peer, WEFT_PACKET_ACK_REQUEST, 0);
     for (unsigned rail = 0; rail < peer->rails; rail++) {
-        struct fid_ep *messenger = fabric->rails[rail].messenger;
-        if (!(watch->needs_messenger >> rail & 1) || !messenger ||
-            fi_inject(messenger, &request, sizeof request, peer->addresses[rail]) != 0)
+        const struct weft_rail *messenger = &fabric->rails[rail].messenger;
+        if (!(watch->needs_messenger >> rail & 1) || !messenger->ep) continue;
+        drive(messenger);
+        if (fi_inject(messenger->ep, &request, sizeof request, peer->addresses[rail]) != 0)
             continue;
         watch->needs_messenger &= (uint8_t) ~(1U << rail);
-        if (++watch->messages == MESSAGES_BEFORE_FENCE) peer->paths[rail].fences_asked++;
+        fabric->rails[rail].wants_restart |= weft_path_messenger_arrived(&peer->paths[rail]);
     }
 }
 
@@ -78,16 +97,16 @@ static void break_path(struct weft_fabric *fabric, struct weft_fabric_peer *peer
 }
 
 /* Whatever is in the queue is dropped, completed or not. It will all be sent again. */
-static void close_endpoint(struct weft_fabric *fabric, unsigned rail) {
+static void close_rail_endpoint(struct weft_fabric *fabric, unsigned rail) {
     struct weft_rail *closed = &fabric->network.rails[rail];
     weft_log(WEFT_LOG_INFO, "closing all connections over %s, to end one of them",
              closed->device.name);
     weft_fabric_close_messenger(fabric, rail);
+    if (!closed->ep) return;
     weft_fabric_discard_completions(fabric, rail);
-    if (closed->ep) fi_close(&closed->ep->fid);
-    closed->ep = NULL;
+    if (weft_fabric_is_tcp(fabric)) weft_descriptors_shut_down(closed->wait_fd);
+    close_endpoint(fabric, closed);
     fabric->rails[rail].listener = -1;
-    weft_fabric_discard_completions(fabric, rail);
 }
 
 /* The paths go first, since giving a send back may make its owner send again. */
@@ -114,18 +133,29 @@ static void reopen_endpoint(struct weft_fabric *fabric, unsigned rail) {
                  weft_libfabric.strerror(-error));
     } else {
         weft_fabric_adopt_listener(fabric, rail);
+        /* It waits on the descriptor of the old queue. */
+        weft_fabric_wake(&fabric->transport, WEFT_SLEEPER_PROGRESS);
     }
+}
+
+/* A messenger's own connection may break in the same way, so a new one takes its place. That grows
+ * rarer, since each leaves a connection waiting at a peer that is stopped. */
+static void age_messenger(struct weft_fabric *fabric, unsigned rail) {
+    struct weft_rail_state *state = &fabric->rails[rail];
+    state->messenger_age = --state->messenger_ticks > 0 ? state->messenger_age + 1 : 0;
+    if (state->messenger_age == 0 ||
+        (state->messenger_age >= FIRST_RENEWAL && weft_is_power_of_two(state->messenger_age)))
+        weft_fabric_close_messenger(fabric, rail);
 }
 
 bool weft_fabric_tend_rail(struct weft_fabric *fabric, unsigned rail) {
     struct weft_rail_state *state = &fabric->rails[rail];
     if (state->wants_restart) {
         state->wants_restart = false;
-        close_endpoint(fabric, rail);
+        close_rail_endpoint(fabric, rail);
         void_posts(fabric, rail);
     }
     if (!fabric->network.rails[rail].ep) reopen_endpoint(fabric, rail);
-    if (state->messenger && --state->messenger_ticks == 0)
-        weft_fabric_close_messenger(fabric, rail);
-    return state->messenger || !fabric->network.rails[rail].ep;
+    if (state->messenger_ticks > 0) age_messenger(fabric, rail);
+    return state->messenger_ticks > 0 || !fabric->network.rails[rail].ep;
 }

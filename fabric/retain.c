@@ -11,7 +11,7 @@
 
 enum { MOST_SPARE_FRAMES = 1024 };
 
-static void return_loan(struct weft_fabric *fabric, struct weft_buffer *buffer) {
+static void return_loan(struct weft_fabric *fabric, struct weft_pool_buffer *buffer) {
     struct weft_loan *loan = buffer->loan;
     buffer->loan = NULL;
     buffer->post.peer->frames.loans--;
@@ -20,7 +20,7 @@ static void return_loan(struct weft_fabric *fabric, struct weft_buffer *buffer) 
     loan->returned(loan);
 }
 
-void weft_fabric_settle_buffer(struct weft_fabric *fabric, struct weft_buffer *buffer) {
+void weft_fabric_settle_buffer(struct weft_fabric *fabric, struct weft_pool_buffer *buffer) {
     if (!buffer->loan) {
         weft_sends_give_back(fabric, buffer);
     } else if (!buffer->frame) {
@@ -32,7 +32,7 @@ void weft_fabric_settle_buffer(struct weft_fabric *fabric, struct weft_buffer *b
 }
 
 void weft_fabric_copy_oldest_loan(struct weft_fabric *fabric) {
-    struct weft_buffer *buffer = weft_buffer_at(fabric->sends.lent.first);
+    struct weft_pool_buffer *buffer = weft_buffer_at(fabric->sends.lent.first);
     weft_sends_unlist(&fabric->sends, buffer);
     weft_copy(buffer->loan->place, buffer->loan->data, buffer->loan->bytes);
     return_loan(fabric, buffer);
@@ -58,7 +58,7 @@ static void recycle(struct weft_sends *sends, struct weft_sent_frame *frame) {
 
 static void release_oldest(struct weft_fabric *fabric, struct weft_outgoing *frames) {
     struct weft_sent_frame *frame = frames->first;
-    struct weft_buffer *buffer = frame->buffer;
+    struct weft_pool_buffer *buffer = frame->buffer;
     if (frames->next_to_post == frame) {
         frames->next_to_post = frame->next;
         frames->posted++;

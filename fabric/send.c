@@ -35,7 +35,7 @@ static struct weft_sent_frame *new_frame(struct weft_sends *sends) {
     return frame;
 }
 
-static void put_in_buffer(struct weft_sent_frame *frame, struct weft_buffer *buffer) {
+static void put_in_buffer(struct weft_sent_frame *frame, struct weft_pool_buffer *buffer) {
     frame->buffer = buffer;
     frame->bytes = buffer->bytes;
     buffer->frame = frame;
@@ -49,7 +49,7 @@ void *weft_fabric_reserve(struct weft_transport *transport, int number, size_t s
     if (frames->next_to_post || peer->state != WEFT_PEER_USABLE ||
         frames->committed - frames->acknowledged >= WEFT_SEND_WINDOW)
         return NULL;
-    struct weft_buffer *buffer = NULL;
+    struct weft_pool_buffer *buffer = NULL;
     if (!may_inject(fabric, peer, size) && !(buffer = weft_sends_take(fabric, peer))) return NULL;
     struct weft_sent_frame *frame = frames->reserved = new_frame(&fabric->sends);
     frame->buffer = NULL;
@@ -66,7 +66,7 @@ static bool may_post(const struct weft_fabric_peer *peer) {
 bool weft_fabric_lend(struct weft_transport *transport, int number, struct weft_loan *loan) {
     struct weft_fabric *fabric = weft_fabric_of(transport);
     struct weft_fabric_peer *peer = fabric->peers[number];
-    struct weft_buffer *buffer = peer->frames.reserved->buffer;
+    struct weft_pool_buffer *buffer = peer->frames.reserved->buffer;
     if (!peer->connected || peer->closed || !may_post(peer) || !buffer) return false;
     buffer->loan = loan;
     peer->frames.loans++;
@@ -74,7 +74,7 @@ bool weft_fabric_lend(struct weft_transport *transport, int number, struct weft_
     return true;
 }
 
-static ssize_t post_with_loan(struct fid_ep *ep, struct weft_buffer *buffer, size_t size,
+static ssize_t post_with_loan(struct fid_ep *ep, struct weft_pool_buffer *buffer, size_t size,
                               fi_addr_t address) {
     const struct weft_loan *loan = buffer->loan;
     char *frame = buffer->bytes;
@@ -86,8 +86,8 @@ static ssize_t post_with_loan(struct fid_ep *ep, struct weft_buffer *buffer, siz
                     &buffer->post.context);
 }
 
-int weft_fabric_post_buffer(struct weft_fabric *fabric, struct weft_buffer *buffer, unsigned rail,
-                            size_t size) {
+int weft_fabric_post_buffer(struct weft_fabric *fabric, struct weft_pool_buffer *buffer,
+                            unsigned rail, size_t size) {
     struct weft_fabric_peer *peer = buffer->post.peer;
     struct fid_ep *ep = fabric->network.rails[rail].ep;
     ssize_t error = buffer->loan ? post_with_loan(ep, buffer, size, peer->addresses[rail])
@@ -138,7 +138,7 @@ static bool fetch_back(struct weft_fabric *fabric, struct weft_fabric_peer *peer
         return frame->buffer->post.rail == WEFT_NO_RAIL;
     }
     if (frame->bytes == frame->small) return true;
-    struct weft_buffer *buffer = weft_sends_take(fabric, peer);
+    struct weft_pool_buffer *buffer = weft_sends_take(fabric, peer);
     if (!buffer) {
         weft_fabric_retry_later(fabric, peer);
         return false;
@@ -213,7 +213,7 @@ bool weft_fabric_has_unsent(struct weft_transport *transport, int number) {
            (peer->frames.next_to_post || peer->frames.sends > 0);
 }
 
-void weft_fabric_sent(struct weft_fabric *fabric, struct weft_buffer *buffer) {
+void weft_fabric_sent(struct weft_fabric *fabric, struct weft_pool_buffer *buffer) {
     struct weft_fabric_peer *peer = buffer->post.peer;
     assert(peer->paths[buffer->post.rail].sends > 0);
     peer->paths[buffer->post.rail].sends--;

@@ -47,14 +47,14 @@ void weft_sends_close(struct weft_fabric *fabric) {
         fabric->sends.spare_frames = frame->next;
 }
 
-void weft_sends_unlist(struct weft_sends *sends, struct weft_buffer *buffer) {
+void weft_sends_unlist(struct weft_sends *sends, struct weft_pool_buffer *buffer) {
     if (!buffer->list) return;
     sends->kept_count -= buffer->list == &sends->kept;
     weft_list_remove(buffer->list, &buffer->link);
     buffer->list = NULL;
 }
 
-void weft_sends_give_back(struct weft_fabric *fabric, struct weft_buffer *buffer) {
+void weft_sends_give_back(struct weft_fabric *fabric, struct weft_pool_buffer *buffer) {
     struct weft_sends *sends = &fabric->sends;
     sends->returned += buffer->period != sends->period;
     buffer->period = sends->period;
@@ -71,7 +71,7 @@ void weft_sends_give_back(struct weft_fabric *fabric, struct weft_buffer *buffer
 
 static void move_oldest_to_heap(struct weft_fabric *fabric) {
     struct weft_sends *sends = &fabric->sends;
-    struct weft_buffer *buffer = weft_buffer_at(sends->kept.first);
+    struct weft_pool_buffer *buffer = weft_buffer_at(sends->kept.first);
     struct weft_sent_frame *frame = buffer->frame;
     weft_sends_unlist(sends, buffer);
     frame->bytes = malloc(frame->size);
@@ -112,12 +112,13 @@ static bool may_have_another(const struct weft_sends *sends, const struct weft_f
            sends->pool.idle_count + sends->kept_count > WEFT_SPARE_BUFFERS;
 }
 
-struct weft_buffer *weft_sends_take(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+struct weft_pool_buffer *weft_sends_take(struct weft_fabric *fabric,
+                                         struct weft_fabric_peer *peer) {
     struct weft_sends *sends = &fabric->sends;
     if (peer->frames.sends > 0 && !may_have_another(sends, peer)) return NULL;
     if (!sends->pool.idle.first && sends->kept.first) move_oldest_to_heap(fabric);
     if (!sends->pool.idle.first) grow_if_held_up(fabric);
-    struct weft_buffer *buffer = weft_pool_take(&sends->pool);
+    struct weft_pool_buffer *buffer = weft_pool_take(&sends->pool);
     if (!buffer) return NULL;
     buffer->period = sends->period;
     buffer->post.peer = peer;

@@ -16,13 +16,20 @@ static bool is_same(const union weft_socket_address *a, const union weft_socket_
     return weft_ip_compare(&ip_a, &ip_b) == 0 && a->v4.sin_port == b->v4.sin_port;
 }
 
+static bool is_bound_to(int fd, const union weft_socket_address *address) {
+    int type = 0;
+    socklen_t size = sizeof type;
+    union weft_socket_address own = {0};
+    socklen_t length = sizeof own;
+    return getsockname(fd, &own.any, &length) == 0 && is_same(&own, address) &&
+           getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &size) == 0 && type == SOCK_STREAM;
+}
+
 static bool listens_at(int fd, const union weft_socket_address *address) {
     int listens = 0;
     socklen_t size = sizeof listens;
-    if (getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &size) != 0 || !listens) return false;
-    union weft_socket_address own = {0};
-    socklen_t length = sizeof own;
-    return getsockname(fd, &own.any, &length) == 0 && is_same(&own, address);
+    return getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &size) == 0 && listens &&
+           is_bound_to(fd, address);
 }
 
 static bool is_connected_to(int fd, const union weft_socket_address *address) {
@@ -51,6 +58,16 @@ int weft_socket_listening_at(const union weft_socket_address *address) {
 
 int weft_socket_connected_to(const union weft_socket_address *address) {
     return find(is_connected_to, address);
+}
+
+/* It matches none, so that `find` goes through them all. */
+static bool shut_down_if_bound_to(int fd, const union weft_socket_address *address) {
+    if (is_bound_to(fd, address)) shutdown(fd, SHUT_RDWR);
+    return false;
+}
+
+void weft_sockets_shut_down(const union weft_socket_address *address) {
+    find(shut_down_if_bound_to, address);
 }
 
 static bool set_algorithm(int fd, const char *name) {

@@ -8,6 +8,10 @@
 int weft_socket_listening_at(const union weft_socket_address *address);
 int weft_socket_connected_to(const union weft_socket_address *address);
 
+/* Shuts down the listener at an address and the connections that it has accepted. Their descriptors
+ * stay open, for the provider to close. */
+void weft_sockets_shut_down(const union weft_socket_address *address);
+
 /* Takes a socket, and those that it will accept, off BBR, and returns whether it was on it. BBR
  * paces packets for long paths, which inside a cluster halves the rate of large transfers. */
 bool weft_socket_unpace(int fd);

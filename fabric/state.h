@@ -22,8 +22,8 @@ enum { WEFT_SPARE_BUFFERS = 8 };
 /* A frame from its reservation until it is acknowledged, header included. */
 struct weft_sent_frame {
     struct weft_sent_frame *next;
-    void *bytes;                /* in `small`, in `buffer`, or else on the heap */
-    struct weft_buffer *buffer; /* or null */
+    void *bytes;                     /* in `small`, in `buffer`, or else on the heap */
+    struct weft_pool_buffer *buffer; /* or null */
     size_t size;
     uint64_t small[WEFT_INJECT_BYTES / 8]; /* for a frame that the provider copies at once */
 };
@@ -71,7 +71,7 @@ struct weft_fabric_transfer {
     struct weft_direct *direct;
     /* Where the provider needs local memory registered, a transfer has one of these two. */
     struct weft_registration *local;
-    struct weft_buffer *bounce;
+    struct weft_pool_buffer *bounce;
     size_t posted;      /* bytes */
     unsigned pieces;    /* in the ring */
     uint8_t confirms;   /* of a flush: the rails that carried puts before it, one bit each */
@@ -114,7 +114,6 @@ struct weft_watch {
     unsigned refused_ticks;  /* in a row, with a post refused and no movement */
     int error;               /* why the provider last refused a post, if it said */
     char *reason;            /* why a post last failed, or null */
-    unsigned messages;       /* that a messenger has carried since the last answer */
     uint8_t needs_messenger; /* one bit for each rail */
     bool port_was_closed;
     struct weft_probe probe;
@@ -163,8 +162,9 @@ struct weft_rail_state {
     int listener;                    /* the TCP provider's own socket, or -1 */
     uint64_t unable_to_accept_since; /* or 0 */
     bool wants_restart;
-    struct fid_ep *messenger; /* see restart.c; or null */
-    unsigned messenger_ticks; /* until it is closed */
+    struct weft_rail messenger; /* see restart.c; only its endpoint and queue are its own */
+    unsigned messenger_ticks;   /* until it is closed */
+    unsigned messenger_age;     /* ticks since one was first needed */
     bool warned_of_reset;
     bool warned_of_failover;
 };
@@ -179,8 +179,8 @@ struct weft_fabric {
     size_t peer_slots;
 
     struct weft_sends sends;
-    struct weft_pool bounces;    /* for small transfers, which are not worth a registration */
-    struct weft_buffer *scratch; /* for data that nobody reads */
+    struct weft_pool bounces;         /* for small transfers, which are not worth a registration */
+    struct weft_pool_buffer *scratch; /* for data that nobody reads */
     struct weft_list spare_transfers;
     struct weft_list registrations;
     size_t unfinished; /* transfers, loans, lingering peers, and sends to peers that are not lost */
@@ -204,6 +204,7 @@ struct weft_fabric {
 
     atomic_bool armed;
     int wake_fd;
+    int wait_fds[WEFT_MAX_RAILS]; /* as of `arm`, since a restart changes them */
 };
 
 static inline struct weft_fabric *weft_fabric_of(struct weft_transport *transport) {
@@ -259,10 +260,10 @@ void weft_fabric_linger(struct weft_transport *transport, int number);
 /* Posts the frames that wait, as far as it can, and returns whether there was any. */
 bool weft_fabric_post_frames(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
 /* Returns 0 or libfabric's negative error. */
-int weft_fabric_post_buffer(struct weft_fabric *fabric, struct weft_buffer *buffer, unsigned rail,
-                            size_t size);
+int weft_fabric_post_buffer(struct weft_fabric *fabric, struct weft_pool_buffer *buffer,
+                            unsigned rail, size_t size);
 /* The provider has given a send back, whether or not it failed. */
-void weft_fabric_sent(struct weft_fabric *fabric, struct weft_buffer *buffer);
+void weft_fabric_sent(struct weft_fabric *fabric, struct weft_pool_buffer *buffer);
 
 /* send_buffers.c */
 /* An empty pool of buffers for the largest frame, and how many it should have at first. */
@@ -271,11 +272,11 @@ size_t weft_frame_pool_size(const struct weft_fabric *fabric);
 weft_status weft_sends_open(struct weft_fabric *fabric);
 void weft_sends_close(struct weft_fabric *fabric);
 /* Null if the peer must wait for one. */
-struct weft_buffer *weft_sends_take(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
+struct weft_pool_buffer *weft_sends_take(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
 /* Gives it back, unless it holds an unacknowledged frame, which it then keeps while it can. */
-void weft_sends_give_back(struct weft_fabric *fabric, struct weft_buffer *buffer);
+void weft_sends_give_back(struct weft_fabric *fabric, struct weft_pool_buffer *buffer);
 /* Takes a buffer off the list in which it waits, if any. */
-void weft_sends_unlist(struct weft_sends *sends, struct weft_buffer *buffer);
+void weft_sends_unlist(struct weft_sends *sends, struct weft_pool_buffer *buffer);
 
 /* retain.c */
 /* Lets go of the frames before this number. Ignores one that is out of date, or never sent. */
@@ -284,7 +285,7 @@ void weft_fabric_acknowledge(struct weft_fabric *fabric, struct weft_fabric_peer
 /* Has all unacknowledged frames posted again. */
 void weft_fabric_rewind_frames(struct weft_fabric_peer *peer);
 /* For a send buffer that the provider does not have, and that is not about to be posted. */
-void weft_fabric_settle_buffer(struct weft_fabric *fabric, struct weft_buffer *buffer);
+void weft_fabric_settle_buffer(struct weft_fabric *fabric, struct weft_pool_buffer *buffer);
 void weft_fabric_copy_oldest_loan(struct weft_fabric *fabric);
 void weft_fabric_stop_lingering(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
 void weft_fabric_free_frames(struct weft_fabric_peer *peer);
@@ -297,8 +298,8 @@ void weft_receives_fit_connections(struct weft_fabric *fabric, unsigned rail);
 bool weft_fabric_lacks_receives(const struct weft_fabric *fabric, unsigned rail);
 /* Returns 0, or libfabric's error for a buffer that stays idle. */
 int weft_fabric_post_receives(struct weft_fabric *fabric, unsigned rail);
-void weft_fabric_received(struct weft_fabric *fabric, struct weft_buffer *buffer, size_t size);
-void weft_fabric_return_receive(struct weft_fabric *fabric, struct weft_buffer *buffer);
+void weft_fabric_received(struct weft_fabric *fabric, struct weft_pool_buffer *buffer, size_t size);
+void weft_fabric_return_receive(struct weft_fabric *fabric, struct weft_pool_buffer *buffer);
 
 /* memory.c */
 struct weft_registration {
@@ -433,7 +434,7 @@ bool weft_fabric_arm(struct weft_transport *transport, enum weft_sleeper who, ui
 void weft_fabric_sleep(struct weft_transport *transport, enum weft_sleeper who, uint32_t ticket,
                        uint64_t timeout_ns);
 void weft_fabric_wake(struct weft_transport *transport, enum weft_sleeper who);
-/* Reads the rail's queue until it is empty, and acts on nothing. */
+/* Takes what is in the rail's queue, and acts on nothing. */
 void weft_fabric_discard_completions(struct weft_fabric *fabric, unsigned rail);
 
 /* report.c: returns `text`, such as "rank 1 on h2 at 10.1.0.7:4000". */

@@ -62,11 +62,8 @@ static void tick_paths(struct weft_fabric *fabric, struct weft_fabric_peer *peer
                                       .another_was_answered = answered & ~(1U << rail),
                                       .can_fence = fabric->provider->has_connections,
                                       .grace = ticks_of_grace(fabric),
+                                      .timeout = weft_fabric_timeout_ticks(fabric),
                                       .frames_posted = peer->frames.posted};
-        /* Over TCP, a refusal seldom means anything but that the connection has gone. */
-        if (path->was_refused && path->is_connected && path->stalled_ticks > 0 &&
-            !path->has_moved && weft_fabric_is_tcp(fabric))
-            weft_path_suspect(path, peer->frames.posted);
         follow_verdict(fabric, peer, rail, weft_path_tick(path, &view));
         if (weft_path_fenced(path, path->fences_got)) weft_fabric_fail_over(fabric, peer, rail);
     }

@@ -15,6 +15,7 @@ weft_rank_test(fabric.large_frames PROGRAM fabric_job RANKS 2 IN fabric
   ARGS message_frames reused_buffer accumulate_frames ENV WEFT_PROVIDER=tcp WEFT_FRAGMENT_SIZE=1M)
 
 foreach(case docker0 dead_network routed ipv6 interface nearest ports unreachable partition
-        one_machine library reset reset_without_thread reset_on_one_side reset_of_transfer)
+        one_machine library reset reset_without_thread reset_on_one_side reset_of_transfer
+        stripes failover link_down forgotten stays_unreachable)
   weft_test(networks.${case} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/networks.sh ${case} LABELS networks)
 endforeach()

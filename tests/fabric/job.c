@@ -213,6 +213,32 @@ static void get_after_pause(void) {
     OK(weft_window_free(&window));
 }
 
+/* Rank 0 puts, gets, accumulates and sends until the file $TEST_GO exists. */
+static void stream_until_told(void) {
+    const char *go = getenv("TEST_GO");
+    uint64_t *memory = map_words(NULL, 0), *result = map_words(NULL, 0), *source = NULL;
+    uint64_t *total, one = 1, rounds = 0;
+    weft_window *window, *totals;
+    CHECK(go);
+    OK(weft_window_create(weft_world(), memory, LARGE, NULL, &window));
+    OK(weft_window_create(weft_world(), total = map_words(NULL, 0), 8, NULL, &totals));
+    for (bool goes_on = true; goes_on; rounds++) {
+        if (weft_rank() == 0) {
+            put_and_get_back(window, source = map_words(source, rounds << 32), result);
+            OK(weft_lock(totals, 1, WEFT_LOCK_SHARED, 0));
+            OK(weft_accumulate(totals, 1, 0, &one, 1, WEFT_UINT64, WEFT_SUM));
+            OK(weft_unlock(totals, 1));
+            goes_on = go && access(go, F_OK) != 0;
+            printf("round %llu\n", (unsigned long long)rounds);
+            fflush(stdout);
+        }
+        OK(weft_broadcast(weft_world(), 0, &goes_on, sizeof goes_on));
+    }
+    OK(weft_window_free(&totals));
+    OK(weft_window_free(&window));
+    if (weft_rank() == 1) CHECK(*total == rounds && memory[0] == (rounds - 1) << 32);
+}
+
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {
         {"handlers", program_keeps_its_handlers_and_environment},
@@ -227,6 +253,7 @@ int main(int argc, char **argv) {
         {"message", rank_1_sends},
         {"reply", rank_1_replies},
         {"get", get_after_pause},
+        {"stream", stream_until_told},
         {NULL, NULL},
     };
     connections_at_start = count_inherited_connections();

@@ -7,6 +7,8 @@
 #include "harness.h"
 #include "suites.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <rdma/fi_rma.h>
 #include <stdio.h>
@@ -166,6 +168,29 @@ static void loss_of_the_frame_before_a_close_is_made_good(void **state) {
     if (strcmp(weft_settings.provider, "verbs") == 0) skip(); /* only TCP can lose a sent frame */
     struct harness_job job = {.size = 2, .deliver = count_frame, .run = close_after_a_lost_frame};
     assert_int_equal(harness_run(&job), 0);
+}
+
+/* The provider has accepted the stranger's connection, and waits for its request. */
+static void restart_under_a_stranger(void) {
+    connect_and_settle();
+    weft_settings.connect_timeout = 60 * 1000000000ULL;
+    struct weft_fabric_contact own;
+    weft_network_contact(&fabric()->network, self.rank, &own);
+    int stranger = socket(own.addresses[0].socket.any.sa_family, SOCK_STREAM, 0);
+    REQUIRE(connect(stranger, &own.addresses[0].socket.any, sizeof own.addresses[0].socket) == 0);
+    while (poll(&(struct pollfd){fabric()->rails[0].listener, POLLIN, 0}, 1, 0) > 0) harness_poll();
+    fabric()->rails[0].wants_restart = true;
+    weft_fabric_tend_rail(fabric(), 0);
+    char byte;
+    REQUIRE(recv(stranger, &byte, 1, 0) == 0 || errno == ECONNRESET);
+    harness_send(1 - self.rank, "", 1);
+    while (received[1 - self.rank] < 1 + (unsigned)self.rank) harness_poll();
+}
+
+static void restart_ends_connections_that_are_half_made(void **state) {
+    (void)state;
+    if (strcmp(weft_settings.provider, "verbs") == 0) skip(); /* it has no sockets */
+    run(2, restart_under_a_stranger, false);
 }
 
 static char window[MIB];
@@ -393,6 +418,7 @@ int test_losses(void) {
         cmocka_unit_test(loss_of_a_last_frame_is_made_good_by_a_sleeper),
         cmocka_unit_test(loss_of_a_frame_among_others_is_made_good_without_the_timer),
         cmocka_unit_test(loss_of_the_frame_before_a_close_is_made_good),
+        cmocka_unit_test(restart_ends_connections_that_are_half_made),
         cmocka_unit_test(loss_of_a_transfer_without_an_error_is_made_good),
         cmocka_unit_test(loss_leaves_no_late_write_to_a_failed_transfers_memory),
         cmocka_unit_test(loss_that_the_provider_ties_to_nobody_names_a_peer_if_it_can),

@@ -157,6 +157,93 @@ case_reset_without_thread() { WEFT_HELPER=no reset_during reply; }
 case_reset_on_one_side() { reset_during message; }
 case_reset_of_transfer() { reset_during get; }
 
+rounds() { grep -sc '^round' "$output" || :; }
+has_rounds() { (($(rounds) >= $1)); }
+await_rounds() { wait_until has_rounds $(($(rounds) + $1)); }
+
+start_stream() {
+    export TEST_GO=$scratch/go
+    : >"$output"
+    succeeds job stream &
+    await_rounds 3
+}
+
+end_stream() {
+    await_rounds 3
+    touch "$TEST_GO"
+    wait $!
+}
+
+sent_on() { ip -n h1 -s link show dev "$1" | awk '/TX:/ { getline; print $1 }'; }
+
+# Packets vanish at both hosts, and neither sees a link go down.
+swallow() {
+    command -v nft >/dev/null || exit 77
+    for host in h1 h2; do
+        ip netns exec $host nft "add table inet faults
+            add chain inet faults in { type filter hook input priority 0; }
+            flush chain inet faults in
+            add rule inet faults in $* drop"
+    done
+}
+
+case_stripes() {
+    add_eth1
+    start_stream
+    await_rounds 40
+    end_stream
+    local first second
+    first=$(sent_on eth0) second=$(sent_on eth1)
+    ((3 * first > 2 * second && 3 * second > 2 * first)) || fail "the links carried $first and $second"
+    WEFT_RAILS=1 succeeds job direct
+    (($(sent_on eth0) - first < 100000 || $(sent_on eth1) - second < 100000)) ||
+        fail "both links were used"
+}
+
+# Each link dies in turn, and the first has come back by the time that the second does.
+case_failover() {
+    add_eth1
+    WEFT_CONNECT_TIMEOUT=20s start_stream
+    swallow iifname eth0
+    await_rounds 3
+    swallow iifname eth1
+    end_stream
+    said 'warning: eth0 no longer reaches rank 1 on h2 at 10.77.0.2:' \
+        'warning: eth1 no longer reaches rank 1 on h2 at 10.88.0.2:'
+    (($(grep -c 'rank 0: warning: eth0 no' "$output") == 1)) || fail "there was more than one warning"
+}
+
+case_link_down() {
+    add_eth1
+    start_stream
+    ip -n h1 link set eth1 down
+    end_stream
+    said 'warning: eth1 no longer reaches rank 1'
+}
+
+# A firewall has forgotten the connection, and drops its packets. It lets new ones through.
+case_forgotten() {
+    WEFT_CONNECT_TIMEOUT=4s start_stream
+    local ports
+    ports=$(ss -Htn state established | awk '{ sub(/.*:/, "", $3); sub(/.*:/, "", $4)
+        printf "%s . %s, %s . %s, ", $3, $4, $4, $3 }')
+    swallow "tcp sport . tcp dport { $ports }"
+    end_stream
+    said 'warning: the connection over eth0 to rank [01] .* broke'
+}
+
+case_stays_unreachable() {
+    export TEST_GO=$scratch/go
+    WEFT_CONNECT_TIMEOUT=2s fails job stream &
+    await_rounds 3
+    command -v nft >/dev/null || exit 77
+    nft 'add table inet faults
+         add chain inet faults in { type filter hook input priority 0; }
+         add rule inet faults in iifname eth0 tcp flags & rst == 0 reject with tcp reset'
+    wait $!
+    said 'fatal: lost the connection to rank [01] on h[12] at 10.77.0.[12]:'
+}
+
 case_one_machine() {
     succeeds virtual_job talk
     said 'device lo, 127.0.0.1:[0-9]+ -> 127.0.0.1:'

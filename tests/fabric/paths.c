@@ -3,9 +3,10 @@
 #include "fabric/path.h"
 #include "suites.h"
 
-static const struct weft_path_view alone = {.frames_stand_still = true, .can_fence = true};
+static const struct weft_path_view alone = {
+    .frames_stand_still = true, .can_fence = true, .timeout = 2000};
 static const struct weft_path_view outrun = {
-    .frames_stand_still = true, .another_was_answered = true, .can_fence = true};
+    .frames_stand_still = true, .another_was_answered = true, .can_fence = true, .timeout = 2000};
 
 /* Returns how many requests were posted. */
 static unsigned tick(struct weft_path *path, const struct weft_path_view *view, unsigned ticks) {
@@ -115,6 +116,22 @@ static void refusals_after_a_break_call_for_a_messenger(void **state) {
     weft_path_suspect(&path, 0);
     tick(&path, &alone, 1);
     assert_int_equal(weft_path_tick(&path, &alone), WEFT_PATH_MESSENGER);
+    for (int messages = 1; messages <= 4; messages++) {
+        assert_int_equal(path.fences_asked, 0);
+        assert_int_equal(weft_path_messenger_arrived(&path), messages == 2);
+    }
+    assert_int_equal(path.fences_asked, 1);
+}
+
+static void long_silence_ends_in_a_restart_only_if_a_messenger_arrives(void **state) {
+    (void)state;
+    struct weft_path path = {.is_connected = true};
+    tick(&path, &alone, 2 + alone.timeout);
+    for (int i = 0; i < 100; i++)
+        assert_int_equal(weft_path_tick(&path, &alone), WEFT_PATH_MESSENGER);
+    assert_false(weft_path_messenger_arrived(&path));
+    assert_true(weft_path_messenger_arrived(&path));
+    tick(&path, &alone, 2 * alone.timeout);
 }
 
 static void numbers_are_widened_across_both_wraps(void **state) {
@@ -135,6 +152,7 @@ int test_paths(void) {
         cmocka_unit_test(each_fence_is_owed_once),
         cmocka_unit_test(answers_that_keep_passing_a_post_lead_to_a_restart),
         cmocka_unit_test(refusals_after_a_break_call_for_a_messenger),
+        cmocka_unit_test(long_silence_ends_in_a_restart_only_if_a_messenger_arrives),
         cmocka_unit_test(numbers_are_widened_across_both_wraps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,6 @@
 """Load and faults on the test hosts. Each scenario prints its figures or fails."""
 
 import argparse
-import collections
 import contextlib
 import json
 import os
@@ -19,6 +18,7 @@ from jobs import PATIENCE, Job, is_stopped, proc, send, wait_until
 SSH = ["--ssh", str(Path(__file__).resolve().parent.parent / "rigs/hosts")]
 MIX = os.path.join(os.environ["TEST_BIN"], "stress_mix")
 FLOOD = os.path.join(os.environ["TEST_BIN"], "stress_flood")
+MODEL = os.path.join(os.environ["TEST_BIN"], "model")
 MIB = 1024  # in the KiB that /proc counts in
 
 
@@ -127,24 +127,28 @@ def packets_counted(host, counter):
 
 
 @contextlib.contextmanager
-def dropping(hosts, percent):
-    """Drops this share of the packets that reach each host. Yields a way to count them."""
-    def dropped():
-        return sum(packets_counted(host, "lost") for host in hosts)
+def filtering(hosts, rule, verdict):
+    """Applies a rule to the packets that reach each host. Yields a way to count its matches."""
+    def matched():
+        return sum(packets_counted(host, "matched") for host in hosts)
 
     for host in hosts:
         nft(host, f"""table ip faults {{
-            counter lost {{}}
+            counter matched {{}}
             chain input {{
                 type filter hook input priority 0
-                iifname eth0 numgen random mod 100 <= {percent - 1} counter name lost drop
+                iifname eth0 {rule} counter name matched {verdict}
             }}
         }}""")
     try:
-        yield dropped
+        yield matched
     finally:
         for host in hosts:
             nft(host, "delete table ip faults")
+
+
+def dropping(hosts, percent):
+    return filtering(hosts, f"numgen random mod 100 <= {percent - 1}", "drop")
 
 
 def loss(options):
@@ -173,40 +177,36 @@ def partition(options):
         return f"{finish_mix(job)} and {len(hosts)} partitions"
 
 
-def reset_once():
-    """Returns what the job gave as its reason to end, or None if no data was lost."""
-    with running(4, 8, "-x", "WEFT_CONNECT_TIMEOUT=5s", MIX, "stop") as job:
-        await_rounds(job, 8)
-        time.sleep(random.random() / 2)
-        host = random.randint(1, 4)
-        nft(host, """table ip faults {
-            counter resets {}
-            chain input {
-                type filter hook input priority 0
-                iifname eth0 tcp flags psh limit rate 1/hour burst 1 packets \
-                    counter name resets reject with tcp reset
-            }
-        }""")
-        try:
-            wait_until(lambda: packets_counted(host, "resets"), "a connection has been reset")
-        finally:
-            nft(host, "delete table ip faults")
-        stop_mix(job)
-        status = job.wait()
-        assert_nothing_left(job)
-        if status == 0:
-            return None
-        named = re.search(r"fatal: lost the connection to rank \d on h\d at \S+ (.*)", job.err)
-        assert named, job.err
-        return named[1]
+def resetting(hosts):
+    """Each host answers a few packets a second, chosen at random, with a reset. Like a firewall
+    that has lost its state, it keeps its own end open."""
+    rule = "tcp flags psh numgen random mod 40 == 0 limit rate 2/second burst 2 packets"
+    return filtering(hosts, rule, "reject with tcp reset")
+
+
+def assert_one_warning_each(job, ranks):
+    warned = re.findall(r"rank (\d+): warning: the connection over eth0 to rank \d+ on h\d at ",
+                        job.err)
+    assert 0 < len(warned) == len(set(warned)) <= ranks, job.err
 
 
 def resets(options):
-    """20 jobs of 8 ranks run the mix, and each has one connection reset at a random moment"""
-    reasons = collections.Counter(reset_once() for _ in range(2 if options.short else 20))
-    return "no job hung; " + "; ".join(
-        f"{count} ended with '{reason}'" if reason else f"{count} finished exactly"
-        for reason, count in reasons.items())
+    """8 ranks run the mix for a minute, and 4 run random programs, under random resets"""
+    with running(4, 8, MIX, "stop") as job:
+        job.await_lines("started", 1)
+        with resetting([1, 2, 3, 4]) as count:
+            keep_going(job, options.seconds or (0 if options.short else 60))
+            wait_until(lambda: count() >= 20 or job.process.poll(), "there have been resets")
+            results = [f"{finish_mix(job)}, with {count()} resets"]
+        assert_one_warning_each(job, 8)
+    programs = 4 if options.short else 40
+    for strict in ("no", "yes"):
+        settings = ["-x", f"WEFT_STRICT_REGISTRATION={strict}", "-x", "WEFT_DIRECT_THRESHOLD=600"]
+        with resetting([1, 2]) as count, running(2, 4, *settings, MODEL, "1", str(programs)) as job:
+            finish(job, 10 * PATIENCE)
+            assert count() > 0
+            results.append(f"{programs} random programs exact, with {count()} resets")
+    return "; ".join(results)
 
 
 def stop(options):
@@ -294,7 +294,7 @@ def main():
         prog="tests/stress/run", formatter_class=argparse.RawDescriptionHelpFormatter,
         epilog="\n".join(f"{name:10} {run.__doc__}" for name, run in scenarios.items()))
     parser.add_argument("--short", action="store_true", help="the form that CI runs")
-    parser.add_argument("--seconds", type=int, help="how long soak and loss run")
+    parser.add_argument("--seconds", type=int, help="how long soak, loss and resets run")
     parser.add_argument("scenario", nargs="+", choices=scenarios)
     options = parser.parse_args()
     for name in options.scenario:

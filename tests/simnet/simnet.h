@@ -1,0 +1,37 @@
+/* A simulated network under the real fabric transport: a provider that behaves as libfabric's tcp
+ * and ofi_rxm do, and the faults that befall its connections and links. One process holds all
+ * ranks, and sim.h's clock and random numbers decide everything. */
+#ifndef TESTS_SIMNET_SIMNET_H
+#define TESTS_SIMNET_SIMNET_H
+
+#include "fabric/network.h"
+#include "sim/sim.h"
+
+struct simnet_config {
+    int ranks;
+    unsigned rails;
+    /* As verbs: served without the target's polls, and a write completes before it is visible. */
+    bool is_hardware;
+    size_t max_frame;
+    size_t queue_size;
+    unsigned refusal_odds; /* one post in so many is refused; 0 for none */
+    unsigned fault_odds;   /* one packet in so many brings a fault */
+    unsigned faults;       /* at most */
+};
+
+/* Draws a configuration. */
+struct simnet_config simnet_choose(int ranks, size_t max_frame);
+
+void simnet_open(const struct simnet_config *config);
+void simnet_close(void);
+
+/* For weft_fabric_start. */
+struct weft_network simnet_network(int rank);
+
+/* Moves the packets that are due. Returns whether there was any. */
+bool simnet_advance(void);
+
+/* Whether the descriptor of one of the rank's rails would be readable. */
+bool simnet_has_work(int rank);
+
+#endif
