@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Without a probe, only a shared subnet is reason to believe in a further rail. */
-static bool can_add_rail(const struct weft_choice *choice, int plan) {
+static bool can_add_rail(const struct weft_rail_choice *choice, int plan) {
     if (choice->rail_count >= choice->most_rails || choice->failed_plans >> plan & 1) return false;
     if (choice->rail_count > 0 && !choice->probes && choice->plans.is_routed[plan]) return false;
     for (unsigned rail = 0; rail < choice->rail_count; rail++)
@@ -13,14 +13,14 @@ static bool can_add_rail(const struct weft_choice *choice, int plan) {
     return true;
 }
 
-static bool pick_rails(struct weft_choice *choice) {
+static bool pick_rails(struct weft_rail_choice *choice) {
     choice->rail_count = 0;
     for (int plan = 0; plan < choice->plans.count; plan++)
         if (can_add_rail(choice, plan)) choice->rails[choice->rail_count++] = plan;
     return choice->rail_count > 0;
 }
 
-bool weft_choose_provider(struct weft_choice *choice) {
+bool weft_choose_provider(struct weft_rail_choice *choice) {
     const struct weft_provider *last = choice->provider;
     for (unsigned i = last ? (unsigned)(last - weft_providers) : 0; i < WEFT_PROVIDERS; i++) {
         enum weft_medium medium = weft_providers[i].medium;
@@ -37,7 +37,7 @@ bool weft_choose_provider(struct weft_choice *choice) {
     return false;
 }
 
-bool weft_choose_other_rails(struct weft_choice *choice, unsigned failed_rails) {
+bool weft_choose_other_rails(struct weft_rail_choice *choice, unsigned failed_rails) {
     if (failed_rails & 1 && !choice->probes) return false;
     if (!failed_rails && choice->rail_count == 1) return false;
     if (!failed_rails) choice->most_rails = 1;
@@ -52,8 +52,8 @@ bool weft_choose_other_rails(struct weft_choice *choice, unsigned failed_rails) 
     return pick_rails(choice);
 }
 
-void weft_choice_free(struct weft_choice *choice) {
+void weft_choice_free(struct weft_rail_choice *choice) {
     weft_offers_free(&choice->offers);
     free(choice->plans.devices);
-    *choice = (struct weft_choice){0};
+    *choice = (struct weft_rail_choice){0};
 }

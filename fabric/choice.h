@@ -7,7 +7,7 @@
 #include "fabric/provider.h"
 #include "transport/transport.h"
 
-struct weft_choice {
+struct weft_rail_choice {
     struct weft_offers offers;
     const struct weft_provider *provider;
     struct weft_plans plans;
@@ -20,18 +20,18 @@ struct weft_choice {
 
 /* Each returns false if nothing is left to choose. The first takes the best provider that joins
  * all ranks, or at a later call the best of another medium. */
-bool weft_choose_provider(struct weft_choice *choice);
+bool weft_choose_provider(struct weft_rail_choice *choice);
 
 /* After a failure of these rails (bit n: rail n), or with none, of something that all need. */
-bool weft_choose_other_rails(struct weft_choice *choice, unsigned failed_rails);
+bool weft_choose_other_rails(struct weft_rail_choice *choice, unsigned failed_rails);
 
 /* An index into the rank's offer. */
-static inline uint8_t weft_chosen_device(const struct weft_choice *choice, unsigned rail,
+static inline uint8_t weft_chosen_device(const struct weft_rail_choice *choice, unsigned rail,
                                          int rank) {
     return weft_plan(&choice->plans, choice->rails[rail])[rank];
 }
 
 /* Frees the offers too, and leaves it zeroed. */
-void weft_choice_free(struct weft_choice *choice);
+void weft_choice_free(struct weft_rail_choice *choice);
 
 #endif

@@ -32,7 +32,7 @@ _Static_assert(sizeof(struct record) <= WEFT_LONGEST_RECORD, "a record can be ex
 struct negotiation {
     struct weft_fabric_config config;
     struct weft_survey survey;
-    struct weft_choice choice;
+    struct weft_rail_choice choice;
     struct record own;
     const struct weft_rank_table *records; /* null while they are out of date */
     struct weft_network network;
@@ -46,7 +46,7 @@ static weft_status gather_records(struct negotiation *negotiation, weft_status m
 }
 
 static void read_offers(const struct weft_rank_table *table, size_t offset,
-                        struct weft_choice *choice) {
+                        struct weft_rail_choice *choice) {
     weft_choice_free(choice);
     weft_offers_start(&choice->offers, table->size);
     for (int rank = 0; rank < table->size; rank++) {
@@ -65,7 +65,7 @@ static weft_status survey(struct negotiation *negotiation) {
     return status;
 }
 
-static struct selection selection_of(const struct weft_choice *choice, int rank) {
+static struct selection selection_of(const struct weft_rail_choice *choice, int rank) {
     struct selection selection = {
         (uint8_t)(choice->provider - weft_providers), (uint8_t)choice->rail_count, {0}};
     for (unsigned rail = 0; rail < choice->rail_count; rail++)
@@ -164,14 +164,14 @@ static bool have_all_opened_the_choice(const struct negotiation *negotiation) {
     return true;
 }
 
-static uint32_t link_of(const struct weft_choice *choice, unsigned rail, int rank) {
+static uint32_t link_of(const struct weft_rail_choice *choice, unsigned rail, int rank) {
     const struct weft_offer *offer = weft_offer_of(&choice->offers, rank);
     return offer->devices[weft_chosen_device(choice, rail, rank)].link;
 }
 
 /* The first user of each device in a run of ranks on one host probes the next run, which makes a
  * ring of the hosts. */
-static int rank_to_probe(const struct weft_choice *choice, unsigned rail, int rank) {
+static int rank_to_probe(const struct weft_rail_choice *choice, unsigned rail, int rank) {
     const struct weft_offers *offers = &choice->offers;
     uint64_t here = weft_offer_of(offers, rank)->network_stack;
     for (int lower = rank - 1; lower >= 0 && weft_offer_of(offers, lower)->network_stack == here;
@@ -210,7 +210,7 @@ static weft_status probe_rails(struct negotiation *negotiation) {
 }
 
 static void describe_network(struct negotiation *negotiation) {
-    const struct weft_choice *choice = &negotiation->choice;
+    const struct weft_rail_choice *choice = &negotiation->choice;
     struct weft_network *network = &negotiation->network;
     network->rank = network->job_rank = negotiation->config.rank;
     network->size = negotiation->config.ranks.size;
@@ -258,7 +258,7 @@ static weft_status gather_failed_rails(const struct negotiation *negotiation, un
 /* Returns the failure if nothing is left to try. The offers hold only what WEFT_PROVIDER allows, so
  * a provider that was asked for stays. */
 static weft_status choose_again(struct negotiation *negotiation, weft_status cause) {
-    struct weft_choice *choice = &negotiation->choice;
+    struct weft_rail_choice *choice = &negotiation->choice;
     struct weft_rank_failure failure = {0};
     weft_failure_record(&failure, negotiation->config.rank, cause);
     close_rails(negotiation);

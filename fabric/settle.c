@@ -32,7 +32,7 @@ weft_status weft_fabric_offer(const struct weft_fabric_config *config, struct we
 /* The devices are surveyed again, since other threads may have made offers meanwhile. */
 static weft_status open_chosen_device(struct weft_network *network,
                                       const struct weft_fabric_config *config,
-                                      const struct weft_choice *choice) {
+                                      const struct weft_rail_choice *choice) {
     struct weft_survey survey;
     weft_status status = weft_survey_take(config, &survey);
     if (status) return status;
@@ -47,7 +47,7 @@ static weft_status open_chosen_device(struct weft_network *network,
 
 /* As for a job of one rank. */
 static weft_status open_alone(const struct weft_fabric_config *config,
-                              const struct weft_choice *choice, int job_rank,
+                              const struct weft_rail_choice *choice, int job_rank,
                               struct weft_transport **transport) {
     struct weft_network network = {.size = 1, .job_rank = job_rank, .job_key = config->job_key};
     weft_status status = begin_late_setup(config);
@@ -61,7 +61,7 @@ static weft_status open_alone(const struct weft_fabric_config *config,
 weft_status weft_fabric_settle(const struct weft_fabric_config *config,
                                const struct weft_offer *offers, int job_rank,
                                struct weft_transport **transport) {
-    struct weft_choice choice = {0};
+    struct weft_rail_choice choice = {0};
     weft_offers_start(&choice.offers, config->ranks.size);
     for (int rank = 0; rank < config->ranks.size; rank++)
         weft_offers_add(&choice.offers, &offers[rank]);

@@ -13,7 +13,7 @@
 /* What a rank gives its node. Over the job, the node's place follows the record. */
 struct slot {
     struct weft_rank_failure failure;
-    char record[WEFT_LONGEST_RECORD + sizeof(struct weft_place)];
+    char record[WEFT_LONGEST_RECORD + sizeof(struct weft_node_place)];
 };
 
 _Static_assert(sizeof(struct slot) <= WEFT_LOCAL_SLOT, "a slot fits the node's memory");
@@ -34,7 +34,7 @@ struct kept_table {
 static struct {
     struct weft_local_exchange local;
     struct weft_version first_version;
-    struct weft_place place;
+    struct weft_node_place place;
     unsigned round;
     struct weft_rank_failure breakdown; /* of the exchange itself */
     struct kept_table *tables;
@@ -287,7 +287,7 @@ weft_status weft_exchange_agree(enum weft_scope scope, weft_status mine) {
 
 const struct weft_rank_table *weft_exchange_nodes(void) { return exchange.nodes; }
 
-void weft_exchange_place_of(int rank, struct weft_place *place) {
+void weft_exchange_place_of(int rank, struct weft_node_place *place) {
     weft_rank_table_read(exchange.nodes, rank, exchange.place_offset, place, sizeof *place);
     place->host[sizeof place->host - 1] = '\0';
 }

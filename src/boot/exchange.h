@@ -31,7 +31,7 @@ weft_status weft_exchange_agree(enum weft_scope scope, weft_status mine);
 
 /* These need a gather over the job to have succeeded. */
 const struct weft_rank_table *weft_exchange_nodes(void);
-void weft_exchange_place_of(int rank, struct weft_place *place);
+void weft_exchange_place_of(int rank, struct weft_node_place *place);
 bool weft_exchange_is_oversubscribed(void);
 
 /* Ends the exchanges. Their tables stay until weft_exchange_free. */

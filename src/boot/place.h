@@ -7,7 +7,7 @@
 
 enum { WEFT_PLACE_CPU_WORDS = 16 };
 
-struct weft_place {
+struct weft_node_place {
     uint64_t kernel;
     uint64_t ranks;
     char host[WEFT_HOST_SIZE];
@@ -15,10 +15,10 @@ struct weft_place {
 };
 
 /* That of this rank alone. */
-void weft_place_make(struct weft_place *place, const struct weft_card *card);
+void weft_place_make(struct weft_node_place *place, const struct weft_card *card);
 
 /* Adds the ranks and the cores of `other`. */
-void weft_place_merge(struct weft_place *place, const struct weft_place *other);
+void weft_place_merge(struct weft_node_place *place, const struct weft_node_place *other);
 
 /* Whether the ranks on a rank's host, in all its nodes, outnumber the cores that they may use. The
  * records have their node's place at `offset`. */

@@ -20,7 +20,7 @@ static void report_routes(void) {
         if (peer == weft_boot.rank) continue;
         if (weft_transport_to(weft_runtime.worker, peer) == weft_runtime.network)
             weft_fabric_describe_route(weft_runtime.network, peer, route, sizeof route);
-        struct weft_place place;
+        struct weft_node_place place;
         weft_exchange_place_of(peer, &place);
         weft_report("route to rank %d on %s: %s", peer, place.host, route);
     }
@@ -28,7 +28,7 @@ static void report_routes(void) {
 
 void weft_report_start(void) {
     if (!weft_settings.report_start) return;
-    struct weft_place place;
+    struct weft_node_place place;
     weft_exchange_place_of(weft_boot.rank, &place);
     weft_report("started by %s on %s as pid %d: %d ranks on %d nodes; node %d, local rank %d of %d",
                 weft_boot.launcher->name, place.host, (int)getpid(), weft_boot.size,

@@ -69,7 +69,7 @@ static void cards_tell_nodes_and_machines_apart(void **state) {
 }
 
 /* Each of the three places is a node of one rank. */
-static bool is_oversubscribed(const struct weft_place *places, int rank) {
+static bool is_oversubscribed(const struct weft_node_place *places, int rank) {
     struct weft_rank_table *table = weft_rank_table_new(3);
     for (int node = 0; node < 3; node++) {
         size_t bytes;
@@ -85,14 +85,14 @@ static bool is_oversubscribed(const struct weft_place *places, int rank) {
 
 static void the_nodes_of_a_host_share_its_cores(void **state) {
     (void)state;
-    struct weft_place places[3] = {{.ranks = 1, .host = "a", .cpus = {1}},
-                                   {.ranks = 1, .host = "a", .cpus = {1}},
-                                   {.ranks = 1, .host = "b", .cpus = {1}}};
+    struct weft_node_place places[3] = {{.ranks = 1, .host = "a", .cpus = {1}},
+                                        {.ranks = 1, .host = "a", .cpus = {1}},
+                                        {.ranks = 1, .host = "b", .cpus = {1}}};
     assert_true(is_oversubscribed(places, 0));
     assert_false(is_oversubscribed(places, 2));
     places[1].cpus[1] = 1;
     assert_false(is_oversubscribed(places, 0));
-    places[1] = (struct weft_place){.kernel = 1, .ranks = 2, .host = "a", .cpus = {1}};
+    places[1] = (struct weft_node_place){.kernel = 1, .ranks = 2, .host = "a", .cpus = {1}};
     assert_false(is_oversubscribed(places, 0));
     assert_true(is_oversubscribed(places, 1));
 }

@@ -83,7 +83,7 @@ static size_t heap_bytes(void) {
 /* Returns the memory that the choice holds. */
 static size_t check_choice(const struct weft_rank_table *table) {
     size_t before = heap_bytes();
-    struct weft_choice choice = {0};
+    struct weft_rail_choice choice = {0};
     weft_offers_start(&choice.offers, RANKS);
     for (int rank = 0; rank < RANKS; rank++) {
         struct weft_offer offer;

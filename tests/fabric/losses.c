@@ -374,6 +374,10 @@ static void stand_still_after_a_reset(void) {
 static void run_and_refuse_after_a_reset(void) {
     connect_and_settle();
     if (self.rank == 1) return;
+    static struct weft_provider without_restarts; /* which would cure the refusals */
+    without_restarts = *fabric()->provider;
+    without_restarts.has_connections = false;
+    fabric()->provider = &without_restarts;
     struct fi_ops_msg *real = refuse_frames();
     harness_send(1, "", 1);
     await_loss(1, "the connection broke, and could not be made again");

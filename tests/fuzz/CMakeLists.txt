@@ -5,7 +5,7 @@ mark_as_advanced(WEFT_FUZZ)
 
 if(WEFT_FUZZ)
   set(patterns src/spmd/exit_protocol src/spmd/layers src/boot/boot src/boot/pmi* fabric/order)
-  foreach(part buffer hostfile hosts mapping message plan pmi_server slurm text)
+  foreach(part buffer hostfile hosts mapping message plan pmi_server program slurm text)
     list(APPEND patterns tools/weftrun/${part})
   endforeach()
   list(TRANSFORM patterns REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.c")

@@ -19,7 +19,9 @@ ALLOWED = {
     "kernels": {"weft_kernels"},
     "types": {"layouts", "short_int_fields", "short_int_parts", "whole_parts", "whole_patterns"},
     # The process's launcher, job and machine
-    "boot": {"weft_boot", "caller", "exchange_failed"},
+    "boot": {"weft_boot", "exchange_failed"},
+    "caller": {"caller"},
+    "exchange": {"exchange"},
     "pmi": {"pmi"},
     "pmix": {"pmix", "self", "fence_result", "round_number"},
     "topology": {"machine"},
