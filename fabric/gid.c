@@ -76,8 +76,9 @@ bool weft_gid_works(const struct weft_provider *provider, const struct weft_devi
     weft_status status = weft_rail_open(&trial.rail, provider, device, &alone);
     if (!status) status = send_to_self(&trial);
     weft_rail_close(&trial.rail);
+    bool speaks_for_host = (config->one_machine ? config->rank : config->ranks.local_rank) == 0;
     if (status)
-        weft_log(config->rank == 0 ? WEFT_LOG_WARNING : WEFT_LOG_INFO,
+        weft_log(speaks_for_host ? WEFT_LOG_WARNING : WEFT_LOG_INFO,
                  "InfiniBand port %s/%u of %s is not used: it has no IP address, and does not work "
                  "without one (%s); give it an address with IPoIB, or set WEFT_PROVIDER=tcp",
                  device->name, device->gid_port, config->host, weft_error_detail());

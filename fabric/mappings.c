@@ -1,5 +1,7 @@
 #include "fabric/mappings.h"
 
+#include "base/own_pages.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +26,7 @@ static struct mapping parse(char *line) {
 bool weft_mappings_find_private(uintptr_t start, uintptr_t end, struct weft_mappings *found) {
     FILE *list = fopen("/proc/self/maps", "re");
     if (!list) return false;
+    bool allows_files = weft_own_pages_hold(start, end);
     char *line = NULL;
     size_t size = 0;
     found->count = 0;
@@ -31,7 +34,9 @@ bool weft_mappings_find_private(uintptr_t start, uintptr_t end, struct weft_mapp
          lines++) {
         struct mapping mapping = parse(line);
         if (mapping.end <= start) continue;
-        if (mapping.start > start || mapping.has_file || found->count == WEFT_MOST_MAPPINGS) break;
+        if (mapping.start > start || (mapping.has_file && !allows_files) ||
+            found->count == WEFT_MOST_MAPPINGS)
+            break;
         if (found->count == 0) found->bounds[0] = mapping.start;
         start = found->bounds[++found->count] = mapping.end;
     }

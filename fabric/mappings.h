@@ -14,7 +14,8 @@ struct weft_mappings {
 };
 
 /* Finds those that hold this range. Returns false if they are too many, or if one has a file behind
- * it, through which another process could replace its pages. That includes all shared memory. */
+ * it, through which another process could replace its pages. That includes shared memory, unless
+ * base/own_pages.h vouches for it. */
 bool weft_mappings_find_private(uintptr_t start, uintptr_t end, struct weft_mappings *found);
 
 #endif

@@ -25,12 +25,14 @@ bool weft_userfault_register(int fd, uintptr_t start, uintptr_t end) {
     return ioctl(fd, UFFDIO_REGISTER, &request) == 0;
 }
 
-/* UFFDIO_CONTINUE does nothing to private memory, and its excuse tells what we want to know. */
+/* UFFDIO_CONTINUE does nothing to private memory, nor to shared pages that are mapped, as pinned
+ * ones are. Its excuse tells what we want to know. */
 enum weft_userfault_state weft_userfault_probe(int fd, uintptr_t start, uintptr_t end) {
     struct continue_request request = {.range = {start, end - start}};
     int error = ioctl(fd, _IOWR(UFFDIO, CONTINUE, struct continue_request), &request) ? errno : 0;
     if (error == EAGAIN) return WEFT_USERFAULT_REPORTING;
-    return error == EINVAL ? WEFT_USERFAULT_REGISTERED : WEFT_USERFAULT_UNREGISTERED;
+    return error == EINVAL || error == EEXIST ? WEFT_USERFAULT_REGISTERED
+                                              : WEFT_USERFAULT_UNREGISTERED;
 }
 
 static bool probe_works(int fd) {

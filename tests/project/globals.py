@@ -34,6 +34,7 @@ ALLOWED = {
     "library": {"weft_libfabric"},
     "environment": {"presets"},
     "presets": {"in_force"},
+    "own_pages": {"own"},
     "monitor": {"monitor", "once"},
 }
 

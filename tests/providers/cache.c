@@ -1,7 +1,9 @@
 /* The registration cache, on a provider that pins memory. Data go through the device, so on real
  * RDMA a stale registration shows as old data. Elsewhere only the counts show it. */
 #include "base/counters.h"
+#include "base/own_pages.h"
 #include "base/settings.h"
+#include "fabric/kernel.h"
 #include "providers/device_calls.h"
 #include "providers/rails.h"
 
@@ -159,6 +161,19 @@ static void file_truncated(void) {
     }
 }
 
+/* Linux can monitor shared memory from 5.19 on. */
+static void own_shared_pages(void) {
+    if (!weft_kernel_is_at_least(5, 19)) return;
+    char *memory = mmap(NULL, BYTES, WRITABLE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct weft_own_pages pages;
+    weft_own_pages_add(&pages, memory, BYTES);
+    cached(memory);
+    REQUIRE(madvise(memory + BYTES / 2, BYTES / 2, MADV_REMOVE) == 0);
+    cached(memory);
+    weft_own_pages_remove(&pages);
+    REQUIRE(munmap(memory, BYTES) == 0);
+}
+
 static void read_only(void) {
     static const char constant[] = "in the program's file";
     char *memory = memset(map(NULL, BYTES), 7, BYTES);
@@ -278,6 +293,7 @@ int main(int argc, char **argv) {
         {"thread", unmapped_by_another_thread},
         {"revoked", revoked},
         {"limited", limited},
+        {"own", own_shared_pages},
         {"segment", segment_on_top},
         {"file", file_truncated},
         {0}};
