@@ -7,7 +7,7 @@ target_link_options(strict_fabric PRIVATE
 set_target_properties(strict_fabric PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
-foreach(program misuse cache device)
+foreach(program misuse cache device limits)
   add_executable(providers_${program} ${program}.c rails.c)
   target_link_libraries(providers_${program} PRIVATE weft_private weft_static)
   target_include_directories(providers_${program} PRIVATE ${PROJECT_SOURCE_DIR}/tests)

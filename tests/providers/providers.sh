@@ -92,6 +92,10 @@ limits() {
         fails "${job[@]}" prlimit --nofile=$most "$TEST_BIN/fabric_job" talk
         said "limit of $most open descriptors is reached"
     done
+    succeeds as verbs "$TEST_BIN/providers_limits" locked_memory descriptors
+    succeeds as psm3 "$TEST_BIN/providers_limits" locked_memory
+    succeeds setarch --uname-2.6 "$TEST_BIN/providers_limits" fork_safety
+    said 'asked of the driver'
 }
 
 cache_in_a_job() {
