@@ -138,14 +138,19 @@ static int registration_modes(const struct weft_provider *provider) {
     return FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
 }
 
+static uint64_t needed_order(const struct weft_provider *provider) {
+    /* A request for an acknowledgement that passed a frame would look like a broken connection. */
+    uint64_t order = provider->has_connections ? FI_ORDER_SAS : 0;
+    return provider->confirm_puts || imitates_hardware(provider) ? order | FI_ORDER_RMA_RAW : order;
+}
+
 static struct fi_info *make_hints(const struct weft_provider *provider) {
     struct fi_info *hints = weft_libfabric.dupinfo(NULL);
     if (!hints) return NULL;
     hints->caps = FI_MSG | FI_RMA | FI_REMOTE_COMM;
     hints->mode = FI_CONTEXT | FI_CONTEXT2;
     hints->ep_attr->type = FI_EP_RDM;
-    if (provider->confirm_puts || imitates_hardware(provider))
-        hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_RMA_RAW;
+    hints->tx_attr->msg_order = hints->rx_attr->msg_order = needed_order(provider);
     hints->domain_attr->threading = FI_THREAD_DOMAIN;
     hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
     hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
