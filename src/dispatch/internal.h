@@ -3,8 +3,10 @@
 #define WEFT_DISPATCH_INTERNAL_H
 
 #include "dispatch/alarm.h"
+#include "dispatch/core.h"
 #include "dispatch/dispatch.h"
 #include "dispatch/frame.h"
+#include "dispatch/watchdog.h"
 
 /* lock.c, endpoint.c and loss.c */
 
@@ -86,6 +88,14 @@ static inline void weft_count_poll(struct weft_worker *worker) {
     atomic_store_explicit(&worker->polling.count, weft_poll_count(worker) + 1,
                           memory_order_relaxed);
 }
+
+/* thread.c, without the lock too */
+
+weft_status weft_start_progress_thread(struct weft_worker *worker, pthread_t *id,
+                                       void *(*run)(void *), const char *name);
+
+/* For the calling thread. */
+void weft_ask_for_short_slices(void);
 
 /* progress_thread.c */
 

@@ -6,7 +6,8 @@
  * looks now and then whether the program still polls. The network's thread sleeps on the network
  * when the node's thread, a sleeping program or the alarm asks it to. When it finds the program
  * active it parks too, and tells the node's thread. tests/spin/cover.pml and unpark.pml are models.
- */
+ *
+ * While a watchdog runs, its ring replaces those looks. */
 #include "base/clock.h"
 #include "base/counters.h"
 #include "base/error.h"
@@ -16,38 +17,40 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-enum {
-    POLLS_PER_TURN = 64,
-    LONGEST_PARK_IN_DELAYS = 4,
-    SLICE_NS = 100000,
-    LONGEST_STAY_NS = 200000
-};
+enum { POLLS_PER_TURN = 64, LONGEST_STAY_NS = 200000 };
 
 /* After it was last needed, the node's thread keeps waking by itself for this many sleeps. A
  * program that communicates now and then does not have to wake it each time. */
 enum { LINGERING_SLEEPS = 64 };
 
-/* A turn that takes this long has moved bulk data, perhaps inside the provider and unseen. */
+/* A turn that takes this long has moved bulk data, perhaps inside the provider and unseen. Where
+ * there is a watchdog the adapter does that, and a long turn has only had cold caches. */
 enum { LONG_TURN_NS = 40000 };
-
-static uint64_t longest_park(void) { return LONGEST_PARK_IN_DELAYS * weft_settings.helper_delay; }
 
 static void unpark_node_thread(const struct weft_worker *worker) {
     worker->node->node_ops->unpark(worker->node, worker->job.rank);
+}
+
+/* Ends a sleep of the node's thread that has no limit. */
+__attribute__((noinline)) static void recall_node_thread(struct weft_worker *worker) {
+    struct weft_progress_threads *threads = &worker->progress_threads;
+    bool by_program = !worker->lock.in_background;
+    threads->node_sleeps_long = false;
+    if (by_program && threads->watchdog.is_on) {
+        weft_watchdog_ensure(worker);
+        return;
+    }
+    if (by_program) weft_count_poll(worker);
+    unpark_node_thread(worker);
 }
 
 void weft_ensure_progress(struct weft_worker *worker) {
     struct weft_progress_threads *threads = &worker->progress_threads;
     bool by_program = !worker->lock.in_background;
     if (by_program) threads->sleeps_to_linger = LINGERING_SLEEPS;
-    if (threads->node_sleeps_long) {
-        threads->node_sleeps_long = false;
-        if (by_program) weft_count_poll(worker);
-        unpark_node_thread(worker);
-    }
+    if (threads->node_sleeps_long) recall_node_thread(worker);
     if (by_program) weft_alarm_postpone(worker);
 }
 
@@ -97,8 +100,9 @@ static bool serve(struct weft_worker *worker) {
     weft_count(WEFT_COUNT_HELPER_TURNS, 1);
     uint64_t sent = worker->outbox.records_sent, began = weft_clock_ns();
     bool finished = poll_until_idle(worker);
-    if (worker->waits.waiters == 0 &&
-        (worker->outbox.records_sent != sent || weft_clock_ns() - began >= LONG_TURN_NS))
+    bool moved_bulk =
+        !worker->progress_threads.watchdog.is_on && weft_clock_ns() - began >= LONG_TURN_NS;
+    if (worker->waits.waiters == 0 && (worker->outbox.records_sent != sent || moved_bulk))
         worker->progress_threads.was_needed = true;
     return finished;
 }
@@ -114,9 +118,9 @@ static void look_again_soon(struct weft_worker *worker) {
 static uint64_t node_timeout(struct weft_worker *worker) {
     struct weft_progress_threads *threads = &worker->progress_threads;
     if (weft_needs_polling(worker)) return weft_settings.helper_delay;
-    if (threads->sleeps_to_linger == 0) return WEFT_FOREVER;
+    if (threads->sleeps_to_linger == 0 || threads->watchdog.is_on) return WEFT_FOREVER;
     threads->sleeps_to_linger--;
-    return longest_park();
+    return weft_longest_park();
 }
 
 /* Serves, and then sleeps on the node's queue. False if the thread should park instead. */
@@ -149,28 +153,12 @@ static bool watch_node(struct weft_worker *worker, bool program_active) {
     return true;
 }
 
-/* Since Linux 6.12, a thread that asks for short time slices takes the core from a computing one
- * as soon as it wakes. Earlier kernels ignore the request. */
-static void ask_for_short_slices(void) {
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime, deadline, period;
-    } attributes;
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
-        attributes.policy != SCHED_OTHER)
-        return;
-    attributes.runtime = SLICE_NS;
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
-
 static void *run_node_thread(void *argument) {
     struct weft_worker *worker = argument;
     struct weft_transport *node = worker->node;
-    ask_for_short_slices();
+    weft_ask_for_short_slices();
     uint64_t seen = 0;
+    struct weft_watchdog *watchdog = &worker->progress_threads.watchdog;
     uint64_t park = weft_settings.helper_delay;
     bool was_waiting = false;
     while (!is_stopping(worker)) {
@@ -180,11 +168,14 @@ static void *run_node_thread(void *argument) {
         /* A program that has just left a wait may be about to compute for long. */
         if (was_waiting && !waiting) park = weft_settings.helper_delay;
         was_waiting = waiting;
+        weft_watchdog_take_ring(watchdog, &seen);
         if (watch_node(worker, program_polled(worker, &seen))) {
             park = weft_settings.helper_delay;
+        } else if (weft_watchdog_is_running(watchdog)) {
+            node->node_ops->park(node, WEFT_FOREVER);
         } else if (!node->node_ops->park(node, park)) {
             /* Each look takes the core from the program, so they grow rarer. */
-            park = weft_min(2 * park, longest_park());
+            park = weft_min(2 * park, weft_longest_park());
         }
     }
     return NULL;
@@ -230,24 +221,24 @@ static bool await_request(struct weft_worker *worker, uint64_t *seen) {
 
 static void *run_network_thread(void *argument) {
     struct weft_worker *worker = argument;
-    ask_for_short_slices();
+    weft_ask_for_short_slices();
     uint64_t seen = 0;
     while (!is_stopping(worker)) {
         if (!await_request(worker, &seen)) continue;
         while (!is_stopping(worker) && watch_network(worker, program_polled(worker, &seen)))
             continue;
-        unpark_node_thread(worker);
+        /* With several threads, one may be asleep and rely on the request that has just failed. */
+        if (worker->threads || !weft_watchdog_is_running(&worker->progress_threads.watchdog))
+            unpark_node_thread(worker);
     }
     return NULL;
 }
 
 static weft_status start_thread(struct weft_worker *worker, struct weft_progress_thread *thread,
                                 void *(*run)(void *), const char *name) {
-    int error = weft_thread_create(&thread->id, run, worker);
-    if (error) return weft_fail_errno(error, "cannot start a progress thread (see ulimit -u)");
-    pthread_setname_np(thread->id, name);
-    thread->started = true;
-    return WEFT_OK;
+    weft_status status = weft_start_progress_thread(worker, &thread->id, run, name);
+    thread->started = status == WEFT_OK;
+    return status;
 }
 
 static void close_descriptors(struct weft_progress_threads *threads) {
@@ -255,8 +246,17 @@ static void close_descriptors(struct weft_progress_threads *threads) {
     close(threads->network_request);
 }
 
+/* A setting that the program has given means the same on every network. */
+static bool adapts(const struct weft_worker *worker, const void *setting) {
+    return weft_core_is_dedicated(worker) && !weft_setting_given(setting);
+}
+
 static weft_status start_network_thread(struct weft_worker *worker) {
     struct weft_progress_threads *threads = &worker->progress_threads;
+    if (adapts(worker, &weft_settings.helper_delay) && !threads->watchdog.is_on) {
+        weft_status status = weft_watchdog_start(worker);
+        if (status != WEFT_OK) return status;
+    }
     threads->network_request = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (threads->network_request < 0)
         return weft_fail_errno(errno, "cannot make an event descriptor");
@@ -269,6 +269,7 @@ static weft_status start_network_thread(struct weft_worker *worker) {
 }
 
 weft_status weft_progress_threads_start(struct weft_worker *worker) {
+    worker->waits.keep_polling = adapts(worker, &weft_settings.spin_time);
     if (!weft_settings.helper) return WEFT_OK;
     struct weft_progress_threads *threads = &worker->progress_threads;
     weft_status status = worker->network ? start_network_thread(worker) : WEFT_OK;
@@ -279,6 +280,7 @@ weft_status weft_progress_threads_start(struct weft_worker *worker) {
 }
 
 weft_status weft_progress_threads_add_network(struct weft_worker *worker) {
+    worker->waits.keep_polling = adapts(worker, &weft_settings.spin_time);
     if (!worker->progress_threads.node.started) return WEFT_OK;
     weft_status status = start_network_thread(worker);
     unpark_node_thread(worker); /* which hands the network over */
@@ -298,5 +300,6 @@ void weft_progress_threads_stop(struct weft_worker *worker) {
         pthread_join(threads->network.id, NULL);
         close_descriptors(threads);
     }
+    weft_watchdog_stop(worker);
     threads->node.started = threads->network.started = threads->node_sleeps_long = false;
 }

@@ -1,4 +1,4 @@
-/* A wait spins, then sleeps, and says what it is for if it takes long. */
+/* A wait spins, then sleeps unless it owns its core, and says what it is for if it takes long. */
 #include "base/clock.h"
 #include "base/counters.h"
 #include "base/error.h"
@@ -36,6 +36,7 @@ struct wait {
     uint64_t began;      /* 0 until the first look at the clock */
     uint64_t idle_since; /* 0 after any work */
     uint64_t nap;
+    struct weft_core_sample sample;
 };
 
 void weft_report_waits(struct weft_worker *worker) {
@@ -169,6 +170,18 @@ static bool try_to_sleep(struct wait *wait, uint64_t now) {
     return false;
 }
 
+/* The wait has spun for long enough. Returns whether it turned out to be over. */
+static bool poll_on_or_sleep(struct wait *wait, uint64_t now) {
+    if (weft_core_may_poll(wait->worker, now)) {
+        report_if_due(wait, now);
+        weft_core_offer(wait->worker, &wait->sample);
+        return false;
+    }
+    wait->sample.time = 0;
+    wait->idle_rounds--; /* so that the next idle round comes straight back here */
+    return try_to_sleep(wait, now);
+}
+
 /* Has the network's progress thread park now, and not just when the awaited frame wakes it. */
 static void take_back_network(struct weft_worker *worker) {
     if (worker->waits.waiters > 1 || worker->polling.network_heat == 0) return;
@@ -194,14 +207,12 @@ static bool idle(struct wait *wait) {
     if (wait->idle_since == 0) wait->idle_since = now;
     if (worker->waits.blocked_since == 0) worker->waits.blocked_since = now;
     weft_alarm_cancel(&worker->progress_threads.alarm, now);
+    if (worker->progress_threads.watchdog.is_on) weft_watchdog_postpone(worker, now);
     uint64_t idle_time = now - wait->idle_since;
     bool will_sleep =
         idle_time >= weft_settings.spin_time * (worker->waits.slept_briefly ? LONGER_SPIN : 1);
     unpark_needed_peers(wait, idle_time, will_sleep);
-    if (will_sleep) {
-        wait->idle_rounds--; /* so that the next idle round comes straight back here */
-        return try_to_sleep(wait, now);
-    }
+    if (will_sleep) return poll_on_or_sleep(wait, now);
     if (idle_time >= YIELD_AFTER_NS && !worker->oversubscribed) weft_yield();
     return false;
 }
@@ -237,6 +248,12 @@ static enum weft_activity activity_after_wait(const struct weft_waits *waits) {
     return waits->overlaps > 0 ? WEFT_COMPUTING_IN_OVERLAP : WEFT_COMPUTING;
 }
 
+/* The program may be about to leave the library for long. */
+__attribute__((noinline)) static void postpone_timers(struct weft_worker *worker) {
+    weft_alarm_postpone(worker);
+    if (worker->progress_threads.watchdog.is_on) weft_watchdog_postpone(worker, weft_clock_ns());
+}
+
 weft_status weft_await(struct weft_worker *worker, const struct weft_waiter *waiter) {
     assert(weft_worker_is_held(worker) && !worker->lock.in_background);
     assert(!worker->polling.in_progress);
@@ -248,7 +265,8 @@ weft_status weft_await(struct weft_worker *worker, const struct weft_waiter *wai
     weft_publish_activity(worker, WEFT_POLLING);
     weft_status status = keep_polling(&wait);
     waits->blocked_since = 0;
-    weft_alarm_postpone(worker);
+    if (worker->progress_threads.alarm.budget | worker->progress_threads.watchdog.is_on)
+        postpone_timers(worker);
     if (--waits->waiters == waits->sleepers)
         weft_publish_activity(worker, activity_after_wait(waits));
     return status;

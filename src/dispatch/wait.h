@@ -25,7 +25,8 @@ struct weft_waiter {
 
 /* With the lock held, and not from inside progress. Makes progress until `done`: spins or yields
  * for WEFT_SPIN_TIME, and then sleeps until a frame, a finished transfer, a timer, weft_notify or
- * weft_wake_peer. Other threads and the program's callbacks get the lock meanwhile.
+ * weft_wake_peer. One that owns its core (core.h) polls on instead. Other threads and the program's
+ * callbacks get the lock meanwhile.
  *
  * Unless the waiter fails by itself, the wait ends with WEFT_ERR_NETWORK when its `peer` is lost,
  * or, if it names none, when any peer is. */

@@ -115,6 +115,8 @@ struct weft_waits {
     size_t overlaps;   /* nonblocking messages and collectives under way */
     /* When a waiting thread ran out of things to do; 0 if none has since a wait last ended. */
     uint64_t blocked_since;
+    uint64_t debt_ends; /* see core.c */
+    bool keep_polling;  /* past WEFT_SPIN_TIME, for as long as the core is theirs */
     bool slept_briefly;
     bool in_condition; /* the lock's holder is in the program's condition of weft_progress_until */
     atomic_uint reports_asked;
@@ -147,6 +149,16 @@ struct weft_alarm {
     _Atomic uint64_t polls; /* the program's, when it was last set or postponed */
 };
 
+/* See watchdog.h. */
+struct weft_watchdog {
+    unsigned is_on; /* as wide as the alarm's budget, so that a wait tests both at once */
+    int fd;
+    pthread_t thread;
+    _Atomic uint64_t deadline; /* 0 if it has never been set */
+    _Atomic uint64_t polls;    /* the program's, when it last left a wait */
+    atomic_bool has_rung;
+};
+
 /* See progress_thread.c. */
 struct weft_progress_threads {
     struct weft_progress_thread node;
@@ -159,6 +171,7 @@ struct weft_progress_threads {
     atomic_bool network_is_asked; /* saves repeating a request */
     int network_request;          /* an eventfd */
     struct weft_alarm alarm;
+    struct weft_watchdog watchdog;
 };
 
 enum { WEFT_LOSS_HANDLERS = 4 };

@@ -21,8 +21,14 @@ weft_rank_test(dispatch.never_registered PROGRAM dispatch_finalize RANKS 2 IN no
 set_tests_properties(dispatch.never_registered.node PROPERTIES
   PASS_REGULAR_EXPRESSION "rank 1: fatal: rank 0 sent an active message for handler 9")
 
+# Prints the table of context switches in docs/performance.md. As a test, only its results count.
+weft_rank_program(dispatch_switches switches.c)
+weft_rank_test(dispatch.switches PROGRAM dispatch_switches RANKS 2 IN fabric ARGS 100
+  ENV WEFT_STRICT_REGISTRATION=yes)
+
 weft_unit_test(workers workers.c mock.c)
-weft_unit_test(attention attention.c)
+weft_unit_test(attention attention.c stage.c)
+weft_unit_test(own_core own_core.c stage.c)
 weft_unit_test(losses losses.c mock.c)
 
 weft_rank_program(dispatch_departure departure.c)
