@@ -38,6 +38,10 @@ class Orderly(JobTest):
         self.check("compute", ranks=1)
         self.check("unstarted", ranks=1)
 
+    def test_while_waits_poll(self):
+        for manner in "barrier", "thread":
+            self.check(manner, ranks=2, nodes=2, WEFT_STRICT_REGISTRATION="yes")
+
     def test_other_settings(self):
         self.check("barrier", WEFT_HELPER="no")
         self.check("barrier", WEFT_THREAD_LEVEL="multiple")
