@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 static void put_under_lock(weft_window *window, int target, uint64_t displacement, int64_t value) {
     OK(weft_lock(window, target, WEFT_LOCK_EXCLUSIVE, 0));
@@ -275,6 +277,40 @@ static void segments_of_several_sizes_are_kept_within_limits(void) {
     CHECK(use_a_window_once(weft_world(), LARGE) != oldest);
 }
 
+/* Returns the limit that held before. */
+static rlim_t limit_descriptors(rlim_t most) {
+    struct rlimit before;
+    CHECK(getrlimit(RLIMIT_NOFILE, &before) == 0);
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, before.rlim_max}) == 0);
+    return before.rlim_cur;
+}
+
+static rlim_t lowest_free_descriptor(void) {
+    int descriptor = dup(STDERR_FILENO);
+    close(descriptor);
+    return (rlim_t)descriptor;
+}
+
+/* The first rank cannot map its neighbours' memory. The segment is a used one, whose table still
+ * tells of a window that was made. */
+static void a_failure_to_map_reaches_the_users_of_a_spare_segment(void) {
+    for (int rank = 0; rank < weft_size(); rank++)
+        if (is_reached_by_frames(rank) || weft_size() == 1) return;
+    weft_window *window;
+    int64_t own = 0;
+    void *block;
+    OK(weft_window_create(weft_world(), &own, WORD, NULL, &window));
+    OK(weft_window_free(&window));
+    OK(weft_memory_allocate(64 << 20, &block)); /* so large that nobody has it mapped */
+    void *part = weft_rank() == 0 ? &own : block;
+    rlim_t limit = weft_rank() == 0 ? limit_descriptors(lowest_free_descriptor()) : 0;
+    FAILS(weft_window_create(weft_world(), part, WORD, NULL, &window), WEFT_ERR_LIMIT, "ulimit -n");
+    if (weft_rank() == 0) limit_descriptors(limit);
+    OK(weft_window_create(weft_world(), part, WORD, NULL, &window));
+    OK(weft_window_free(&window));
+    OK(weft_memory_free(block));
+}
+
 /* With an epoch open and a result on its way. The sanitizers notice what finalize forgets. */
 static void finalize_frees_what_is_left(void) {
     static int64_t result[2];
@@ -298,6 +334,7 @@ const struct rank_case window_cases[] = {
     CASE(create_and_free_leak_nothing),
     CASE(a_small_segment_is_zeroed_and_reused),
     CASE(segments_of_several_sizes_are_kept_within_limits),
+    CASE(a_failure_to_map_reaches_the_users_of_a_spare_segment),
     CASE(finalize_frees_what_is_left),
     {NULL, NULL},
 };

@@ -108,7 +108,7 @@ static weft_status exchange_parts(const struct weft_node_step *step, struct weft
         mine.team_id = draft->id;
         mine.lacks_area = !weft_draft_join_area(draft);
     }
-    weft_status status = weft_parts_exchange(step->team, window, &mine);
+    weft_status status = weft_parts_exchange(step->team, step->window, &mine);
     if (status != WEFT_OK) return status;
     if (window) *summary = sum_up(window);
     if (!window || summary->any_failed) return weft_team_agree(step->team, step->outcome);

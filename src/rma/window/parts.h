@@ -26,7 +26,8 @@ size_t weft_parts_shared_size(const weft_window *window);
  * on other nodes can use that. */
 struct weft_part_info weft_parts_offer(weft_window *window);
 
-/* Collective. `window` is null on a rank that has not mapped it. */
+/* Collective. `window` is null on a rank that has none. A node's first rank fills the table even if
+ * it has failed since it got the segment, which may hold the table of an earlier window. */
 weft_status weft_parts_exchange(weft_team *team, weft_window *window,
                                 const struct weft_part_info *mine);
 
