@@ -5,6 +5,7 @@
 #include "rma/epoch/epoch.h"
 #include "rma/lock/lock.h"
 #include "rma/report.h"
+#include "rma/window/directory.h"
 #include "rma/window/memory.h"
 #include "rma/window/spare.h"
 
@@ -15,6 +16,7 @@ static void fail_operations(struct weft_endpoint *endpoint) {
     for (weft_window *window = weft_window_from(endpoint->worker, 0); window;
          window = weft_window_from(endpoint->worker, window->number + 1)) {
         weft_access_lose(window, endpoint);
+        weft_directory_lose(window, endpoint);
         weft_exposure_lose(window, endpoint);
     }
 }

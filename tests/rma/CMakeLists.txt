@@ -34,7 +34,8 @@ weft_rank_test(rma.traffic.strict PROGRAM rma_traffic IN fabric
 rma_program(rma_hardware hardware.c)
 weft_rank_test(rma.hardware PROGRAM rma_hardware RANKS 2 IN fabric ENV WEFT_STRICT_REGISTRATION=yes
   ARGS every_size_goes_by_rdma a_put_still_rides_on_its_lock bursts_go_as_fragments
-       keys_end_with_their_attachment regions_beyond_the_directory_take_fragments)
+       keys_end_with_their_attachment regions_beyond_the_directory_take_fragments
+       a_detach_needs_no_call_of_the_origin)
 weft_rank_test(rma.hardware.threshold PROGRAM rma_hardware RANKS 2 IN fabric
   ARGS a_given_threshold_decides ENV WEFT_STRICT_REGISTRATION=yes WEFT_DIRECT_THRESHOLD=4K)
 weft_rank_test(rma.strict PROGRAM rma IN mixed ENV WEFT_STRICT_REGISTRATION=yes)

@@ -4,6 +4,7 @@
 #include "rma/fixture.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,6 +152,25 @@ static void keys_end_with_their_attachment(void) {
     munmap(memory, MAPPED);
 }
 
+/* The origin makes no call of Weft until the detach has returned. */
+static void a_detach_needs_no_call_of_the_origin(void) {
+    struct fixture f = fixture_open(DYNAMIC, WORD);
+    OK(weft_lock_all(f.window, WEFT_NO_CHECK));
+    if (f.rank == 0) {
+        put_flush_and_get(f.window, byte_at(&f, TARGET, 0), WORD, 1);
+        nudge(&f, TARGET);
+        OK(weft_progress());
+        while (atomic_load((_Atomic int64_t *)f.words) == 0) usleep(1000);
+    } else {
+        await_nudge(&f, 0);
+        OK(weft_window_detach(f.window, f.memory));
+        OK(weft_window_attach(f.window, f.memory, WORD));
+        increment(&f, 0, 0);
+    }
+    OK(weft_unlock_all(f.window));
+    fixture_close(&f);
+}
+
 static void regions_beyond_the_directory_take_fragments(void) {
     enum { REGIONS = 70, LISTED = 64, BYTES = 1000 };
     struct fixture f = fixture_open(DYNAMIC, REGIONS * BYTES);
@@ -199,10 +219,15 @@ static void a_stopped_target_is_reached(void) { for_network_kinds(use_stopped_ta
 
 int main(int argc, char **argv) {
     static const struct rank_case cases[] = {
-        CASE(every_size_goes_by_rdma),        CASE(a_put_still_rides_on_its_lock),
-        CASE(bursts_go_as_fragments),         CASE(a_given_threshold_decides),
-        CASE(keys_end_with_their_attachment), CASE(regions_beyond_the_directory_take_fragments),
-        CASE(a_stopped_target_is_reached),    {NULL, NULL},
+        CASE(every_size_goes_by_rdma),
+        CASE(a_put_still_rides_on_its_lock),
+        CASE(bursts_go_as_fragments),
+        CASE(a_given_threshold_decides),
+        CASE(keys_end_with_their_attachment),
+        CASE(regions_beyond_the_directory_take_fragments),
+        CASE(a_stopped_target_is_reached),
+        CASE(a_detach_needs_no_call_of_the_origin),
+        {NULL, NULL},
     };
     return run_rank_cases(argc, argv, cases, WEFT_THREAD_SINGLE);
 }

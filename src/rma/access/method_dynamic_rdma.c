@@ -93,16 +93,17 @@ static weft_status put_signal(const struct weft_operation *put,
     return status == WEFT_OK ? weft_dynamic_put_signal(put, signal) : status;
 }
 
-static void answer(struct weft_endpoint *target, uint32_t its_window) {
-    weft_record_send(target, WEFT_KIND_REVOKED, &(uint64_t){its_window}, sizeof(uint64_t));
+static void answer(struct weft_endpoint *target, struct weft_revocation_answer record) {
+    weft_record_send(target, WEFT_KIND_REVOKED, &record, sizeof record);
 }
 
 static bool answer_when_drained(struct weft_task *task) {
     struct keyed_channel *keyed = WEFT_CONTAINER(task, struct keyed_channel, answerer);
     struct weft_channel *channel = &keyed->rdma.ordered.channel;
     if (!weft_transfers_have_taken_effect(&keyed->rdma, keyed->last_keyed)) return false;
-    for (; keyed->unanswered > 0; keyed->unanswered--)
-        answer(channel->endpoint, channel->target->window);
+    struct weft_revocation_answer record = {channel->target->window,
+                                            (uint32_t)channel->window->rank};
+    for (; keyed->unanswered > 0; keyed->unanswered--) answer(channel->endpoint, record);
     weft_task_remove(channel->window->worker, task);
     return true;
 }
@@ -131,7 +132,7 @@ enum weft_verdict weft_revocation_received(struct weft_endpoint *source, const v
     if (channel) {
         forget_keys(channel);
     } else {
-        answer(source, revocation->target_window); /* it only shares its mark with a reader */
+        answer(source, revocation->answer); /* it only shares its mark with a reader */
     }
     return WEFT_HANDLED;
 }

@@ -14,7 +14,7 @@ enum {
     WEFT_KIND_PULL,
     WEFT_KIND_PULLED,
     WEFT_KIND_REVOKE = WEFT_KINDS_DIRECTORY,
-    WEFT_KIND_REVOKED /* the answer: the target's number for the window, in 8 bytes */
+    WEFT_KIND_REVOKED
 };
 
 /* A fragment's flags. A lock is taken before its operations are applied; the rest happens after. */
@@ -149,12 +149,16 @@ struct weft_refusal {
     uint32_t result_bytes;
 };
 
+struct weft_revocation_answer {
+    uint32_t window; /* the target's number for it */
+    uint32_t origin;
+};
+
 /* Has an origin forget the keys of a dynamic window's target; see window/directory.h. */
 struct weft_revocation {
     uint32_t window;
     uint32_t target;
-    uint32_t target_window;
-    uint32_t unused;
+    struct weft_revocation_answer answer; /* to send back */
 };
 
 /* A post, word that a lock has been released, or an inquiry after its holder. */

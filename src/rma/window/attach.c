@@ -40,8 +40,10 @@ weft_status weft_window_attach(weft_window *window, void *memory, size_t bytes) 
 weft_status weft_window_detach(weft_window *window, const void *memory) {
     weft_status status = begin("weft_window_detach", window);
     if (status != WEFT_OK) return status;
-    if (weft_regions_remove(&window->regions, (uintptr_t)memory))
-        return weft_call_end(weft_directory_remove(window, memory));
-    return weft_call_end(weft_window_fail(WEFT_ERR_ATTACH, "weft_window_detach", window,
-                                          "%p is not attached: no region starts there", memory));
+    if (!weft_regions_remove(&window->regions, (uintptr_t)memory))
+        return weft_call_end(weft_window_fail(WEFT_ERR_ATTACH, "weft_window_detach", window,
+                                              "%p is not attached: no region starts there",
+                                              memory));
+    weft_directory_remove(window, memory);
+    return weft_call_end(WEFT_OK);
 }

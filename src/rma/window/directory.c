@@ -2,6 +2,7 @@
 
 #include "base/allocate.h"
 #include "rma/access/wire.h"
+#include "rma/window/sparse.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -32,14 +33,18 @@ const struct weft_listed_region *weft_listing_find(const struct weft_listing *li
 struct weft_memory weft_directory_open(weft_window *window, int peer) {
     window->directory = weft_allocate_or_die(sizeof *window->directory, "a dynamic window");
     window->directory->peer = peer;
+    window->directory->unanswered_by =
+        weft_sparse_new_or_die(window->size, sizeof(unsigned), "a dynamic window");
     return (struct weft_memory){.base = window->directory,
                                 .bytes = offsetof(struct weft_directory, registered)};
 }
 
 void weft_directory_close(weft_window *window) {
-    for (size_t i = 0; window->directory && i < WEFT_LISTED_REGIONS; i++)
-        weft_deregister(&window->directory->registered[i]);
-    free(window->directory);
+    struct weft_directory *directory = window->directory;
+    if (!directory) return;
+    for (size_t i = 0; i < WEFT_LISTED_REGIONS; i++) weft_deregister(&directory->registered[i]);
+    weft_sparse_free(directory->unanswered_by, window->size, sizeof(unsigned));
+    free(directory);
 }
 
 void weft_directory_add(weft_window *window, void *memory, size_t bytes) {
@@ -61,12 +66,14 @@ void weft_directory_add(weft_window *window, void *memory, size_t bytes) {
 static void revoke_from(weft_window *window, int rank) {
     const struct weft_target *origin = weft_known_target(window, rank);
     if (!weft_capabilities_to(window->worker, origin->peer)->hardware_rdma) return;
+    struct weft_endpoint *endpoint = weft_endpoint_to(window->worker, origin->peer);
+    if (endpoint->loss) return;
     struct weft_revocation revocation = {.window = origin->window,
                                          .target = (uint32_t)window->rank,
-                                         .target_window = window->number};
+                                         .answer = {window->number, (uint32_t)rank}};
     window->directory->unanswered++;
-    weft_record_send(weft_endpoint_to(window->worker, origin->peer), WEFT_KIND_REVOKE, &revocation,
-                     sizeof revocation);
+    window->directory->unanswered_by[rank]++;
+    weft_record_send(endpoint, WEFT_KIND_REVOKE, &revocation, sizeof revocation);
 }
 
 static void revoke_keys(weft_window *window) {
@@ -94,27 +101,38 @@ static void describe(void *context, char *text, size_t size) {
              window->directory->unanswered, window->name);
 }
 
-weft_status weft_directory_remove(weft_window *window, const void *memory) {
+void weft_directory_remove(weft_window *window, const void *memory) {
     struct weft_directory *directory = window->directory;
     struct weft_region first_byte = {(uintptr_t)memory, (uintptr_t)memory + 1};
     const struct weft_listed_region *region =
         directory ? weft_listing_find(&directory->listing, first_byte) : NULL;
-    if (!region) return WEFT_OK;
+    if (!region) return;
     ptrdiff_t place = region - directory->listing.regions;
     directory->listing.regions[place] = (struct weft_listed_region){0};
     revoke_keys(window);
-    weft_status status = weft_await(
-        window->worker, &(struct weft_waiter){all_have_answered, describe, window, .peer = NULL});
+    weft_await(window->worker,
+               &(struct weft_waiter){all_have_answered, describe, window, .fails_by_itself = true});
     weft_deregister(&directory->registered[place]);
-    return status;
+}
+
+void weft_directory_lose(weft_window *window, const struct weft_endpoint *endpoint) {
+    struct weft_directory *directory = window->directory;
+    for (int rank = 0; directory && directory->unanswered > 0 && rank < window->size; rank++) {
+        if (weft_window_peer(window, rank) != endpoint->peer) continue;
+        directory->unanswered -= directory->unanswered_by[rank];
+        directory->unanswered_by[rank] = 0;
+    }
 }
 
 enum weft_verdict weft_revocation_answered(struct weft_endpoint *source, const void *data,
                                            size_t size) {
-    const uint64_t *number = data;
-    if (size != sizeof *number || *number > UINT32_MAX) return WEFT_MALFORMED;
-    weft_window *window = weft_window_find(source->worker, (uint32_t)*number);
-    if (!window || !window->directory || window->directory->unanswered == 0) return WEFT_MALFORMED;
+    const struct weft_revocation_answer *answer = data;
+    if (size != sizeof *answer) return WEFT_MALFORMED;
+    weft_window *window = weft_window_find(source->worker, answer->window);
+    if (!weft_window_rank_is(window, answer->origin, source) || !window->directory ||
+        window->directory->unanswered_by[answer->origin] == 0)
+        return WEFT_MALFORMED;
+    window->directory->unanswered_by[answer->origin]--;
     window->directory->unanswered--;
     return WEFT_HANDLED;
 }

@@ -33,8 +33,9 @@ struct weft_directory {
 
     /* Private */
     struct weft_registered registered[WEFT_LISTED_REGIONS];
-    int peer;            /* one that the transport with RDMA leads to */
-    uint64_t unanswered; /* revocations */
+    int peer;                /* one that the transport with RDMA leads to */
+    uint64_t unanswered;     /* revocations */
+    unsigned *unanswered_by; /* each rank's share of them */
 };
 
 static inline uint64_t weft_mark_offset(int rank) {
@@ -52,8 +53,9 @@ struct weft_memory weft_directory_open(weft_window *window, int peer);
 void weft_directory_close(weft_window *window);
 void weft_directory_add(weft_window *window, void *memory, size_t bytes);
 
-/* Waits for the origins that may have the region's key, and fails only if a peer is lost. */
-weft_status weft_directory_remove(weft_window *window, const void *memory);
+/* Waits until each origin that may have the region's key has given it up or is lost. */
+void weft_directory_remove(weft_window *window, const void *memory);
+void weft_directory_lose(weft_window *window, const struct weft_endpoint *endpoint);
 
 enum weft_verdict weft_revocation_answered(struct weft_endpoint *source, const void *data,
                                            size_t size);

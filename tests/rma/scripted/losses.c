@@ -1,4 +1,6 @@
 /* What depends on a lost peer fails, and nothing else does. */
+#include "dispatch/task.h"
+#include "rma/window/directory.h"
 #include "script.h"
 
 #include <string.h>
@@ -127,6 +129,60 @@ static void a_dynamic_window_fails_too(void **state) {
     expect_no_fragment_left();
 }
 
+static struct {
+    bool is_registered;
+    unsigned polls_until_answer;
+} detaching;
+
+static bool register_memory(struct weft_transport *transport, struct weft_memory memory,
+                            struct weft_remote_memory *remote,
+                            struct weft_registration **registration) {
+    (void)transport, (void)memory, (void)remote, (void)registration;
+    return detaching.is_registered = true;
+}
+
+static void deregister_memory(struct weft_transport *transport,
+                              struct weft_registration *registration) {
+    (void)transport, (void)registration;
+    detaching.is_registered = false;
+}
+
+static bool answer_for_other(struct weft_task *task) {
+    if (--detaching.polls_until_answer > 0) return false;
+    assert_true(detaching.is_registered);
+    struct weft_revocation_answer answer = {window->number, OTHER};
+    assert_int_equal(
+        weft_revocation_answered(weft_endpoint_to(window->worker, OTHER), &answer, sizeof answer),
+        WEFT_HANDLED);
+    weft_task_remove(window->worker, task);
+    return true;
+}
+
+/* In the second round the peer is lost from the start. */
+static void a_detach_waits_for_just_the_origins_that_are_left(void **state) {
+    (void)state;
+    static struct weft_transport_ops ops;
+    static struct weft_task answerer = {.run = answer_for_other};
+    ops = *wire.network.ops;
+    ops.register_memory = register_memory;
+    ops.deregister_memory = deregister_memory;
+    wire.network.ops = &ops;
+    wire.network.can.hardware_rdma = true;
+    window = rank_make_window(WEFT_WINDOW_DYNAMIC, RANKS, 0, true);
+    lose_target_soon();
+    for (int round = 0; round < 2; round++) {
+        OK(weft_window_attach(window, buffers, LARGE));
+        window->directory->marks[TARGET] = window->directory->marks[OTHER] = 1;
+        detaching.polls_until_answer = 100;
+        weft_worker_enter(window->worker);
+        weft_task_add(window->worker, &answerer);
+        weft_worker_leave(window->worker);
+        OK(weft_window_detach(window, buffers));
+        assert_int_equal(detaching.polls_until_answer, 0);
+        assert_false(detaching.is_registered);
+    }
+}
+
 /* The other ranks go first, since the barrier would wait for them for ever. */
 static void a_fence_fails(void **state) {
     (void)state;
@@ -174,6 +230,7 @@ int main(void) {
         SCRIPT(an_operation_that_waits_for_room_fails),
         SCRIPT(a_put_that_waits_for_a_transfer_fails),
         SCRIPT(a_dynamic_window_fails_too),
+        SCRIPT(a_detach_waits_for_just_the_origins_that_are_left),
         SCRIPT(a_fence_fails),
         SCRIPT(both_ends_of_a_start_epoch_fail),
         SCRIPT(a_wait_for_a_signal_fails),

@@ -89,7 +89,8 @@ static void a_revocation_is_answered_once_and_only_if_well_formed(void **state) 
     assert_int_equal(rank_deliver(OTHER, WEFT_KIND_REVOKE, &good, sizeof good), WEFT_MALFORMED);
     assert_int_equal(rank_deliver(TARGET, WEFT_KIND_REVOKE, &not_dynamic, sizeof good),
                      WEFT_MALFORMED);
-    assert_int_equal(rank_deliver(TARGET, WEFT_KIND_REVOKED, &(uint64_t){dynamic->number}, 8),
+    struct weft_revocation_answer unasked = {dynamic->number, TARGET};
+    assert_int_equal(rank_deliver(TARGET, WEFT_KIND_REVOKED, &unasked, sizeof unasked),
                      WEFT_MALFORMED);
     assert_int_equal(rank_deliver(TARGET, WEFT_KIND_REVOKE, &good, sizeof good), WEFT_HANDLED);
     for (int i = 0; i < 3; i++) OK(weft_progress());
