@@ -39,6 +39,12 @@ class Start(JobTest):
         job = run(*weftrun(2), SCENARIO, "hello", env={"WEFT_FABRIC_LIBRARY": "/no/such/file"})
         self.assert_ran(job, 2)
 
+    def test_one_machine_under_two_names_needs_no_fabric(self):
+        job = run(*weftrun(2), "--hosts", "localhost,127.0.0.1", SCENARIO, "hello",
+                  env={"WEFT_FABRIC_LIBRARY": "/no/such/file"})
+        self.assert_ran(job, 2)
+        self.assertEqual(len(job.lines), 2, job)
+
     def test_signal_handlers_survive(self):
         job = run(*weftrun(2, 2), SCENARIO, "signals")
         self.assertEqual((job.status, job.lines), (0, []))
