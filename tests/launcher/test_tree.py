@@ -45,7 +45,7 @@ class Traffic(TreeTest):
         self.assertEqual(sorted(map(int, job.lines)), list(range(20)))
 
     def test_ranks_on_other_hosts_must_start_in_the_same_way(self):
-        self.fail_with(1, "bad PMI request: other ranks start up in another way", *chain(), *script(
+        self.fail_with(1, "start up in another way, as different versions", *chain(), *script(
             "[ $HOST = c ] && pmi weft_allgather value=00; pmi barrier_in"))
 
     def test_weft_programs(self):

@@ -231,7 +231,7 @@ static void pmi_refuses_nonsense(void **state) {
     free(too_much);
     ask(0, "cmd=barrier_in\n");
     assert_non_null(strstr(ask(0, "cmd=barrier_in\n"), "two processes"));
-    assert_non_null(strstr(ask(1, "cmd=weft_allgather value=00\n"), "another way"));
+    assert_non_null(strstr(ask(1, "cmd=weft_allgather value=00\n"), "different versions of Weft"));
 }
 
 #define WITH_SERVER(test) cmocka_unit_test_setup_teardown(test, open_server, close_server)

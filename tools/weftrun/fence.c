@@ -90,7 +90,7 @@ enum fence_result fence_hear(struct fence *fence, const struct message *message,
         return FENCE_FINE;
     }
     if (fence->is_awaited && fence->gathering != (message->value != 0)) {
-        refuse(problem, "other ranks start up in another way");
+        refuse(problem, PMI_OTHER_WAY);
         return FENCE_REFUSED;
     }
     fence->is_awaited = true;

@@ -159,7 +159,7 @@ static bool join(const struct request *request, bool gathering, const void *byte
     if (client->waiting)
         return refuse(&request->outcome->problem, "two processes of that rank are starting Weft");
     if (server->waiting > 0 && server->gathering != gathering)
-        return refuse(&request->outcome->problem, "other ranks start up in another way");
+        return refuse(&request->outcome->problem, PMI_OTHER_WAY);
     server->gathering = gathering;
     client->waiting = true;
     buffer_append(&client->contribution, bytes, size);

@@ -10,6 +10,11 @@
 
 enum { PMI_MAX_KEY = 64, PMI_MAX_VALUE = 1024 };
 
+/* Why a barrier is refused during an allgather, or an allgather during a barrier. */
+#define PMI_OTHER_WAY                                                                              \
+    "other ranks start up in another way, as different versions of Weft do; use the same "         \
+    "release for all programs and on all hosts"
+
 struct pmi_client {
     enum progress progress;
     bool waiting; /* in the barrier or allgather that is under way */
