@@ -55,7 +55,8 @@ weft_rank_test(rma.lock_queue PROGRAM rma_lock_queue IN queues fabric mixed
 rma_program(rma_threads threads.c)
 weft_rank_test(rma.threads PROGRAM rma_threads LABELS threads)
 weft_rank_test(rma.threads.strict PROGRAM rma_threads IN mixed LABELS threads
-  ENV WEFT_STRICT_REGISTRATION=yes)
+  ENV WEFT_STRICT_REGISTRATION=yes
+      "TSAN_OPTIONS=halt_on_error=1:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/adapter.supp'")
 weft_rank_test(rma.threads.tiny PROGRAM rma_threads IN queues LABELS threads
   ENV WEFT_FRAGMENT_SIZE=256 WEFT_FRAGMENT_MEMORY=4K WEFT_NETWORK_DEPTH=1 WEFT_SINGLE_COPY=no)
 

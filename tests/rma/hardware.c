@@ -165,7 +165,8 @@ static void a_detach_needs_no_call_of_the_origin(void) {
         await_nudge(&f, 0);
         OK(weft_window_detach(f.window, f.memory));
         OK(weft_window_attach(f.window, f.memory, WORD));
-        increment(&f, 0, 0);
+        OK(weft_put_signal(f.window, 0, word_at(&f, 0, 0), NULL, 0, word_at(&f, 0, 0), 1,
+                           WEFT_REPLACE));
     }
     OK(weft_unlock_all(f.window));
     fixture_close(&f);

@@ -3,6 +3,8 @@
 #include "rma/fixture.h"
 
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -174,23 +176,41 @@ static void a_queued_signal_wakes_its_thread(void) {
         for_two_kinds(WORD, signal_from_the_queue);
 }
 
-static void attach_or_operate(struct fixture *f, int index) {
-    int64_t region[4];
+static atomic_int operating_threads;
+
+/* On RDMA hardware the puts and gets need keys, which each detach revokes. */
+static void operate_on_attached(struct fixture *f, int index) {
     for (int round = 0; round < ROUNDS; round++) {
-        if (index == 0) {
-            increment(f, f->next, 0);
-            OK(weft_flush(f->window, f->next));
-        } else {
-            OK(weft_window_attach(f->window, region, sizeof region));
-            OK(weft_window_detach(f->window, region));
-        }
+        if (index == 0) increment(f, f->next, 0);
+        put_word(f, f->next, 1 + (size_t)index, round);
+        OK(weft_flush(f->window, f->next));
+        CHECK_EQUAL(get_word(f, f->next, 1 + (size_t)index), round);
+    }
+    operating_threads--;
+}
+
+static void attach_and_detach(struct fixture *f) {
+    int64_t region[4];
+    for (int round = 0; round < ROUNDS || operating_threads > 0; round++) {
+        OK(weft_window_attach(f->window, region, sizeof region));
+        OK(weft_window_detach(f->window, region));
+        sched_yield();
+    }
+}
+
+static void attach_or_operate(struct fixture *f, int index) {
+    if (index < 2) {
+        operate_on_attached(f, index);
+    } else {
+        attach_and_detach(f);
     }
 }
 
 static void threads_attach_during_an_epoch(void) {
-    struct fixture f = fixture_open(DYNAMIC, WORD);
+    struct fixture f = fixture_open(DYNAMIC, 3 * WORD);
     OK(weft_lock_all(f.window, 0));
-    in_threads(&f, THREADS, attach_or_operate);
+    operating_threads = 2;
+    in_threads(&f, 4, attach_or_operate);
     OK(weft_unlock_all(f.window));
     sync_ranks(&f);
     CHECK_EQUAL(f.words[0], ROUNDS);
