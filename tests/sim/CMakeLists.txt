@@ -1,8 +1,10 @@
-# The layers from dispatch up, unchanged, in a library whose data the simulator swaps per rank.
+# The layers from dispatch up and the fabric's data path, unchanged, in a library whose data the
+# simulator swaps per rank.
 if(WEFT_SANITIZE MATCHES thread)
   return()
 endif()
 
+include(../simnet/sources.cmake)
 weft_sources_of(layers ${weft_core_folders})
 # seams.c stands in for the clock and the progress threads. The kernels keep no state, so the
 # library's own objects serve.
@@ -13,7 +15,7 @@ set_source_files_properties(${makers} PROPERTIES
   COMPILE_DEFINITIONS "malloc=failing_malloc;calloc=failing_calloc"
   COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/preempt.h")
 
-add_library(sim_rank SHARED ${layers} ${PROJECT_SOURCE_DIR}/src/spmd/layers.c
+add_library(sim_rank SHARED ${layers} ${data_path} ${PROJECT_SOURCE_DIR}/src/spmd/layers.c
   ${PROJECT_SOURCE_DIR}/src/spmd/quiesce.c rank.c seams.c steps.c order.c attachments.c phases.c)
 set(kernels "$<FILTER:$<TARGET_OBJECTS:weft_objects>,INCLUDE,/kernels_[a-z0-9]*\\.c>")
 target_link_libraries(sim_rank PRIVATE weft_private ${kernels} m)
@@ -29,9 +31,13 @@ set_target_properties(sim_rank PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BIN
 add_library(sim_rank_sources OBJECT EXCLUDE_FROM_ALL rank.c seams.c steps.c order.c attachments.c phases.c)
 target_link_libraries(sim_rank_sources PRIVATE weft_private)
 
-add_executable(simulate main.c scheduler.c transport.c registrations.c segments.c)
+add_executable(simulate main.c scheduler.c transport.c registrations.c segments.c ${simulated_network})
 target_link_libraries(simulate PRIVATE weft_private sim_rank)
 set_target_properties(simulate PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET default)
+foreach(target sim_rank sim_rank_sources simulate)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_include_directories(${target} SYSTEM PRIVATE ${FABRIC_INCLUDE_DIRS})
+endforeach()
 
 weft_test(sim.small COMMAND simulate --seed 1 --schedules 400 LABELS sim)
 weft_test(sim.wide COMMAND simulate --seed 1 --schedules 2 --ranks 100 LABELS sim)

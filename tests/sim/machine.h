@@ -27,6 +27,9 @@ void scheduler_maybe_stall(void);
 void transports_open(void);
 void transports_close(void);
 
+/* Moves the faulty network on, and wakes the ranks for which it has work. */
+void transports_advance(void);
+
 /* Says so as often as the schedule's odds have it. */
 bool transport_refuses(void);
 

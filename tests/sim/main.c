@@ -1,4 +1,5 @@
-/* simulate [--seed N] [--schedules N] [--ranks N]: runs one job for each seed from N up. */
+/* simulate [--seed N] [--schedules N] [--ranks N] [--faulty N]: runs one job for each seed from N
+ * up. Of those with several nodes, one in N has the real fabric on a faulty network. */
 #include "machine.h"
 
 #include <inttypes.h>
@@ -9,9 +10,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_TALLIES = 16 };
+enum { MOST_TALLIES = 32, MOST_FAULTY_RANKS = 16 };
 
 static struct sim_world world;
+static uint64_t faulty_odds = 4;
 static char replay_line[128];
 
 static struct {
@@ -89,13 +91,17 @@ static void draw_world(uint64_t seed, int ranks) {
     world.hardware_rdma = sim_random(2);
     world.refusal_odds = (unsigned)one_of(0, 3, 20);
     draw_settings(&world.settings);
+    world.is_faulty = world.has_fabric && world.size <= MOST_FAULTY_RANKS && faulty_odds > 0 &&
+                      sim_random(faulty_odds) == 0;
     for (int window = 0; window < SIM_WINDOWS; window++)
         world.parts[window] = zeroed((size_t)world.size, sizeof(struct sim_part));
 }
 
 static uint64_t run_schedule(uint64_t seed, int ranks) {
     snprintf(replay_line, sizeof replay_line,
-             "replay with: simulate --seed %" PRIu64 " --schedules 1 --ranks %d\n", seed, ranks);
+             "replay with: simulate --seed %" PRIu64 " --schedules 1 --ranks %d --faulty %" PRIu64
+             "\n",
+             seed, ranks, faulty_odds);
     draw_world(seed, ranks);
     transports_open();
     uint64_t digest = scheduler_run(world.size);
@@ -123,10 +129,11 @@ int main(int argc, char **argv) {
     for (int i = 1; i < argc; i += 2) {
         if (read_option(argv + i, "--seed", &seed) ||
             read_option(argv + i, "--schedules", &schedules) ||
+            read_option(argv + i, "--faulty", &faulty_odds) ||
             (read_option(argv + i, "--ranks", &ranks) && ranks <= 100000))
             continue;
-        fprintf(stderr,
-                "usage: simulate [--seed N] [--schedules N] [--ranks N, or 0 for 2 to 7]\n");
+        fprintf(stderr, "usage: simulate [--seed N] [--schedules N] [--ranks N, or 0 for 2 to 7]\n"
+                        "                [--faulty N, for one schedule in N, or 0 for none]\n");
         return 2;
     }
     signal(SIGSEGV, leave_with_replay_line);

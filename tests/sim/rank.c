@@ -5,8 +5,10 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "dispatch/dispatch.h"
+#include "fabric/state.h"
 #include "message/message.h"
 #include "rma/window/window.h"
+#include "simnet/simnet.h"
 #include "spmd/layers.h"
 #include "team/team.h"
 
@@ -45,6 +47,19 @@ static void adopt_settings(const struct weft_settings *drawn) {
     if (drawn->lock_gate_timeout) weft_settings.log_level = WEFT_LOG_ERROR;
 }
 
+static struct weft_transport *open_network(int rank) {
+    if (!sim_world()->has_fabric) return NULL;
+    if (!sim_world()->is_faulty) return sim_transport(rank, true);
+    weft_settings.connect_timeout = SIMNET_TIMEOUT_TICKS * (uint64_t)SIM_TICK_NS;
+    weft_settings.log_level = WEFT_LOG_ERROR;
+    struct weft_network network = simnet_network(rank);
+    struct weft_transport *fabric;
+    OK(weft_fabric_start(&network, &fabric));
+    weft_fabric_of(fabric)->tick_ns = SIM_TICK_NS;
+    sim_use_fabric(fabric);
+    return fabric;
+}
+
 static void start(int rank) {
     const struct sim_world *world = sim_world();
     program = (struct program){.rank = rank, .size = world->size};
@@ -56,7 +71,7 @@ static void start(int rank) {
                          &(struct weft_worker_config){
                              .job = {rank, world->size, .node_of = world->node_of},
                              .node = sim_transport(rank, false),
-                             .network = world->has_fabric ? sim_transport(rank, true) : NULL,
+                             .network = open_network(rank),
                              .threads = world->threads,
                              .oversubscribed = world->oversubscribed,
                          }));
@@ -110,16 +125,16 @@ static void close_window(int index) {
 
 static void tally_counters(void) {
     static const char *const names[] = {
-        "locks_granted", "locks_queued",  "locks_queued_without_data",
-        "locks_dropped", "credit_stalls", "sleeps",
-        "fragments"};
+        "locks_granted", "locks_queued",   "locks_queued_without_data",
+        "locks_dropped", "credit_stalls",  "sleeps",
+        "fragments",     "fabric_resends", "fabric_failovers"};
     uint64_t value;
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         OK(weft_counter_read(names[i], &value));
         sim_tally(names[i], value);
     }
     OK(weft_counter_read("frames_dropped", &value));
-    REQUIRE(value == 0);
+    REQUIRE(value == 0 || sim_world()->is_faulty); /* there, some come twice */
 }
 
 static void stop(void) {
@@ -140,7 +155,9 @@ static void stop(void) {
     weft_worker_enter(weft_call_worker());
     weft_layers_stop(weft_call_worker());
     weft_worker_leave(weft_call_worker());
+    struct weft_transport *network = weft_call_worker()->network;
     weft_worker_stop(weft_call_worker());
+    if (sim_world()->is_faulty) network->ops->close(network);
 }
 
 void sim_rank_main(int rank) {

@@ -1,6 +1,8 @@
 /* Ranks as coroutines. Each has its own copy of the library's data, swapped in while it runs. */
 #include "machine.h"
 
+#include "simnet/simnet.h"
+
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,6 +51,7 @@ uint64_t sim_random(uint64_t bound) {
 }
 
 uint64_t sim_now(void) { return now += 10; }
+uint64_t simnet_now(void) { return now; }
 int scheduler_current(void) { return current; }
 
 static int find_library_data(struct dl_phdr_info *object, size_t size, void *unused) {
@@ -158,10 +161,21 @@ static void create_rank(struct rank *rank) {
     makecontext(&rank->context, run_current, 0);
 }
 
+/* Until it is a rank's turn. */
+static void run_faulty_network(uint64_t deadline) {
+    for (;;) {
+        transports_advance();
+        uint64_t next = simnet_next_event();
+        if (next >= ranks[earliest[1]].ready_at || next > deadline) return;
+        if (next > now) now = next;
+    }
+}
+
 /* Runs ranks until none is ready by `deadline`. */
 static uint64_t run_until(uint64_t deadline) {
     uint64_t digest = 0;
     for (;;) {
+        if (sim_world()->is_faulty) run_faulty_network(deadline);
         int next = earliest[1];
         if (ranks[next].ready_at > deadline) return digest;
         if (ranks[next].ready_at > now) now = ranks[next].ready_at;

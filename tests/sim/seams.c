@@ -19,6 +19,7 @@ void *failing_calloc(size_t count, size_t size) {
 }
 
 uint64_t weft_clock_ns(void) { return sim_now(); }
+uint64_t weft_coarse_clock_ns(void) { return sim_now(); }
 void weft_yield(void) { sim_pass(200); }
 
 /* There are no progress threads: a computing rank takes their turns itself, and the simulated

@@ -26,6 +26,7 @@ struct sim_world {
     int size;
     int *node_of;
     bool has_fabric;
+    bool is_faulty; /* the fabric is the real one, on the network of tests/simnet */
     bool oversubscribed;
     bool threads;
     struct weft_settings settings; /* only the fields that sim_rank_main copies */
@@ -40,6 +41,9 @@ struct sim_world {
     long messages_sent;
     long messages_handled;
 };
+
+/* Of the real fabric's timer. It is short, since ranks go on polling through an outage. */
+enum { SIM_TICK_NS = 1000000 };
 
 struct sim_world *sim_world(void);
 
@@ -59,6 +63,9 @@ void sim_retire(void);
 bool sim_all_retired(void);
 
 struct weft_transport *sim_transport(int rank, bool is_network);
+
+/* Has this rank's sleeps end for the real fabric, and not for the ideal one. */
+void sim_use_fabric(struct weft_transport *fabric);
 
 /* While the odds are not 0, one of this rank's allocations in so many fails.
  */

@@ -2,8 +2,10 @@
  * visible at once, and a sleeper wakes only as the interface promises. */
 #include "machine.h"
 
+#include "base/bytes.h"
 #include "base/clock.h"
 #include "base/list.h"
+#include "simnet/simnet.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +46,8 @@ struct station {
     bool armed[2];
     uint32_t wakes[2];
     enum weft_sleeper sleeper;
+    struct weft_transport *fabric; /* the real one, or null */
+    bool sleeps_on_fabric;
 };
 
 static struct station *stations;
@@ -191,6 +195,13 @@ static bool arm(struct weft_transport *transport, enum weft_sleeper who, uint32_
     return !end->events.first;
 }
 
+/* When the network's progress thread would wake by itself. */
+static uint64_t arm_fabric(struct weft_transport *fabric) {
+    uint32_t milliseconds;
+    if (!fabric->ops->arm(fabric, WEFT_SLEEPER_PROGRESS, &milliseconds)) return sim_now() + 200;
+    return milliseconds ? sim_now() + milliseconds * UINT64_C(1000000) : WEFT_FOREVER;
+}
+
 /* The fabric's events end it too, as they would through the network's progress thread. */
 static void sleep_on(struct weft_transport *transport, enum weft_sleeper who, uint32_t ticket,
                      uint64_t timeout) {
@@ -200,8 +211,24 @@ static void sleep_on(struct weft_transport *transport, enum weft_sleeper who, ui
     uint64_t until = timeout == WEFT_FOREVER ? timeout : sim_now() + timeout;
     struct weft_link *next = station->ends[true].events.first;
     if (next && event_of(next)->time < until) until = event_of(next)->time;
+    if (station->fabric) until = weft_min(until, arm_fabric(station->fabric));
     station->sleeper = who;
+    station->sleeps_on_fabric = station->fabric;
     scheduler_sleep_until(until);
+    station->sleeps_on_fabric = false;
+}
+
+void transports_advance(void) {
+    simnet_advance();
+    for (int rank = 0; rank < sim_world()->size; rank++) {
+        if (!stations[rank].sleeps_on_fabric || !simnet_has_work(rank)) continue;
+        stations[rank].sleeps_on_fabric = false;
+        scheduler_wake(rank, sim_now());
+    }
+}
+
+void sim_use_fabric(struct weft_transport *fabric) {
+    stations[scheduler_current()].fabric = fabric;
 }
 
 static void wake(struct weft_transport *transport, enum weft_sleeper who) {
@@ -285,8 +312,18 @@ static struct weft_capabilities capabilities(const struct sim_world *world, bool
     };
 }
 
+/* The program's transfers are small, and are still to have several pieces. */
+static void open_faulty_network(const struct sim_world *world) {
+    struct simnet_config config = simnet_choose(world->size, world->max_frame, SIM_TICK_NS);
+    config.max_piece = 1024;
+    config.direct_threshold = world->settings.direct_threshold;
+    simnet_open(&config);
+    sim_tally("faulty_schedules", 1);
+}
+
 void transports_open(void) {
     const struct sim_world *world = sim_world();
+    if (world->is_faulty) open_faulty_network(world);
     stations = calloc((size_t)world->size, sizeof *stations);
     if (!stations) sim_fail("the simulator is out of memory");
     for (int rank = 0; rank < world->size; rank++) {
@@ -312,5 +349,6 @@ void transports_close(void) {
                  (link = weft_list_pop(&stations[rank].ends[is_network].events));)
                 free(event_of(link));
     free(stations);
+    if (sim_world()->is_faulty) simnet_close();
     registrations_check_none_left();
 }

@@ -1,14 +1,12 @@
 # The fabric's data path, unchanged but with its assertions, on a simulated provider and clock.
-set(data_path address buffers control direct fabric failure memory order path peer pieces progress reach
-              receive recover report restart retain retry send send_buffers watch)
-list(TRANSFORM data_path REPLACE ".+" "${PROJECT_SOURCE_DIR}/fabric/\\0.c")
+include(sources.cmake)
 weft_sources_of(base src/base)
 list(FILTER base EXCLUDE REGEX "/(clock|bulk_stores)\\.c$")
 add_library(simnet_data_path OBJECT ${data_path} ${base})
 set_target_properties(simnet_data_path PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_compile_options(simnet_data_path PRIVATE -O1 -UNDEBUG)
 
-add_executable(simulate_network main.c traffic.c connections.c faults.c provider.c rails.c)
+add_executable(simulate_network main.c traffic.c ${simulated_network})
 target_include_directories(simulate_network PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(simulate_network PRIVATE simnet_data_path Threads::Threads m)
 foreach(target simnet_data_path simulate_network)

@@ -1,12 +1,12 @@
 /* Connections: making them, moving packets over them, and closing them. */
+#include "base/bytes.h"
+#include "base/clock.h"
 #include "parts.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { PACKETS_PER_BUFFER = 4 };
-
-static const uint64_t DIAL_TIMEOUT = 3000000000;
+enum { PACKETS_PER_BUFFER = 4, DIAL_TICKS = 6 };
 
 static struct packet *packet_at(struct weft_link *link) {
     return WEFT_CONTAINER(link, struct packet, link);
@@ -27,10 +27,11 @@ static struct device *remote_device(const struct socket *socket) {
     return device_of(socket->remote_rank, socket->device->rail);
 }
 
-static bool link_is_up(const struct socket *socket) {
-    return sim_now() >= socket->device->down_until &&
-           sim_now() >= remote_device(socket)->down_until;
+static uint64_t down_until(const struct socket *socket) {
+    return weft_max(socket->device->down_until, remote_device(socket)->down_until);
 }
+
+static bool link_is_up(const struct socket *socket) { return simnet_now() >= down_until(socket); }
 
 static struct socket *find(const struct endpoint *owner, int rank, uint16_t port) {
     for (struct weft_link *link = simnet.sockets.first; link; link = link->next) {
@@ -47,7 +48,7 @@ static struct socket *new_socket(struct endpoint *owner, int rank, uint16_t port
                               .device = owner->device,
                               .remote_rank = rank,
                               .remote_port = port,
-                              .dialed_at = sim_now()};
+                              .dialed_at = simnet_now()};
     weft_list_append(&simnet.sockets, &socket->link);
     return socket;
 }
@@ -64,7 +65,7 @@ struct socket *connection_to(struct endpoint *from, int rank) {
 static struct packet *send_packet(struct socket *socket, enum packet_kind kind, size_t size) {
     struct packet *packet = simnet_allocate(sizeof *packet + size);
     uint64_t delay = 500 + sim_random(sim_random(50) == 0 ? 3000000 : 8000);
-    *packet = (struct packet){.kind = kind, .time = sim_now() + delay, .size = size};
+    *packet = (struct packet){.kind = kind, .time = simnet_now() + delay, .size = size};
     weft_list_append(&socket->wire, &packet->link);
     return packet;
 }
@@ -178,7 +179,7 @@ static void serve_oldest(struct socket *socket) {
     struct packet *packet = packet_at(weft_list_pop(&socket->inbox));
     if (packet->wants_reply && packet->kind != READ) send_packet(socket, DONE, 0);
     if (packet->kind == WRITE) {
-        packet->time = sim_now() + sim_random(100000);
+        packet->time = simnet_now() + sim_random(100000);
         weft_list_append(&socket->unseen, &packet->link);
         if (!simnet.config.is_hardware) write_all_unseen(socket);
         return;
@@ -240,7 +241,7 @@ bool connections_have_work(const struct endpoint *endpoint) {
 
 /* A packet that finds the other end gone brings a reset back. */
 static bool move_packet(struct socket *socket) {
-    if (!socket->wire.first || packet_at(socket->wire.first)->time > sim_now() ||
+    if (!socket->wire.first || packet_at(socket->wire.first)->time > simnet_now() ||
         !link_is_up(socket))
         return false;
     struct socket *other = socket->other;
@@ -258,12 +259,12 @@ static bool advance_socket(struct socket *socket) {
     bool moved = false;
     while (move_packet(socket)) moved = true;
     if (socket->state == DIALING && !link_is_up(socket) &&
-        sim_now() - socket->dialed_at > DIAL_TIMEOUT)
+        simnet_now() - socket->dialed_at > ticks(DIAL_TICKS))
         socket->state = RESET;
     if (!simnet.config.is_hardware) return moved;
     for (; can_serve(socket); moved = true) serve_oldest(socket);
     transmit(socket);
-    while (socket->unseen.first && packet_at(socket->unseen.first)->time <= sim_now())
+    while (socket->unseen.first && packet_at(socket->unseen.first)->time <= simnet_now())
         write_oldest_unseen(socket);
     return moved;
 }
@@ -279,4 +280,21 @@ bool simnet_advance(void) {
         weft_list_append(&simnet.dead_sockets, link);
     }
     return moved;
+}
+
+static uint64_t next_event_of(const struct socket *socket) {
+    uint64_t next = socket->unseen.first ? packet_at(socket->unseen.first)->time : WEFT_FOREVER;
+    if (!link_is_up(socket)) return weft_min(next, simnet_now() + ticks(1));
+    if (simnet.config.is_hardware && (can_serve(socket) || can_transmit(socket)))
+        return simnet_now();
+    bool is_held_up = socket->wire.first && is_full(&socket->other->inbox);
+    return socket->wire.first && !is_held_up ? weft_min(next, packet_at(socket->wire.first)->time)
+                                             : next;
+}
+
+uint64_t simnet_next_event(void) {
+    uint64_t next = WEFT_FOREVER;
+    for (struct weft_link *link = simnet.sockets.first; link; link = link->next)
+        next = weft_min(next, next_event_of(socket_at(link)));
+    return next;
 }

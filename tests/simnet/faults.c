@@ -1,13 +1,14 @@
 /* What goes wrong, and how often. */
 #include "parts.h"
 
-static const uint64_t SECOND = 1000000000;
-
-struct simnet_config simnet_choose(int ranks, size_t max_frame) {
+struct simnet_config simnet_choose(int ranks, size_t max_frame, uint64_t tick_ns) {
     return (struct simnet_config){.ranks = ranks,
                                   .rails = 1 + (unsigned)sim_random(3),
                                   .is_hardware = sim_random(3) == 0,
                                   .max_frame = max_frame,
+                                  .max_piece = 16384,
+                                  .direct_threshold = max_frame,
+                                  .tick_ns = tick_ns,
                                   .queue_size = 12 + sim_random(30),
                                   .refusal_odds = sim_random(3) == 0 ? 8 : 0,
                                   .fault_odds = 5 + (unsigned)sim_random(200),
@@ -32,7 +33,7 @@ static void reset_one_end(struct socket *socket) {
 }
 
 static void take_link_down(struct device *device) {
-    device->down_until = sim_now() + sim_random(sim_random(2) ? SECOND : 30 * SECOND);
+    device->down_until = simnet_now() + sim_random(ticks(sim_random(2) ? 2 : 60));
     sim_tally("dead_links", 1);
 }
 

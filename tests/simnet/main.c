@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const uint64_t MILLISECOND = 1000000, SECOND = 1000000000;
+static const uint64_t MILLISECOND = 1000000, SECOND = 1000000000, TICK = SECOND / 2;
 
 struct rank {
     bool sleeps;
@@ -31,7 +31,7 @@ static struct {
     uint64_t total;
 } tallies[16];
 
-uint64_t sim_now(void) { return now; }
+uint64_t simnet_now(void) { return now; }
 uint64_t weft_clock_ns(void) { return now; }
 uint64_t weft_coarse_clock_ns(void) { return now; }
 
@@ -115,7 +115,8 @@ static void run_schedule(void) {
     now = SECOND;
     stops_left = (unsigned)sim_random(3);
     weft_settings.helper = sim_random(2);
-    struct simnet_config config = simnet_choose(2 + (int)sim_random(MOST_RANKS - 1), MAX_FRAME);
+    struct simnet_config config =
+        simnet_choose(2 + (int)sim_random(MOST_RANKS - 1), MAX_FRAME, TICK);
     simnet_open(&config);
     for (int rank = 0; rank < config.ranks; rank++) {
         struct weft_network network = simnet_network(rank);
@@ -139,7 +140,7 @@ int main(int argc, char **argv) {
         return 2;
     }
     if (!weft_setting_given(&weft_settings.log_level)) weft_settings.log_level = WEFT_LOG_ERROR;
-    weft_settings.connect_timeout = 120 * SECOND;
+    weft_settings.connect_timeout = SIMNET_TIMEOUT_TICKS * TICK;
     seed = strtoull(argv[1], NULL, 10);
     for (uint64_t end = seed + strtoull(argv[2], NULL, 10); seed < end; seed++) run_schedule();
     sim_tally("resends", weft_counters[WEFT_COUNT_FABRIC_RESENDS]);

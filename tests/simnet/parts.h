@@ -98,6 +98,8 @@ static inline struct device *device_of(int rank, unsigned rail) {
     return &simnet.devices[(unsigned)rank * simnet.config.rails + rail];
 }
 
+static inline uint64_t ticks(uint64_t count) { return count * simnet.config.tick_ns; }
+
 static inline struct socket *socket_at(struct weft_link *link) {
     return WEFT_CONTAINER(link, struct socket, link);
 }

@@ -61,9 +61,9 @@ static void describe_provider(const struct simnet_config *config) {
     row =
         (struct weft_provider){.medium = config->is_hardware ? WEFT_MEDIUM_VERBS : WEFT_MEDIUM_TCP,
                                .max_frame = config->max_frame,
-                               .max_piece = 16384,
+                               .max_piece = config->max_piece,
                                .loan_threshold = 512,
-                               .direct_threshold = config->max_frame,
+                               .direct_threshold = config->direct_threshold,
                                .has_hardware_rdma = config->is_hardware,
                                .has_connections = true,
                                .confirm_puts = config->is_hardware,

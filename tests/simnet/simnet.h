@@ -1,11 +1,14 @@
 /* A simulated network under the real fabric transport: a provider that behaves as libfabric's tcp
  * and ofi_rxm do, and the faults that befall its connections and links. One process holds all
- * ranks, and sim.h's clock and random numbers decide everything. */
+ * ranks, and its clock and sim.h's random numbers decide everything. */
 #ifndef TESTS_SIMNET_SIMNET_H
 #define TESTS_SIMNET_SIMNET_H
 
 #include "fabric/network.h"
 #include "sim/sim.h"
+
+/* For WEFT_CONNECT_TIMEOUT. No outage that ends lasts so long. */
+enum { SIMNET_TIMEOUT_TICKS = 240 };
 
 struct simnet_config {
     int ranks;
@@ -13,14 +16,20 @@ struct simnet_config {
     /* As verbs: served without the target's polls, and a write completes before it is visible. */
     bool is_hardware;
     size_t max_frame;
+    size_t max_piece;
+    size_t direct_threshold;
+    uint64_t tick_ns; /* of the transport's timer, by which faults are measured */
     size_t queue_size;
     unsigned refusal_odds; /* one post in so many is refused; 0 for none */
     unsigned fault_odds;   /* one packet in so many brings a fault */
     unsigned faults;       /* at most */
 };
 
+/* The simulator that uses this network defines it. */
+uint64_t simnet_now(void);
+
 /* Draws a configuration. */
-struct simnet_config simnet_choose(int ranks, size_t max_frame);
+struct simnet_config simnet_choose(int ranks, size_t max_frame, uint64_t tick_ns);
 
 void simnet_open(const struct simnet_config *config);
 void simnet_close(void);
@@ -30,6 +39,9 @@ struct weft_network simnet_network(int rank);
 
 /* Moves the packets that are due. Returns whether there was any. */
 bool simnet_advance(void);
+
+/* When simnet_advance will next have something to do, unless a rank acts first. */
+uint64_t simnet_next_event(void);
 
 /* Whether the descriptor of one of the rank's rails would be readable. */
 bool simnet_has_work(int rank);
