@@ -27,10 +27,15 @@ bool weft_path_is_silent(const struct weft_path *path) {
     return holds_up && path->awaits_answer && path->silent_ticks > 0;
 }
 
+bool weft_path_works(const struct weft_path *path) {
+    return path->state == WEFT_PATH_UP && !(path->awaits_answer && path->silent_ticks > 0);
+}
+
 void weft_path_ask(struct weft_path *path, uint32_t frames_posted) {
     if (++path->request == 0) path->request = 1;
     path->frames_before = frames_posted;
     path->awaits_answer = path->must_post_request = true;
+    path->is_jammed = false;
     path->silent_ticks = path->outrun_ticks = path->messages = 0;
 }
 
@@ -133,8 +138,18 @@ static enum weft_path_verdict break_silence(const struct weft_path *path,
         return path->silent_ticks > 1 ? WEFT_PATH_MESSENGER : WEFT_PATH_WAIT;
     /* After an error, a provider may go on using a connection that can carry nothing. */
     if (path->has_failed && path->silent_ticks == TICKS_TO_RECONNECT) return WEFT_PATH_RESTART;
+    if (path->is_jammed && path->silent_ticks > TICKS_TO_RECONNECT) return WEFT_PATH_RESTART;
     return path->silent_ticks >> path->patience > view->timeout ? WEFT_PATH_MESSENGER
                                                                 : WEFT_PATH_WAIT;
+}
+
+/* A path that holds nothing up may have a dead connection too, perhaps from a time when its link
+ * was down. Ending that disturbs other peers, so it is left until the path is needed. */
+static bool is_last_resort(const struct weft_path *path, const struct weft_path_view *view) {
+    if (!view->none_works || !path->awaits_answer) return false;
+    if (path->state == WEFT_PATH_FENCING || path->state == WEFT_PATH_DOWN)
+        return path->silent_ticks > TICKS_TO_RECONNECT;
+    return view->is_refused && path->silent_ticks > weft_max(view->timeout / 4, TICKS_TO_RECONNECT);
 }
 
 enum weft_path_verdict weft_path_tick(struct weft_path *path, const struct weft_path_view *view) {
@@ -148,6 +163,7 @@ enum weft_path_verdict weft_path_tick(struct weft_path *path, const struct weft_
     if (weft_path_has_posts(path) &&
         (path->state == WEFT_PATH_FENCING || path->misses >= MOST_MISSES))
         return WEFT_PATH_RESTART;
-    return view->can_fence && weft_path_is_silent(path) ? break_silence(path, view)
-                                                        : WEFT_PATH_WAIT;
+    if (!view->can_fence) return WEFT_PATH_WAIT;
+    if (is_last_resort(path, view)) return WEFT_PATH_MESSENGER;
+    return weft_path_is_silent(path) ? break_silence(path, view) : WEFT_PATH_WAIT;
 }

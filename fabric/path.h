@@ -31,7 +31,8 @@ struct weft_path {
     bool was_refused;   /* the provider did not take the latest post */
     bool has_restarted; /* this rank has, as the latest remedy for its silence */
     bool has_failed;    /* a post has, since it was last up */
-    unsigned sends;     /* with the provider */
+    bool is_jammed; /* its request has failed too, and the provider seems to keep the connection */
+    unsigned sends; /* with the provider */
     unsigned pieces;
 
     /* Since the last tick */
@@ -63,6 +64,8 @@ struct weft_path_view {
     bool frames_stand_still; /* the peer's frames use this path, and none was acknowledged */
     bool another_is_silent;
     bool another_was_answered;
+    bool none_works; /* of all the peer's paths */
+    bool is_refused; /* on a path that the peer needs, so the timeout is running */
     bool can_fence;
     unsigned grace;         /* ticks that pass before a stall leads to a request */
     unsigned timeout;       /* WEFT_CONNECT_TIMEOUT, in ticks */
@@ -87,6 +90,9 @@ static inline bool weft_path_is_settled(const struct weft_path *path) {
 
 /* Whether it holds up traffic, and a request on it has gone unanswered. */
 bool weft_path_is_silent(const struct weft_path *path);
+
+/* Whether it is up, and no request on it has gone unanswered. */
+bool weft_path_works(const struct weft_path *path);
 
 /* Makes a new request, whose answer shows whether the frames so far have arrived. */
 void weft_path_ask(struct weft_path *path, uint32_t frames_posted);

@@ -85,7 +85,7 @@ void weft_fabric_connected(struct weft_fabric *fabric, struct weft_fabric_peer *
                            unsigned rail) {
     peer->connected = peer->paths[rail].is_connected = true;
     peer->watch.refused_ticks = 0;
-    if (peer->watch.probe.started) weft_probe_finish(&peer->watch.probe, 0);
+    weft_fabric_end_probes(peer);
     fabric->rails[rail].connections++;
     weft_receives_fit_connections(fabric, rail);
     weft_fabric_adopt_socket(fabric, peer, rail);
@@ -95,7 +95,7 @@ void weft_fabric_free_peers(struct weft_fabric *fabric) {
     for (size_t number = 0; number < fabric->peer_slots; number++) {
         struct weft_fabric_peer *peer = fabric->peers[number];
         if (!peer) continue;
-        if (peer->watch.probe.started) weft_probe_finish(&peer->watch.probe, 0);
+        weft_fabric_end_probes(peer);
         weft_fabric_free_frames(peer);
         weft_fabric_free_transfers(peer);
         weft_order_clear(&peer->order);

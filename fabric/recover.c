@@ -28,6 +28,7 @@ void weft_fabric_post_failed(struct weft_fabric *fabric, const struct weft_post 
     }
     weft_path_suspect(path, peer->frames.posted);
     path->has_failed = path->state != WEFT_PATH_DOWN;
+    path->is_jammed = path->state == WEFT_PATH_SUSPECT && path->silent_ticks > 0;
     weft_fabric_retry_later(fabric, peer);
 }
 

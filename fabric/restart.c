@@ -30,13 +30,14 @@ static void drive(const struct weft_rail *rail) { fi_cq_read(rail->cq, NULL, 0);
 
 /* libfabric's tcp corrupts its memory if an endpoint is closed while a connection is half accepted,
  * or a read half received. So the sockets end first, and it is given turns to see that. */
-static void close_endpoint(const struct weft_fabric *fabric, struct weft_rail *rail) {
+static void close_endpoint(const struct weft_fabric *fabric, struct weft_rail *rail,
+                           size_t connections) {
     enum { TURNS = 1000 };
     union weft_rail_address address;
     size_t length = sizeof address;
     if (weft_fabric_is_tcp(fabric) && fi_getname(&rail->ep->fid, &address, &length) == 0) {
         weft_sockets_shut_down(&address.socket);
-        for (size_t turn = 0; turn < TURNS + fabric->peer_slots; turn++) drive(rail);
+        for (size_t turn = 0; turn < TURNS + connections; turn++) drive(rail);
     }
     weft_rail_close_endpoint(rail);
 }
@@ -67,7 +68,7 @@ void weft_fabric_open_messenger(struct weft_fabric *fabric, unsigned rail) {
 
 void weft_fabric_close_messenger(struct weft_fabric *fabric, unsigned rail) {
     struct weft_rail *messenger = &fabric->rails[rail].messenger;
-    if (messenger->ep) close_endpoint(fabric, messenger);
+    if (messenger->ep) close_endpoint(fabric, messenger, fabric->rails[rail].connections);
 }
 
 void weft_fabric_send_by_messenger(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
@@ -89,6 +90,7 @@ static void break_path(struct weft_fabric *fabric, struct weft_fabric_peer *peer
     struct weft_path *path = &peer->paths[rail];
     path->fences_made = path->fences_owed;
     path->misses = 0;
+    path->is_jammed = false;
     if (weft_path_has_posts(path) || (peer->frames.first && peer->frames.rail == rail))
         weft_path_suspect(path, peer->frames.posted);
     path->must_post_request = path->awaits_answer;
@@ -105,7 +107,7 @@ static void close_rail_endpoint(struct weft_fabric *fabric, unsigned rail) {
     if (!closed->ep) return;
     weft_fabric_discard_completions(fabric, rail);
     if (weft_fabric_is_tcp(fabric)) weft_descriptors_shut_down(closed->wait_fd);
-    close_endpoint(fabric, closed);
+    close_endpoint(fabric, closed, fabric->rails[rail].connections);
     fabric->rails[rail].listener = -1;
 }
 

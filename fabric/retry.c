@@ -9,6 +9,7 @@ enum { LONGEST_PAUSE_NS = 10 * 1000 * 1000 };
  * route yet. */
 void weft_fabric_note_refusal(struct weft_fabric_peer *peer, unsigned rail, int error) {
     peer->paths[rail].was_refused = true;
+    peer->paths[rail].is_jammed = false;
     peer->watch.error = error == -FI_EAGAIN ? 0 : -error;
 }
 

@@ -19,11 +19,19 @@ static bool may_be_queued(const struct weft_fabric *fabric, const struct weft_fa
            peer->frames.recent_bytes > SURELY_BUFFERED_BYTES;
 }
 
+/* A queue that is full of injected frames would look like a connection that is gone. */
+static bool must_mark_queue(const struct weft_fabric *fabric, const struct weft_outgoing *frames) {
+    enum { SPACING = 16 };
+    return frames->committed - frames->acknowledged >= SPACING &&
+           frames->committed % SPACING == 0 && fabric->provider->medium == WEFT_MEDIUM_VERBS;
+}
+
 /* An injected frame has no completion, which is cheaper but hides when it leaves. Without a
  * progress thread, dispatch needs to know that. */
 static bool may_inject(const struct weft_fabric *fabric, const struct weft_fabric_peer *peer,
                        size_t size) {
     return sizeof(struct weft_fabric_header) + size <= fabric->inject_bytes && !peer->linger &&
+           !must_mark_queue(fabric, &peer->frames) &&
            (weft_settings.helper || !may_be_queued(fabric, peer));
 }
 
@@ -172,13 +180,23 @@ static void append(struct weft_fabric_peer *peer, size_t size) {
     frames->last = frames->next_to_post = frame;
 }
 
-/* Elsewhere than over TCP, the send's completion says that the frame has arrived. A rank of the job
- * acknowledges as it closes, and is sent nothing that could reach it during its close. */
+/* A rank of the job acknowledges as it closes, and is sent nothing that could reach it during its
+ * close. */
 static void begin_lingering(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
-    if (peer->linger != WEFT_LINGER_NEXT_FRAME || !weft_fabric_is_tcp(fabric)) return;
+    if (peer->linger != WEFT_LINGER_NEXT_FRAME) return;
     peer->linger = WEFT_LINGER_UNTIL_ACK;
     fabric->unfinished++;
-    if (!weft_fabric_is_in_job(fabric, peer)) weft_fabric_request_ack(fabric, peer);
+    if (weft_fabric_is_tcp(fabric) && !weft_fabric_is_in_job(fabric, peer))
+        weft_fabric_request_ack(fabric, peer);
+}
+
+/* Elsewhere than over TCP, a send that has not failed has arrived. */
+static void end_lingering_if_sent(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
+    if (weft_fabric_is_tcp(fabric) || !may_post(peer) || peer->frames.next_to_post ||
+        peer->paths[peer->frames.rail].sends > 0)
+        return;
+    weft_fabric_stop_lingering(fabric, peer);
+    peer->linger = WEFT_LINGER_NEXT_FRAME; /* there may be one more after all */
 }
 
 void weft_fabric_commit(struct weft_transport *transport, int number, size_t size, bool urgent) {
@@ -222,4 +240,5 @@ void weft_fabric_sent(struct weft_fabric *fabric, struct weft_pool_buffer *buffe
     if (peer->state != WEFT_PEER_LOST) fabric->unfinished--;
     weft_fabric_settle_buffer(fabric, buffer);
     if (peer->frames.next_to_post) weft_fabric_post_frames(fabric, peer);
+    if (peer->linger == WEFT_LINGER_UNTIL_ACK) end_lingering_if_sent(fabric, peer);
 }

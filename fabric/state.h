@@ -116,7 +116,8 @@ struct weft_watch {
     char *reason;            /* why a post last failed, or null */
     uint8_t needs_messenger; /* one bit for each rail */
     bool port_was_closed;
-    struct weft_probe probe;
+    unsigned running_ticks; /* since a probe found that the peer's process runs */
+    struct weft_probe probes[WEFT_MAX_RAILS];
 };
 
 /* A failure that `poll` will report. */
@@ -414,6 +415,7 @@ static inline void weft_fabric_watch(struct weft_fabric *fabric, struct weft_fab
 /* reach.c: at each tick; gives a peer up for which the provider has long taken nothing. */
 void weft_fabric_count_refusals(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
                                 bool refused);
+void weft_fabric_end_probes(struct weft_fabric_peer *peer);
 
 /* failure.c: each of these only records a failure, which weft_fabric_report_failures reports. */
 void weft_fabric_fail_connection(struct weft_fabric *fabric, struct weft_fabric_peer *peer,

@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-enum { MILLISECOND = 1000 * 1000, LINGER_TICKS = 6 };
+enum { MILLISECOND = 1000 * 1000, LINGER_TICKS = 4 };
 
 void weft_fabric_start_timer(struct weft_fabric *fabric) {
     if (fabric->next_tick) return;
@@ -45,12 +45,23 @@ static void follow_verdict(struct weft_fabric *fabric, struct weft_fabric_peer *
     }
 }
 
+/* A rail whose traffic has gone to another is expected to refuse. */
+static bool is_refused(const struct weft_fabric_peer *peer) {
+    for (unsigned rail = 0; rail < peer->rails; rail++)
+        if (peer->paths[rail].was_refused &&
+            (peer->paths[rail].state != WEFT_PATH_DOWN || rail == peer->frames.rail))
+            return true;
+    return false;
+}
+
 static void tick_paths(struct weft_fabric *fabric, struct weft_fabric_peer *peer,
                        bool frames_stand_still) {
     unsigned silent = 0, answered = 0;
+    bool none_works = true;
     for (unsigned rail = 0; rail < peer->rails; rail++) {
         silent |= (unsigned)weft_path_is_silent(&peer->paths[rail]) << rail;
         answered |= (unsigned)peer->paths[rail].was_answered << rail;
+        none_works &= !weft_path_works(&peer->paths[rail]);
         peer->paths[rail].was_answered = false;
     }
     peer->watch.needs_messenger = 0;
@@ -60,6 +71,8 @@ static void tick_paths(struct weft_fabric *fabric, struct weft_fabric_peer *peer
                                           frames_stand_still && rail == peer->frames.rail,
                                       .another_is_silent = silent & ~(1U << rail),
                                       .another_was_answered = answered & ~(1U << rail),
+                                      .none_works = none_works,
+                                      .is_refused = is_refused(peer),
                                       .can_fence = fabric->provider->has_connections,
                                       .grace = ticks_of_grace(fabric),
                                       .timeout = weft_fabric_timeout_ticks(fabric),
@@ -90,13 +103,10 @@ static bool has_work(const struct weft_fabric *fabric, const struct weft_fabric_
     return false;
 }
 
-/* A rail whose traffic has gone to another is expected to refuse. */
-static bool is_refused(const struct weft_fabric_peer *peer) {
-    for (unsigned rail = 0; rail < peer->rails; rail++)
-        if (peer->paths[rail].was_refused &&
-            (peer->paths[rail].state != WEFT_PATH_DOWN || rail == peer->frames.rail))
-            return true;
-    return false;
+/* Nothing says that the path is at fault for its silence. */
+static bool peer_stands_still(const struct weft_path *path) {
+    return path->state == WEFT_PATH_UP && !path->was_refused && path->awaits_answer &&
+           path->silent_ticks > LINGER_TICKS && path->outrun_ticks == 0;
 }
 
 /* Returns whether the peer still has something outstanding. */
@@ -118,9 +128,7 @@ static bool tick_usable(struct weft_fabric *fabric, struct weft_fabric_peer *pee
     weft_fabric_push(fabric, peer);
     weft_fabric_count_refusals(fabric, peer, is_refused(peer) && !has_moved);
     /* A peer that is stopped or computes must not keep this rank from ending. */
-    const struct weft_path *path = &peer->paths[frames->rail];
-    if (path->state == WEFT_PATH_UP && path->stalled_ticks > LINGER_TICKS && !path->was_refused &&
-        peer->linger == WEFT_LINGER_UNTIL_ACK)
+    if (peer->linger == WEFT_LINGER_UNTIL_ACK && peer_stands_still(&peer->paths[frames->rail]))
         weft_fabric_stop_lingering(fabric, peer);
     return true;
 }

@@ -134,6 +134,36 @@ static void long_silence_ends_in_a_restart_only_if_a_messenger_arrives(void **st
     tick(&path, &alone, 2 * alone.timeout);
 }
 
+static void a_request_that_fails_late_leads_to_another_restart(void **state) {
+    (void)state;
+    struct weft_path path = {.is_connected = true};
+    weft_path_suspect(&path, 0);
+    tick(&path, &alone, 100);
+    path.has_failed = path.is_jammed = true;
+    assert_int_equal(weft_path_tick(&path, &alone), WEFT_PATH_RESTART);
+}
+
+static void a_path_that_is_down_gets_a_messenger_only_when_it_is_needed(void **state) {
+    (void)state;
+    struct weft_path path = {.state = WEFT_PATH_DOWN, .is_connected = true};
+    struct weft_path_view view = {.can_fence = true, .timeout = 60};
+    tick(&path, &view, 200);
+    view.none_works = true;
+    assert_int_equal(weft_path_tick(&path, &view), WEFT_PATH_MESSENGER);
+}
+
+static void an_idle_path_gets_a_messenger_before_the_peer_is_given_up(void **state) {
+    (void)state;
+    struct weft_path path = {.is_connected = true};
+    struct weft_path_view view = {.another_is_silent = true,
+                                  .none_works = true,
+                                  .is_refused = true,
+                                  .can_fence = true,
+                                  .timeout = 60};
+    tick(&path, &view, 1 + view.timeout / 4);
+    assert_int_equal(weft_path_tick(&path, &view), WEFT_PATH_MESSENGER);
+}
+
 static void numbers_are_widened_across_both_wraps(void **state) {
     (void)state;
     assert_int_equal(weft_widen_number(2, 0x1fffe), 0x20002);
@@ -153,6 +183,9 @@ int test_paths(void) {
         cmocka_unit_test(answers_that_keep_passing_a_post_lead_to_a_restart),
         cmocka_unit_test(refusals_after_a_break_call_for_a_messenger),
         cmocka_unit_test(long_silence_ends_in_a_restart_only_if_a_messenger_arrives),
+        cmocka_unit_test(a_request_that_fails_late_leads_to_another_restart),
+        cmocka_unit_test(a_path_that_is_down_gets_a_messenger_only_when_it_is_needed),
+        cmocka_unit_test(an_idle_path_gets_a_messenger_before_the_peer_is_given_up),
         cmocka_unit_test(numbers_are_widened_across_both_wraps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
