@@ -8,13 +8,8 @@
 
 enum { PACKETS_PER_BUFFER = 4, DIAL_TICKS = 6 };
 
-static struct packet *packet_at(struct weft_link *link) {
-    return WEFT_CONTAINER(link, struct packet, link);
-}
-
-static struct operation *operation_at(struct weft_link *link) {
-    return WEFT_CONTAINER(link, struct operation, link);
-}
+/* How long an adapter and a kernel repeat a packet. */
+enum { HARDWARE_RETRY_TICKS = 4, TCP_RETRY_TICKS = 2 * SIMNET_TIMEOUT_TICKS };
 
 static bool is_full(const struct weft_list *packets) {
     size_t count = 0;
@@ -90,6 +85,7 @@ static void transmit_oldest(struct socket *socket) {
     for (size_t i = 0, at = 0; i < parts; at += operation->parts[i++].iov_len)
         memcpy(packet->data + at, operation->parts[i].iov_base, operation->parts[i].iov_len);
     packet->remote = operation->remote;
+    operation->sent_at = packet->time;
     packet->wants_reply =
         operation->context && (operation->kind != SEND || simnet.config.is_hardware);
     if (packet->wants_reply) {
@@ -140,8 +136,8 @@ void connection_close(struct socket *socket, bool reports_errors, bool hangs_up)
     socket->state = CLOSED;
 }
 
-void connection_jam(struct socket *socket) {
-    socket->state = JAMMED;
+void connection_fail(struct socket *socket) {
+    socket->state = simnet.config.jams ? JAMMED : RESET;
     fail_all(socket);
 }
 
@@ -245,7 +241,7 @@ static bool move_packet(struct socket *socket) {
         !link_is_up(socket))
         return false;
     struct socket *other = socket->other;
-    if (other->state == OPEN || other->state == ACCEPTED) {
+    if (is_receiving(other)) {
         if (is_full(&other->inbox)) return false;
         weft_list_append(&other->inbox, weft_list_pop(&socket->wire));
         return true;
@@ -255,9 +251,22 @@ static bool move_packet(struct socket *socket) {
     return true;
 }
 
+static void time_out(struct socket *socket) {
+    const struct operation *awaited =
+        socket->awaiting.first ? operation_at(socket->awaiting.first) : NULL;
+    uint64_t since = socket->wire.first ? packet_at(socket->wire.first)->time : WEFT_FOREVER;
+    if (awaited && simnet.config.is_hardware) since = weft_min(since, awaited->sent_at);
+    uint64_t limit = ticks(simnet.config.is_hardware ? HARDWARE_RETRY_TICKS : TCP_RETRY_TICKS);
+    if (since == WEFT_FOREVER || simnet_now() < since + limit) return;
+    simnet_free_all(&socket->wire);
+    if (socket->state == OPEN) connection_fail(socket);
+    sim_tally("timeouts", 1);
+}
+
 static bool advance_socket(struct socket *socket) {
     bool moved = false;
     while (move_packet(socket)) moved = true;
+    if (!link_is_up(socket)) time_out(socket);
     if (socket->state == DIALING && !link_is_up(socket) &&
         simnet_now() - socket->dialed_at > ticks(DIAL_TICKS))
         socket->state = RESET;

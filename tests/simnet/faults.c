@@ -1,10 +1,16 @@
 /* What goes wrong, and how often. */
+#include "base/bytes.h"
+#include "base/clock.h"
 #include "parts.h"
 
 struct simnet_config simnet_choose(int ranks, size_t max_frame, uint64_t tick_ns) {
+    unsigned rails = 1 + (unsigned)sim_random(3);
+    bool is_hardware = sim_random(3) == 0;
     return (struct simnet_config){.ranks = ranks,
-                                  .rails = 1 + (unsigned)sim_random(3),
-                                  .is_hardware = sim_random(3) == 0,
+                                  .rails = rails,
+                                  .is_hardware = is_hardware,
+                                  .jams = is_hardware && sim_random(2),
+                                  .lasting_rail = (unsigned)sim_random(rails),
                                   .max_frame = max_frame,
                                   .max_piece = 16384,
                                   .direct_threshold = max_frame,
@@ -33,12 +39,14 @@ static void reset_one_end(struct socket *socket) {
 }
 
 static void take_link_down(struct device *device) {
-    device->down_until = simnet_now() + sim_random(ticks(sim_random(2) ? 2 : 60));
+    uint64_t until = simnet_now() + sim_random(ticks(sim_random(2) ? 2 : 60));
+    if (device->rail != simnet.config.lasting_rail && sim_random(3) == 0) until = WEFT_FOREVER;
+    device->down_until = weft_max(device->down_until, until);
     sim_tally("dead_links", 1);
 }
 
 static void strike(struct socket *socket) {
-    switch (sim_random(6)) {
+    switch (simnet.only_breaks ? 3 + sim_random(2) : sim_random(6)) {
     case 0:
         take_link_down(socket->device);
         break;
@@ -51,13 +59,30 @@ static void strike(struct socket *socket) {
         socket->other->hears_no_reset = sim_random(3) == 0 && !simnet.config.is_hardware;
         break;
     case 3:
-        if (simnet.config.is_hardware) connection_jam(socket);
-        if (simnet.config.is_hardware) sim_tally("jams", 1);
+        if (simnet.config.is_hardware) connection_fail(socket);
+        if (simnet.config.jams) sim_tally("jams", 1);
         break;
     default:
         reset_one_end(socket);
         if (socket->other->state == OPEN) reset_one_end(socket->other);
     }
+}
+
+void simnet_cut_off(int rank) {
+    for (unsigned rail = 0; rail < simnet.config.rails; rail++)
+        device_of(rank, rail)->down_until = WEFT_FOREVER;
+    sim_tally("ranks_cut_off", 1);
+}
+
+void simnet_break_connections(unsigned faults) {
+    simnet.only_breaks = true;
+    simnet.config.faults = faults;
+    simnet.config.fault_odds = 2;
+}
+
+void simnet_stop(int rank, uint64_t until) {
+    for (unsigned rail = 0; rail < simnet.config.rails; rail++)
+        device_of(rank, rail)->stopped_until = until;
 }
 
 void maybe_strike(struct socket *socket) {

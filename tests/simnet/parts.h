@@ -16,6 +16,7 @@ struct operation {
     struct iovec parts[3];
     size_t part_count;
     struct fi_rma_iov remote;
+    uint64_t sent_at;
     char copy[]; /* of what was injected */
 };
 
@@ -80,6 +81,8 @@ struct device {
     unsigned rail;
     struct endpoint *listener; /* or null */
     uint64_t down_until;
+    uint64_t stopped_until;
+    bool is_closed;
 };
 
 enum { LISTENING_PORT = 1 };
@@ -90,6 +93,8 @@ struct simnet {
     struct weft_list sockets;
     struct weft_list dead_sockets; /* closed, and with nothing on the wire */
     uint16_t last_port;
+    int last_descriptor;
+    bool only_breaks;
 };
 
 extern struct simnet simnet;
@@ -104,6 +109,18 @@ static inline struct socket *socket_at(struct weft_link *link) {
     return WEFT_CONTAINER(link, struct socket, link);
 }
 
+static inline struct packet *packet_at(struct weft_link *link) {
+    return WEFT_CONTAINER(link, struct packet, link);
+}
+
+static inline struct operation *operation_at(struct weft_link *link) {
+    return WEFT_CONTAINER(link, struct operation, link);
+}
+
+static inline bool is_receiving(const struct socket *socket) {
+    return socket->state == OPEN || socket->state == ACCEPTED;
+}
+
 void *simnet_allocate(size_t bytes);
 
 /* For lists of things that begin with their link. */
@@ -114,7 +131,8 @@ void simnet_free_all(struct weft_list *list);
 struct socket *connection_to(struct endpoint *from, int rank);
 void connection_post(struct socket *socket, struct operation *operation);
 void connection_close(struct socket *socket, bool reports_errors, bool hangs_up);
-void connection_jam(struct socket *socket);
+/* As when an adapter has had an error. */
+void connection_fail(struct socket *socket);
 /* What the provider does when its queue is read, and whether there is anything to do. */
 void connections_progress(struct endpoint *endpoint);
 bool connections_have_work(const struct endpoint *endpoint);

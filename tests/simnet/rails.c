@@ -1,9 +1,11 @@
 /* Stands in for the files of fabric/ that open libfabric's objects or look at the machine. */
+#include "base/clock.h"
 #include "fabric/descriptors.h"
 #include "fabric/probe.h"
 #include "fabric/sockets.h"
 #include "parts.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +13,7 @@
 struct simnet simnet;
 
 static struct weft_provider row;
-static struct fi_info info;
+static struct fi_info description;
 
 struct region {
     struct weft_rail_registration registration;
@@ -53,11 +55,11 @@ static void describe_provider(const struct simnet_config *config) {
     static struct fi_fabric_attr fabric = {.prov_name = "simulated"};
     sending = (struct fi_tx_attr){.inject_size = 64, .size = config->queue_size, .iov_limit = 3};
     receiving.size = 64;
-    info = (struct fi_info){.src_addrlen = sizeof(struct sockaddr_in),
-                            .tx_attr = &sending,
-                            .rx_attr = &receiving,
-                            .ep_attr = &endpoint,
-                            .fabric_attr = &fabric};
+    description = (struct fi_info){.src_addrlen = sizeof(struct sockaddr_in),
+                                   .tx_attr = &sending,
+                                   .rx_attr = &receiving,
+                                   .ep_attr = &endpoint,
+                                   .fabric_attr = &fabric};
     row =
         (struct weft_provider){.medium = config->is_hardware ? WEFT_MEDIUM_VERBS : WEFT_MEDIUM_TCP,
                                .max_frame = config->max_frame,
@@ -99,7 +101,7 @@ static void open_endpoint(struct weft_rail *rail, uint16_t port) {
     struct endpoint *endpoint = provider_open_endpoint(device_behind(rail), port);
     rail->ep = &endpoint->ep;
     rail->cq = &endpoint->cq;
-    rail->wait_fd = 0;
+    rail->wait_fd = ++simnet.last_descriptor;
 }
 
 static bool has_work(const struct endpoint *endpoint) {
@@ -116,7 +118,7 @@ struct weft_network simnet_network(int rank) {
         struct device *device = device_of(rank, rail);
         network.rails[rail] = (struct weft_rail){.domain = &device->domain,
                                                  .av = &device->av,
-                                                 .info = &info,
+                                                 .info = &description,
                                                  .provider = &row,
                                                  .device.interface.ip.version = 4,
                                                  .registers_local = simnet.config.is_hardware};
@@ -144,6 +146,7 @@ void weft_network_close(struct weft_network *network) {
     for (struct weft_rail *rail = network->rails; rail < network->rails + network->rail_count;
          rail++) {
         weft_rail_close_endpoint(rail);
+        device_behind(rail)->is_closed = true;
         while (rail->registrations.first)
             weft_rail_deregister(rail, WEFT_CONTAINER(rail->registrations.first,
                                                       struct weft_rail_registration, link));
@@ -151,9 +154,9 @@ void weft_network_close(struct weft_network *network) {
 }
 
 /* Now and then the address is not to be had. */
-int weft_rail_open_endpoint(struct weft_rail *rail, struct fi_info *wanted) {
+int weft_rail_open_endpoint(struct weft_rail *rail, struct fi_info *info) {
     if (sim_random(8) == 0) return -FI_EADDRNOTAVAIL;
-    uint16_t port = ((struct sockaddr_in *)wanted->src_addr)->sin_port;
+    uint16_t port = ((struct sockaddr_in *)info->src_addr)->sin_port;
     sim_tally(port == LISTENING_PORT ? "restarts" : "messengers", 1);
     open_endpoint(rail, port);
     return 0;
@@ -232,21 +235,31 @@ const char *weft_rail_address_text(const struct weft_rail *rail,
     return text;
 }
 
-/* No fault lasts long enough for a probe to be judged, and there is no real socket. */
-
+/* A probe's `socket` is the index of the device that it goes to. It outlasts any outage that ends.
+ */
 void weft_probe_start(struct weft_probe *probe, const struct weft_ip *from,
                       const union weft_socket_address *to) {
-    (void)from, (void)to;
-    probe->started = probe->peer_runs = true;
+    const struct device *own =
+        device_behind(WEFT_CONTAINER(from, struct weft_rail, device.interface.ip));
+    const struct device *other = device_of((int)to->v4.sin_addr.s_addr, own->rail);
+    bool is_dead = own->down_until == WEFT_FOREVER || other->down_until == WEFT_FOREVER;
+    *probe = (struct weft_probe){.started = true, .socket = (int)(other - simnet.devices)};
+    if (other->is_closed) probe->error = ECONNREFUSED;
+    if (is_dead) probe->error = ETIMEDOUT;
 }
 
-void weft_probe_advance(struct weft_probe *probe) { (void)probe; }
+void weft_probe_advance(struct weft_probe *probe) {
+    if (probe->started && !probe->error)
+        probe->peer_runs |= simnet_now() >= simnet.devices[probe->socket].stopped_until;
+}
 
 int weft_probe_finish(struct weft_probe *probe, int wait_ms) {
     (void)wait_ms;
     probe->started = false;
-    return 0;
+    return probe->error;
 }
+
+/* There is no real socket. */
 
 int weft_socket_listening_at(const union weft_socket_address *address) {
     (void)address;

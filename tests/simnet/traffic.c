@@ -1,6 +1,6 @@
 #include "traffic.h"
 
-#include "sim/sim.h"
+#include "simnet.h"
 
 #include <stdlib.h>
 
@@ -9,6 +9,7 @@ enum { SLOTS = 3, SLOT_BYTES = 136 * 1024, LOANS = 4, HEAD = 8, POISON = 0xff };
 /* Memory of the target that only this origin touches. Each put writes a new version of its start.
  */
 struct slot {
+    const struct stream *stream;
     struct weft_direct transfer;
     struct weft_direct flush;
     unsigned unfinished;
@@ -33,6 +34,7 @@ struct stream {
     unsigned sent;
     unsigned received;
     unsigned transfers_left;
+    bool is_lost;
     struct slot slots[SLOTS];
     struct loan loans[LOANS];
 };
@@ -40,7 +42,7 @@ struct stream {
 static struct stream streams[MOST_RANKS][MOST_RANKS];
 static struct weft_transport *const *transports;
 static int ranks;
-static unsigned unfinished;
+static int cut_off; /* or -1 */
 
 static bool all_are(const uint8_t *bytes, size_t count, uint8_t value) {
     return count == 0 || (bytes[0] == value && memcmp(bytes, bytes + 1, count - 1) == 0);
@@ -55,20 +57,25 @@ static void check_frame(void *owner, int source, const void *frame, size_t size)
         !all_are((const uint8_t *)frame + HEAD, size - HEAD, filler(stream->received)))
         sim_fail("frame %u from rank %d to rank %d is wrong", stream->received, source,
                  stream->target);
+    if (streams[stream->target][source].is_lost) sim_fail("a frame has come from a lost peer");
     stream->received++;
-    unfinished--;
 }
 
-static void fail_on_loss(void *owner, int peer, const char *message) {
-    sim_fail("rank %d has lost rank %d: %s", ((struct stream *)owner)->target, peer, message);
+static void check_loss(void *owner, int peer, const char *message) {
+    int rank = ((struct stream *)owner)->target;
+    if (peer < 0 || (rank != cut_off && peer != cut_off) || streams[rank][peer].is_lost)
+        sim_fail("rank %d has lost rank %d: %s", rank, peer, message);
+    streams[rank][peer].is_lost = true;
+    sim_tally("losses", 1);
 }
 
 static void spoil(struct weft_loan *returned) {
     struct loan *loan = WEFT_CONTAINER(returned, struct loan, loan);
     if (!loan->is_out) sim_fail("a loan has come back twice");
+    if (simnet_may_touch(loan->data, returned->bytes))
+        sim_fail("a loan has come back while in use");
     memset(loan->data, POISON, returned->bytes);
     loan->is_out = false;
-    unfinished--;
 }
 
 static bool lend(struct stream *stream, uint8_t *place, size_t bytes) {
@@ -79,7 +86,6 @@ static bool lend(struct stream *stream, uint8_t *place, size_t bytes) {
     memset(loan->data, filler(stream->sent), bytes);
     loan->loan = (struct weft_loan){loan->data, bytes, place, spoil};
     loan->is_out = transport->ops->lend(transport, stream->target, &loan->loan);
-    unfinished += loan->is_out;
     return loan->is_out;
 }
 
@@ -99,23 +105,27 @@ static bool send_frame(struct stream *stream) {
 }
 
 static void check_slot(const struct slot *slot) {
-    if (!all_are(slot->remote, slot->bytes, slot->version))
+    if (!slot->stream->is_lost && !all_are(slot->remote, slot->bytes, slot->version))
         sim_fail("a put is missing from its target's memory, or an older one has come after it");
     if (!all_are(slot->local, slot->bytes, POISON))
         sim_fail("a get has written to its memory after its completion");
 }
 
 static void finish_step(struct slot *slot, weft_status status) {
-    if (status != WEFT_OK || slot->unfinished == 0)
+    if ((status != WEFT_OK && !slot->stream->is_lost) || slot->unfinished == 0)
         sim_fail("a transfer has failed or ended twice");
     if (--slot->unfinished > 0) return;
     check_slot(slot);
-    unfinished--;
+    if (!slot->stream->is_lost && simnet_may_touch(slot->remote, SLOT_BYTES))
+        sim_fail("a put is complete, and a try of it may yet arrive");
 }
 
 static void transferred(struct weft_direct *direct, weft_status status) {
     struct slot *slot = WEFT_CONTAINER(direct, struct slot, transfer);
-    if (!all_are(slot->local, slot->bytes, slot->version)) sim_fail("a get has brought wrong data");
+    if (status == WEFT_OK && !all_are(slot->local, slot->bytes, slot->version))
+        sim_fail("a get has brought wrong data");
+    if (simnet_may_touch(slot->local, SLOT_BYTES))
+        sim_fail("a transfer is complete, and the provider still has its memory");
     memset(slot->local, POISON, slot->bytes);
     finish_step(slot, status);
 }
@@ -151,12 +161,14 @@ static bool start_transfer(struct stream *stream) {
 
 bool traffic_act(int rank) {
     struct stream *stream = &streams[rank][sim_random((uint64_t)ranks)];
+    if (stream->is_lost) return false;
     if (sim_random(3) == 0) return stream->transfers_left > 0 && start_transfer(stream);
     return stream->sent < stream->frames && send_frame(stream);
 }
 
 static void open_slot(const struct stream *stream, struct slot *slot) {
     struct weft_transport *target = transports[stream->target];
+    slot->stream = stream;
     slot->unfinished = 0;
     slot->bytes = 0;
     slot->version = 0;
@@ -190,7 +202,7 @@ static void open_stream(int origin, int target) {
     stream->sent = stream->received = 0;
     stream->frames = is_used && sim_random(4) > 0 ? (unsigned)sim_random(100) : 0;
     stream->transfers_left = is_used && sim_random(4) > 0 ? (unsigned)sim_random(30) : 0;
-    unfinished += stream->frames + stream->transfers_left;
+    stream->is_lost = false;
     for (size_t i = 0; i < SLOTS; i++) open_slot(stream, &stream->slots[i]);
     if (is_used && sim_random(2)) start_numbers_late(stream);
 }
@@ -198,15 +210,45 @@ static void open_stream(int origin, int target) {
 void traffic_begin(struct weft_transport *const *all, int count) {
     transports = all;
     ranks = count;
+    cut_off = -1;
     for (int target = 0; target < ranks; target++) {
         transports[target]->owner = &streams[0][target];
         transports[target]->deliver = check_frame;
-        transports[target]->lose = fail_on_loss;
+        transports[target]->lose = check_loss;
         for (int origin = 0; origin < ranks; origin++) open_stream(origin, target);
     }
 }
 
-bool traffic_is_over(void) { return unfinished == 0; }
+void traffic_expect_loss(int rank) { cut_off = rank; }
+
+void traffic_add_farewells(void) {
+    for (int target = 1; target < ranks; target++) {
+        transports[0]->ops->linger(transports[0], target);
+        streams[0][target].frames++;
+    }
+}
+
+bool traffic_is_over_for(int rank) {
+    if (rank > 0) return streams[0][rank].received == streams[0][rank].frames;
+    for (int target = 1; target < ranks; target++)
+        if (streams[0][target].sent < streams[0][target].frames) return false;
+    return true;
+}
+
+static bool is_over(const struct stream *stream) {
+    for (size_t i = 0; i < SLOTS; i++)
+        if (stream->slots[i].unfinished > 0) return false;
+    for (size_t i = 0; i < LOANS; i++)
+        if (stream->loans[i].is_out) return false;
+    return stream->is_lost || (stream->received == stream->frames && stream->transfers_left == 0);
+}
+
+bool traffic_is_over(void) {
+    for (int origin = 0; origin < ranks; origin++)
+        for (int target = 0; target < ranks; target++)
+            if (!is_over(&streams[origin][target])) return false;
+    return true;
+}
 
 void traffic_end(void) {
     for (int origin = 0; origin < ranks; origin++)
