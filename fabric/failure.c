@@ -123,6 +123,7 @@ void weft_fabric_check_listener(struct weft_fabric *fabric, unsigned rail) {
 static void mark_lost(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
     if (peer->state == WEFT_PEER_FAILED) weft_list_remove(&fabric->failures, &peer->failure.link);
     peer->state = WEFT_PEER_LOST;
+    fabric->has_lost_peers = true;
     fabric->unfinished -= peer->frames.sends;
     weft_order_clear(&peer->order);
     /* It may be waiting for this rank with nothing outstanding of its own. */

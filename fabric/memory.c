@@ -18,8 +18,14 @@ static void explain(struct weft_fabric *fabric, const struct weft_rail *rail, si
 
 void weft_fabric_deregister_local(struct weft_fabric *fabric,
                                   struct weft_registration *registration) {
-    for (unsigned rail = 0; rail < WEFT_MAX_RAILS && registration->on[rail]; rail++)
-        weft_rail_deregister(&fabric->network.rails[rail], registration->on[rail]);
+    for (unsigned rail = 0; rail < WEFT_MAX_RAILS && registration->on[rail]; rail++) {
+        /* A peer that has been given up may live on, and still write where it was told to. */
+        if (fabric->has_lost_peers && registration->on[rail]->access & FI_REMOTE_WRITE) {
+            weft_rail_revoke(&fabric->network.rails[rail], registration->on[rail]);
+        } else {
+            weft_rail_deregister(&fabric->network.rails[rail], registration->on[rail]);
+        }
+    }
     weft_list_remove(&fabric->registrations, &registration->link);
     free(registration);
 }

@@ -42,6 +42,8 @@ static void add_to_environment(size_t universe) {
     while (presets[count]) count++;
     const char *receive_queue = receive_queue_preset();
     if (receive_queue) presets[count++] = receive_queue;
+    /* verbs would read the kernel's whole symbol table before it finds that it has no device. */
+    if (!weft_rdma_has_devices()) presets[count++] = "FI_PROVIDER=" WEFT_WITHOUT_VERBS;
     char universe_preset[48];
     snprintf(universe_preset, sizeof universe_preset, "FI_UNIVERSE_SIZE=%zu", universe);
     if (universe) presets[count++] = universe_preset;

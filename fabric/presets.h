@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* FI_PROVIDER on a host that has no RDMA device. */
+#define WEFT_WITHOUT_VERBS "^verbs"
+
 /* Puts them into the environment, with FI_UNIVERSE_SIZE unless that is 0. Pairs of calls may nest,
  * and the outermost decides. */
 void weft_presets_add(size_t universe);

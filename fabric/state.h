@@ -188,6 +188,7 @@ struct weft_fabric {
     size_t exposed;    /* ranges that peers may read and write */
     struct weft_list retries;
     bool warned_of_registration;
+    bool has_lost_peers;
     bool warned_of_silence;
 
     struct weft_list watched;

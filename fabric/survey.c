@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "fabric/gid.h"
 #include "fabric/limits.h"
+#include "fabric/presets.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -184,7 +185,8 @@ static weft_status explain_no_provider(const char *host) {
     uint32_t version = weft_libfabric.version();
     const char *filter = getenv("FI_PROVIDER");
     char filtered[128] = "";
-    if (filter) snprintf(filtered, sizeof filtered, "; FI_PROVIDER=%s limits the choice", filter);
+    if (filter && strcmp(filter, WEFT_WITHOUT_VERBS) != 0)
+        snprintf(filtered, sizeof filtered, "; FI_PROVIDER=%s limits the choice", filter);
     if (*weft_settings.provider)
         return weft_fail(WEFT_ERR_NETWORK,
                          "WEFT_PROVIDER=%s: libfabric %u.%u on %s has no such provider with a "

@@ -28,6 +28,14 @@ transport() {
     done
 }
 
+hardware() {
+    WEFT_PROVIDER=verbs succeeds weftrun -n 2 --virtual-nodes 2 "$TEST_BIN/rma_hardware" \
+        a_stopped_target_is_reached every_size_goes_by_rdma keys_end_with_their_attachment \
+        bursts_go_as_fragments regions_beyond_the_directory_take_fragments
+    WEFT_PROVIDER=verbs succeeds weftrun -n 2 --virtual-nodes 2 "$TEST_BIN/message_hardware" \
+        nothing_above_the_eager_limit_is_copied
+}
+
 locked_memory() {
     # The provider may keep trying to connect, so that this job ends only at the time limit.
     WEFT_PROVIDER=verbs WEFT_CONNECT_TIMEOUT=5s fails with_locked_memory 8192 talk
@@ -78,7 +86,7 @@ no_address() {
     umount $layer
 }
 
-(($#)) || set -- preferred transport locked_memory cache pinned_memory queues no_address
+(($#)) || set -- preferred transport hardware locked_memory cache pinned_memory queues no_address
 for name; do
     echo "---- $name"
     "$name"

@@ -16,6 +16,7 @@ endforeach()
 target_sources(providers_cache PRIVATE device_calls.c)
 set_target_properties(providers_cache PROPERTIES ENABLE_EXPORTS ON)
 weft_rank_program(providers_job job.c)
+target_include_directories(providers_job PRIVATE ${PROJECT_SOURCE_DIR})
 
 foreach(pose verbs cxi)
   weft_test(providers.cache.${pose}

@@ -1,4 +1,5 @@
 /* What a whole job pins and registers. Each rank is on a node of its own. */
+#include "fabric/kernel.h"
 #include "support/ranks.h"
 
 #include <stdio.h>
@@ -27,9 +28,8 @@ static void pinned_memory(void) {
 }
 
 /* The first rounds may try several ways to move it. */
-static void message_buffer_is_registered_once(void) {
+static void exchange_in_turns(unsigned char *buffer) {
     enum { FIRST_ROUNDS = 30, ROUNDS = 60 };
-    unsigned char *buffer = malloc(BYTES);
     uint64_t registrations = 0, direct = counter("fabric_direct_bytes");
     for (int round = 0; round < ROUNDS; round++) {
         if (round == FIRST_ROUNDS) registrations = counter("fabric_registrations");
@@ -42,7 +42,17 @@ static void message_buffer_is_registered_once(void) {
     }
     CHECK(counter("fabric_direct_bytes") - direct >= ROUNDS / 4 * BYTES);
     CHECK_EQUAL(counter("fabric_registrations"), registrations);
+}
+
+static void message_buffer_is_registered_once(void) {
+    void *buffer = malloc(BYTES);
+    exchange_in_turns(buffer);
     free(buffer);
+    /* Linux can monitor shared memory from 5.19 on. */
+    if (!weft_kernel_is_at_least(5, 19)) return;
+    OK(weft_memory_allocate(BYTES, &buffer));
+    exchange_in_turns(buffer);
+    OK(weft_memory_free(buffer));
 }
 
 int main(int argc, char **argv) {

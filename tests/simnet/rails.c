@@ -193,6 +193,10 @@ void weft_rail_deregister(struct weft_rail *rail, struct weft_rail_registration 
     free(region);
 }
 
+void weft_rail_revoke(struct weft_rail *rail, struct weft_rail_registration *registration) {
+    weft_rail_deregister(rail, registration);
+}
+
 struct weft_remote_memory weft_rail_remote(const struct weft_rail *rail,
                                            const struct weft_rail_registration *registration,
                                            const void *memory) {

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/own_pages.h"
 #include "dispatch/memory.h"
 
 #include <assert.h>
@@ -19,6 +20,7 @@ enum {
 struct arena {
     struct weft_link link;
     struct weft_segment *segment;
+    struct weft_own_pages pages;
     size_t page_size;
     struct weft_list blocks; /* all of them, by address; no two free ones are neighbours */
 };
@@ -120,6 +122,7 @@ static weft_status add_arena(struct weft_heap *heap, size_t size, struct weft_he
     }
     const struct weft_segment *segment = arena->segment;
     weft_segment_place(heap->worker, segment->base, segment->size);
+    weft_own_pages_add(&arena->pages, segment->base, segment->size);
     arena->page_size = (size_t)sysconf(_SC_PAGESIZE);
     block->arena = arena;
     block->range.start = (uintptr_t)segment->base;
@@ -143,6 +146,7 @@ static void remove_arena(struct weft_heap *heap, struct arena *arena) {
     }
     heap->arena_bytes -= arena->segment->size;
     weft_list_remove(&heap->arenas, &arena->link);
+    weft_own_pages_remove(&arena->pages);
     weft_segment_release(heap->worker, arena->segment);
     free(arena);
 }
