@@ -290,6 +290,42 @@ static void direct_flush_confirms_many_puts_with_one_read(void **state) {
     run_pair(put_as_on_verbs);
 }
 
+static unsigned frames;
+
+static void check_number(void *owner, int source, const void *frame, size_t size) {
+    (void)owner, (void)source;
+    REQUIRE(size == sizeof frames && *(const unsigned *)frame == frames++);
+}
+
+/* A wrong key breaks a real connection on every provider. It is right by the second try. */
+static void break_connection_twice(void) {
+    enum { BYTES = 20000, FRAMES = 10 };
+    uint8_t *window = map(NULL, BYTES), *local = map(NULL, BYTES);
+    publish(window, BYTES);
+    for (unsigned round = 0, number = 0; self.rank == 0 && round < 2; round++) {
+        REQUIRE(transfer(false, local, 0, BYTES));
+        fill(local, BYTES, round);
+        struct weft_direct put = with_other_rank(true, local, 0, BYTES);
+        unsigned before = finished;
+        put.remote.keys[0] ^= 0x5555;
+        REQUIRE(self.transport->ops->direct(self.transport, &put));
+        put.remote.keys[0] ^= 0x5555;
+        for (; number < (round + 1) * FRAMES; number++) harness_send(1, &number, sizeof number);
+        while (finished == before) harness_poll();
+        flush();
+        REQUIRE(weft_counters[WEFT_COUNT_FABRIC_RESETS] > round);
+    }
+    while (self.rank == 1 && frames < 2 * FRAMES) harness_poll();
+    harness_barrier();
+    REQUIRE(self.rank == 0 || holds(window, BYTES, 1));
+}
+
+static void direct_access_error_is_survived_with_the_frames_behind_it(void **state) {
+    (void)state;
+    struct harness_job job = {.size = 2, .deliver = check_number, .run = break_connection_twice};
+    assert_int_equal(harness_run(&job), 0);
+}
+
 static void offer_unknown_memory(void) {
     static uint64_t word;
     publish(&word, 8);
@@ -318,6 +354,7 @@ int test_direct(void) {
         cmocka_unit_test(direct_flush_completes_after_earlier_transfers),
         cmocka_unit_test(direct_flush_confirms_many_puts_with_one_read),
         cmocka_unit_test(direct_transfers_refuse_unknown_memory_and_promise_no_order),
+        cmocka_unit_test(direct_access_error_is_survived_with_the_frames_behind_it),
         cmocka_unit_test(keys_use_every_bit_and_differ_between_ranks),
     };
     return cmocka_run_group_tests(tests, harness_set_up, NULL);

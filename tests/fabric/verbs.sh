@@ -22,7 +22,8 @@ preferred() {
 
 transport() {
     local name
-    for name in frames_arrive sleep_ends direct_transfers_work direct_flush outside_peers_exchange; do
+    for name in frames_arrive sleep_ends direct_transfers_work direct_flush direct_access_error \
+        outside_peers_exchange; do
         WEFT_PROVIDER=verbs succeeds "$TEST_BIN/unit_fabric_transport" "$name*"
         said "OK . $name"
     done
