@@ -87,7 +87,9 @@ const struct weft_setting weft_setting_table[] = {
      .help = "Frames of each kind that may be on their way to one peer. Unless it is set, "
              "several small messages on a node count as one."},
     {"WEFT_SPIN_TIME", &weft_settings.spin_time, WEFT_SETTING_TIME, .preset = "200us", .min = "0",
-     .max = "1000h", .help = "How long a wait polls before it sleeps."},
+     .max = "1000h",
+     .help = "How long a wait polls before it sleeps. Unless it is set, a rank with a core of its "
+             "own on RDMA hardware polls on."},
     {"WEFT_HELPER", &weft_settings.helper, WEFT_SETTING_BOOL, .preset = "yes",
      .help = "Serve other ranks from a progress thread while the program computes."},
     {"WEFT_HELPER_DELAY", &weft_settings.helper_delay, WEFT_SETTING_TIME, .preset = "1ms",
