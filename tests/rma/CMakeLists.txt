@@ -38,6 +38,9 @@ weft_rank_test(rma.hardware PROGRAM rma_hardware RANKS 2 IN fabric ENV WEFT_STRI
        a_detach_needs_no_call_of_the_origin)
 weft_rank_test(rma.hardware.threshold PROGRAM rma_hardware RANKS 2 IN fabric
   ARGS a_given_threshold_decides ENV WEFT_STRICT_REGISTRATION=yes WEFT_DIRECT_THRESHOLD=4K)
+weft_rank_test(rma.hardware.no_helper PROGRAM rma_hardware RANKS 2 IN fabric
+  ARGS an_origin_that_could_hold_up_a_detach_takes_no_keys
+  ENV WEFT_STRICT_REGISTRATION=yes WEFT_HELPER=no)
 weft_rank_test(rma.strict PROGRAM rma IN mixed ENV WEFT_STRICT_REGISTRATION=yes)
 
 # Ranks that share a core make no trials of the ways to move a large block.

@@ -172,6 +172,17 @@ static void a_detach_needs_no_call_of_the_origin(void) {
     fixture_close(&f);
 }
 
+/* With WEFT_HELPER=no. */
+static void an_origin_that_could_hold_up_a_detach_takes_no_keys(void) {
+    struct fixture f = fixture_open(DYNAMIC, WORD);
+    OK(weft_lock_all(f.window, WEFT_NO_CHECK));
+    struct tally before = now();
+    if (f.rank == 0) put_flush_and_get(f.window, byte_at(&f, TARGET, 0), WORD, 1);
+    CHECK_EQUAL(since(before).direct_bytes, 0);
+    OK(weft_unlock_all(f.window));
+    fixture_close(&f);
+}
+
 static void regions_beyond_the_directory_take_fragments(void) {
     enum { REGIONS = 70, LISTED = 64, BYTES = 1000 };
     struct fixture f = fixture_open(DYNAMIC, REGIONS * BYTES);
@@ -228,6 +239,7 @@ int main(int argc, char **argv) {
         CASE(regions_beyond_the_directory_take_fragments),
         CASE(a_stopped_target_is_reached),
         CASE(a_detach_needs_no_call_of_the_origin),
+        CASE(an_origin_that_could_hold_up_a_detach_takes_no_keys),
         {NULL, NULL},
     };
     return run_rank_cases(argc, argv, cases, WEFT_THREAD_SINGLE);

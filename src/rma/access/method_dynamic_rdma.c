@@ -2,6 +2,7 @@
  * directory goes by RDMA; window/directory.h says why its key is good. All else goes as in
  * method_dynamic.c, so the target refuses what is not attached, and no adapter ever has to. */
 #include "base/allocate.h"
+#include "base/settings.h"
 #include "rma/access/transfers.h"
 #include "rma/window/directory.h"
 
@@ -79,10 +80,12 @@ static bool transfer(struct weft_channel *channel, const struct weft_operation *
     }
 }
 
+/* A rank without a progress thread takes no keys, since a detach would wait for its next call. */
 static weft_status put_or_get(const struct weft_operation *operation) {
     struct weft_channel *channel = weft_channel_of(operation);
     struct weft_block block;
-    if (weft_suits_hardware(channel, operation, &block) && transfer(channel, operation, &block))
+    if (weft_settings.helper && weft_suits_hardware(channel, operation, &block) &&
+        transfer(channel, operation, &block))
         return WEFT_OK;
     return weft_dynamic_issue(operation);
 }
