@@ -85,6 +85,22 @@ void sim_fail(const char *format, ...) {
     abort();
 }
 
+/* A later request would find the frames that a failover has left behind, and so hide that. */
+static bool poll_and_check_failover(int number) {
+    struct weft_transport *transport = transports[number];
+    struct weft_fabric_peer **peers = weft_fabric_of(transport)->peers;
+    struct weft_outgoing before[MOST_RANKS] = {0};
+    for (int i = 0; i < config.ranks; i++)
+        if (peers[i]) before[i] = peers[i]->frames;
+    uint64_t resends = weft_counters[WEFT_COUNT_FABRIC_RESENDS];
+    bool had_events = transport->ops->poll(transport) > 0;
+    for (int i = 0; i < config.ranks && resends == weft_counters[WEFT_COUNT_FABRIC_RESENDS]; i++)
+        if (before[i].first && peers[i]->frames.rail != before[i].rail &&
+            weft_is_before(peers[i]->frames.acknowledged, before[i].posted))
+            sim_fail("rank %d has changed rails, and not sent its frames again", number);
+    return had_events;
+}
+
 /* Returns whether anything happened. */
 static bool make_progress(int number) {
     struct rank *rank = &ranks[number];
@@ -93,7 +109,7 @@ static bool make_progress(int number) {
         !simnet_has_work(number))
         return false;
     uint32_t ticket = 0;
-    bool had_events = transport->ops->poll(transport) > 0;
+    bool had_events = poll_and_check_failover(number);
     rank->sleeps = !had_events && transport->ops->arm(transport, WEFT_SLEEPER_PROGRESS, &ticket);
     rank->wakes_at = ticket ? now + ticket * MILLISECOND : WEFT_FOREVER;
     return !rank->sleeps;
@@ -139,10 +155,9 @@ static bool step(int number) {
     if (acted && --acts_until_cut == 0) cut_off(number);
     /* The program polls too, beside its sleeping thread, for as long as a loan is out. */
     if (sim_random(16) == 0) {
-        struct weft_transport *transport = transports[number];
         do {
-            acted |= transport->ops->poll(transport) > 0;
-        } while (weft_fabric_of(transport)->sends.lent.first);
+            acted |= poll_and_check_failover(number);
+        } while (weft_fabric_of(transports[number])->sends.lent.first);
     }
     check_sleep(number);
     return (sim_random(3) > 0 && make_progress(number)) || acted;
