@@ -1,6 +1,5 @@
 #include "rma/window/directory.h"
 
-#include "base/allocate.h"
 #include "rma/access/wire.h"
 #include "rma/window/sparse.h"
 
@@ -31,10 +30,14 @@ const struct weft_listed_region *weft_listing_find(const struct weft_listing *li
 }
 
 struct weft_memory weft_directory_open(weft_window *window, int peer) {
-    window->directory = weft_allocate_or_die(sizeof *window->directory, "a dynamic window");
+    window->directory = calloc(1, sizeof *window->directory);
+    if (!window->directory) return (struct weft_memory){0};
     window->directory->peer = peer;
-    window->directory->unanswered_by =
-        weft_sparse_new_or_die(window->size, sizeof(unsigned), "a dynamic window");
+    window->directory->unanswered_by = weft_sparse_new(window->size, sizeof(unsigned));
+    if (!window->directory->unanswered_by) {
+        weft_directory_close(window);
+        return (struct weft_memory){0};
+    }
     return (struct weft_memory){.base = window->directory,
                                 .bytes = offsetof(struct weft_directory, registered)};
 }
@@ -45,6 +48,7 @@ void weft_directory_close(weft_window *window) {
     for (size_t i = 0; i < WEFT_LISTED_REGIONS; i++) weft_deregister(&directory->registered[i]);
     weft_sparse_free(directory->unanswered_by, window->size, sizeof(unsigned));
     free(directory);
+    window->directory = NULL;
 }
 
 void weft_directory_add(weft_window *window, void *memory, size_t bytes) {

@@ -46,7 +46,8 @@ static inline uint64_t weft_mark_offset(int rank) {
 const struct weft_listed_region *weft_listing_find(const struct weft_listing *listing,
                                                    struct weft_region range);
 
-/* Gives the window a directory for that peer's transport, and returns the part to be registered. */
+/* Gives the window a directory for that peer's transport, and returns the part to be registered.
+ * That is empty if memory has run out, and origins then use fragments. */
 struct weft_memory weft_directory_open(weft_window *window, int peer);
 
 /* The rest does nothing for a window without one. Closing is for when no origin has an epoch. */

@@ -41,6 +41,7 @@ static const struct weft_registered *register_own_part(weft_window *window) {
     struct weft_memory memory = window->kind == WEFT_WINDOW_DYNAMIC
                                     ? weft_directory_open(window, peer)
                                     : (struct weft_memory){.base = own->memory, .bytes = own->size};
+    if (memory.bytes == 0) return NULL;
     struct weft_registered *registered =
         &window->registered[weft_transport_number(window->worker, peer)];
     return weft_register(window->worker, peer, memory, registered) ? registered : NULL;
