@@ -37,7 +37,7 @@ static bool get_directly(struct weft_transfer *receive, const struct weft_incomi
     receive->stage = WEFT_RECEIVE_COPYING;
     receive->receive.direct =
         (struct weft_direct){.kind = WEFT_DIRECT_GET,
-                             .local = {receive->data, weft_wanted_bytes(receive), WEFT_MEMORY_HOST},
+                             .local = {.base = receive->data, .bytes = weft_wanted_bytes(receive)},
                              .remote = *(const struct weft_remote_memory *)incoming->body,
                              .done = got_directly};
     return weft_endpoint_transfer(receive->endpoint, &receive->receive.direct);

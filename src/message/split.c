@@ -21,7 +21,7 @@ bool weft_receive_split(struct weft_transfer *receive, struct weft_remote_memory
                                 receive->receive.registered.remote};
     weft_record_send(source, WEFT_KIND_SPLIT, &record, sizeof record);
     struct weft_direct get = {.kind = WEFT_DIRECT_GET,
-                              .local = {receive->data + first, second, WEFT_MEMORY_HOST},
+                              .local = {.base = receive->data + first, .bytes = second},
                               .remote = data};
     get.remote.address += first;
     uint64_t start = weft_clock_ns();
@@ -37,9 +37,10 @@ static enum weft_verdict handle_split(struct weft_endpoint *source, const void *
     struct weft_transfer *send = weft_transfer_named(source, split->part.send, WEFT_SEND_ANNOUNCED);
     if (!send || !send->send.registered.transport || split->part.bytes > send->bytes)
         return WEFT_MALFORMED;
-    struct weft_direct put = {.kind = WEFT_DIRECT_PUT,
-                              .local = {send->data, split->part.bytes, WEFT_MEMORY_HOST},
-                              .remote = split->place};
+    struct weft_direct put = {
+        .kind = WEFT_DIRECT_PUT,
+        .local = {.base = send->data, .bytes = split->part.bytes, .is_read_only = true},
+        .remote = split->place};
     struct weft_split_answer answer = {split->part.receive, weft_endpoint_copy(source, put)};
     weft_record_send(source, WEFT_KIND_SPLIT_ANSWER, &answer, sizeof answer);
     return WEFT_HANDLED;
