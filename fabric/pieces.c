@@ -177,7 +177,7 @@ static bool may_redo(const struct weft_fabric_peer *peer) {
         if (transfers->failed_rails >> rail & 1 && !weft_path_is_settled(&peer->paths[rail]))
             return false;
     return weft_fabric_pieces_posted(peer) == 0 &&
-           (transfers->redos < PROMPT_REDOS || transfers->may_redo);
+           (transfers->redos < PROMPT_REDOS || transfers->ticks_since_redo > 0);
 }
 
 static void rewind_ring(struct weft_fabric_peer *peer) {
@@ -192,7 +192,7 @@ static void rewind_ring(struct weft_fabric_peer *peer) {
     }
     transfers->failed_rails = 0;
     transfers->redos++;
-    transfers->may_redo = false;
+    transfers->ticks_since_redo = 0;
 }
 
 bool weft_fabric_post_pieces(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {

@@ -62,14 +62,14 @@ void weft_fabric_end_probes(struct weft_fabric_peer *peer) {
         if (probe->started) weft_probe_finish(probe, 0);
 }
 
-static void advance_probes(struct weft_fabric_peer *peer) {
+static void advance_probes(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
     bool peer_runs = false;
     for (struct weft_probe *probe = peer->watch.probes; probe < peer->watch.probes + peer->rails;
          probe++) {
         weft_probe_advance(probe);
         peer_runs |= probe->started && probe->peer_runs;
     }
-    peer->watch.running_ticks += peer_runs;
+    if (peer_runs && peer->watch.running_ticks++ == 0) weft_fabric_renew_messengers_soon(fabric);
 }
 
 /* Returns 0 if any of them has got through, or else the error on the frames' rail. */
@@ -152,6 +152,6 @@ void weft_fabric_count_refusals(struct weft_fabric *fabric, struct weft_fabric_p
         for (unsigned rail = 0; rail < peer->rails; rail++)
             start_probe(fabric, peer, rail, &watch->probes[rail]);
     } else if (peer->connected) {
-        advance_probes(peer);
+        advance_probes(fabric, peer);
     }
 }

@@ -150,6 +150,13 @@ static void age_messenger(struct weft_fabric *fabric, unsigned rail) {
         weft_fabric_close_messenger(fabric, rail);
 }
 
+void weft_fabric_renew_messengers_soon(struct weft_fabric *fabric) {
+    for (unsigned rail = 0; rail < fabric->network.rail_count; rail++) {
+        struct weft_rail_state *state = &fabric->rails[rail];
+        state->messenger_age = (unsigned)weft_min(state->messenger_age, FIRST_RENEWAL - 1);
+    }
+}
+
 bool weft_fabric_tend_rail(struct weft_fabric *fabric, unsigned rail) {
     struct weft_rail_state *state = &fabric->rails[rail];
     if (state->wants_restart) {

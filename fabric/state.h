@@ -89,8 +89,8 @@ struct weft_transfers {
     uint8_t unconfirmed_rails;    /* one bit for each that has had puts since the last flush */
     uint8_t failed_rails;         /* one bit for each on which a piece has failed */
     unsigned redos;               /* since a piece last finished */
-    bool may_redo;                /* a tick has come since the last of those */
-    unsigned fruitless_ticks;     /* since the first of those */
+    unsigned ticks_since_redo;
+    unsigned fruitless_ticks; /* that have closely followed one of those redos */
 };
 
 enum weft_peer_state {
@@ -396,6 +396,8 @@ bool weft_fabric_tend_rail(struct weft_fabric *fabric, unsigned rail);
 void weft_fabric_open_messenger(struct weft_fabric *fabric, unsigned rail);
 void weft_fabric_send_by_messenger(struct weft_fabric *fabric, struct weft_fabric_peer *peer);
 void weft_fabric_close_messenger(struct weft_fabric *fabric, unsigned rail);
+/* For when a peer that stood still is found to run. */
+void weft_fabric_renew_messengers_soon(struct weft_fabric *fabric);
 
 /* watch.c */
 void weft_fabric_start_timer(struct weft_fabric *fabric);

@@ -82,11 +82,12 @@ static void tick_paths(struct weft_fabric *fabric, struct weft_fabric_peer *peer
     }
 }
 
-/* A transfer with a wrong address breaks its connection each time. */
+/* A transfer with a wrong address breaks its connection each time. A long pause between two tries
+ * is the fault of the network or of a stopped peer, and does not count. */
 static void count_fruitless_ticks(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
-    enum { FEWEST_REDOS = 4 };
+    enum { FEWEST_REDOS = 4, TICKS_PER_REDO = 16 };
     struct weft_transfers *transfers = &peer->transfers;
-    if (transfers->redos == 0 ||
+    if (transfers->redos == 0 || ++transfers->ticks_since_redo > TICKS_PER_REDO ||
         ++transfers->fruitless_ticks <= weft_fabric_timeout_ticks(fabric) ||
         transfers->redos < FEWEST_REDOS || !transfers->failed_rails)
         return;
@@ -103,10 +104,15 @@ static bool has_work(const struct weft_fabric *fabric, const struct weft_fabric_
     return false;
 }
 
-/* Nothing says that the path is at fault for its silence. */
-static bool peer_stands_still(const struct weft_path *path) {
+/* Nothing says that the frames' path is at fault for its silence. If the link has died, it may take
+ * a while to connect on another rail and hear the peer there. */
+static bool peer_stands_still(const struct weft_fabric *fabric,
+                              const struct weft_fabric_peer *peer) {
+    const struct weft_path *path = &peer->paths[peer->frames.rail];
+    size_t patience =
+        weft_max(LINGER_TICKS, peer->rails > 1 ? weft_fabric_timeout_ticks(fabric) / 2 : 0);
     return path->state == WEFT_PATH_UP && !path->was_refused && path->awaits_answer &&
-           path->silent_ticks > LINGER_TICKS && path->outrun_ticks == 0;
+           path->silent_ticks > patience && path->outrun_ticks == 0;
 }
 
 /* Returns whether the peer still has something outstanding. */
@@ -124,11 +130,10 @@ static bool tick_usable(struct weft_fabric *fabric, struct weft_fabric_peer *pee
     frames->acknowledged_at_tick = frames->acknowledged;
     tick_paths(fabric, peer, frames->first && !frames_moved);
     count_fruitless_ticks(fabric, peer);
-    peer->transfers.may_redo = true;
     weft_fabric_push(fabric, peer);
     weft_fabric_count_refusals(fabric, peer, is_refused(peer) && !has_moved);
     /* A peer that is stopped or computes must not keep this rank from ending. */
-    if (peer->linger == WEFT_LINGER_UNTIL_ACK && peer_stands_still(&peer->paths[frames->rail]))
+    if (peer->linger == WEFT_LINGER_UNTIL_ACK && peer_stands_still(fabric, peer))
         weft_fabric_stop_lingering(fabric, peer);
     return true;
 }
