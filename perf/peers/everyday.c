@@ -3,21 +3,16 @@
  * Usage: everyday CASE. Prints "CASE VALUE us"; exits 1 on a wrong result. Needs an even number of
  * ranks, since each rank's partner is half the job away. */
 #define _POSIX_C_SOURCE 200809L
-#include <mpi.h>
+#include "timing.h"
+
 #include <pthread.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { KIB = 128, MIB = 1 << 17 }; /* in 8-byte words */
 enum { ROOM = 8 * MIB, FLIGHT = 64, BURST = 4096, EDGE = 64, THREADS = 2 };
 enum { PUT_ROUNDS = 16, STREAM_ROUNDS = 64 }; /* of each thread in a step */
 #define WORLD MPI_COMM_WORLD
-#ifndef SECONDS
-#define SECONDS 0.12 /* the least time for a figure */
-#endif
 
 static int rank, size, partner, words;
 static int first; /* whether this rank is in the job's first half */
@@ -27,18 +22,6 @@ static MPI_Win win;
 static MPI_Group partner_group;
 static MPI_Datatype face;
 static MPI_Comm thread_comms[THREADS];
-
-static double now(void) {
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return (double)t.tv_sec + 1e-9 * (double)t.tv_nsec;
-}
-
-static void require(int holds, const char *what) {
-    if (holds) return;
-    fprintf(stderr, "wrong result: %s\n", what);
-    MPI_Abort(WORLD, 1);
-}
 
 /* Writes each cache line, as a program that has just computed its data would have. */
 static void fill(double *data, int count) {
@@ -295,22 +278,18 @@ static const struct bench {
     {"win_allocate", win_allocate, 64 * KIB, 1, 0},
 };
 
-/* Seconds per step, over the first doubling batch that lasts long enough. */
-static double time_step(void (*step)(void)) {
-    for (long batch = 1;; batch *= 2) {
-        MPI_Barrier(WORLD);
-        double start = now();
-        sender_waited = 0;
-        for (long i = 0; i < batch; i++) {
-            serial++;
-            step();
-        }
-        MPI_Barrier(WORLD);
-        double spent = now() - start;
-        MPI_Bcast(&spent, 1, MPI_DOUBLE, 0, WORLD);
-        if (batch > 2 && spent > SECONDS)
-            return (step == busy_receiver ? sender_waited : spent) / (double)batch;
+static void (*step)(void);
+
+static double run_steps(long steps) {
+    MPI_Barrier(WORLD);
+    double start = now();
+    sender_waited = 0;
+    for (long i = 0; i < steps; i++) {
+        serial++;
+        step();
     }
+    MPI_Barrier(WORLD);
+    return step == busy_receiver ? sender_waited : now() - start;
 }
 
 static void open_window(int needs) {
@@ -377,7 +356,8 @@ int main(int argc, char **argv) {
     MPI_Comm_size(WORLD, &size);
     if (size % 2 == 0) {
         set_up(b);
-        double seconds = time_step(b->step);
+        step = b->step;
+        double seconds = time_steps(run_steps, WORLD);
         if (rank == 0) printf("%s %.4f us\n", b->name, 1e6 * seconds / b->operations);
         tear_down(b);
     } else if (rank == 0) {

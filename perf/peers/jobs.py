@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -32,6 +33,11 @@ def install(name: str, packages: Sequence[str]) -> Path:
         print(f"Installing {' '.join(packages)} in {home}", file=sys.stderr)
         micromamba("create", "-qy", "-p", str(home), *CONDA_FORGE, *packages)
     return home
+
+
+def cases_of(program: str) -> list[str]:
+    """The names in the program's table of cases."""
+    return re.findall(r'^    \{"(\w+)",', (HERE / f"{program}.c").read_text(), re.MULTILINE)
 
 
 def host_list(setting: str) -> str:

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -226,6 +227,17 @@ class Hosts(Case):
                  for case in ("bcast_8", "alltoall_256k")]
         for job in jobs:
             self.assertRegex(self.call(*job).stdout, rf"^{job[-1]} [\d.]+ us$")
+
+    def test_two_builds_take_turns(self):
+        self.on_two_hosts()
+        build = Path(shutil.which("weftrun")).parents[1]
+        alternate = sys.executable, "-B", TOP / "perf/peers/alternate", build
+        table = self.call(*alternate, build, "put,barrier,exchange_64k", "--pairs=2", "--turns=2")
+        rows = [line.replace("|", "").split() for line in table.stdout.splitlines()[2:]]
+        self.assertEqual([row[0] for row in rows], ["put", "barrier", "exchange_64k"])
+        for _, _, _, median, lower, upper in rows:
+            self.assertTrue(0 < float(lower) <= float(median) <= float(upper))
+        self.refuses("holds no Weft", *alternate, self.folder, "put")
 
 
 class Peers(Case):
