@@ -117,13 +117,20 @@ static bool has_failures(const struct weft_fabric *fabric) {
     return fabric->failures.first || fabric->whole_failure.message;
 }
 
+/* In a stream, an acknowledgement may come first and save the copy. A lone loan's would take a
+ * round trip, and its sender is waiting. */
+static bool should_copy_loan(const struct weft_fabric *fabric, unsigned events) {
+    return events == 0 || fabric->sends.lent.first == fabric->sends.lent.last ||
+           fabric->polls % POLLS_PER_LOAN == 0;
+}
+
 unsigned weft_fabric_poll(struct weft_transport *transport) {
     struct weft_fabric *fabric = weft_fabric_of(transport);
     unsigned events = 0;
     fabric->polls++;
     for (unsigned rail = 0; rail < fabric->network.rail_count; rail++)
         events += poll_rail(fabric, rail);
-    if (fabric->sends.lent.first && (events == 0 || fabric->polls % POLLS_PER_LOAN == 0)) {
+    if (fabric->sends.lent.first && should_copy_loan(fabric, events)) {
         weft_fabric_copy_oldest_loan(fabric);
         events++;
     }

@@ -1,8 +1,7 @@
 /* Keeping frames until they are acknowledged, so that they can be sent again.
  *
  * A loan cannot wait that long, since its sender would then wait for the peer's program. Its data
- * are copied once the provider has sent them, when the rank has nothing better to do, unless the
- * acknowledgement comes first. */
+ * are copied once the provider has sent them, unless the acknowledgement comes first. */
 #include "base/bytes.h"
 #include "base/counters.h"
 #include "fabric/state.h"

@@ -4,7 +4,6 @@ import csv
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -230,7 +229,7 @@ class Hosts(Case):
 
     def test_two_builds_take_turns(self):
         self.on_two_hosts()
-        build = Path(shutil.which("weftrun")).parents[1]
+        build = Path(os.environ["TEST_BIN"]).parents[1]
         alternate = sys.executable, "-B", TOP / "perf/peers/alternate", build
         table = self.call(*alternate, build, "put,barrier,exchange_64k", "--pairs=2", "--turns=2")
         rows = [line.replace("|", "").split() for line in table.stdout.splitlines()[2:]]
