@@ -132,10 +132,19 @@ static void give_up_if_outrun(struct weft_path *path, const struct weft_path_vie
     double_patience(path);
 }
 
+/* On a busy host a messenger may overtake a first connection that is only slow, and the restart
+ * that follows would add to the load. */
+static unsigned ticks_before_messenger(const struct weft_path *path,
+                                       const struct weft_path_view *view) {
+    return path->is_connected ? 1 : view->timeout / 2;
+}
+
 static enum weft_path_verdict break_silence(const struct weft_path *path,
                                             const struct weft_path_view *view) {
     if (path->state == WEFT_PATH_SUSPECT && path->was_refused)
-        return path->silent_ticks > 1 ? WEFT_PATH_MESSENGER : WEFT_PATH_WAIT;
+        return path->silent_ticks > 1 && path->stalled_ticks > ticks_before_messenger(path, view)
+                   ? WEFT_PATH_MESSENGER
+                   : WEFT_PATH_WAIT;
     /* After an error, a provider may go on using a connection that can carry nothing. */
     if (path->has_failed && path->silent_ticks == TICKS_TO_RECONNECT) return WEFT_PATH_RESTART;
     if (path->is_jammed && path->silent_ticks > TICKS_TO_RECONNECT) return WEFT_PATH_RESTART;
@@ -149,7 +158,8 @@ static bool is_last_resort(const struct weft_path *path, const struct weft_path_
     if (!view->none_works || !path->awaits_answer) return false;
     if (path->state == WEFT_PATH_FENCING || path->state == WEFT_PATH_DOWN)
         return path->silent_ticks > TICKS_TO_RECONNECT;
-    return view->is_refused && path->silent_ticks > weft_max(view->timeout / 4, TICKS_TO_RECONNECT);
+    return view->is_refused && path->is_connected &&
+           path->silent_ticks > weft_max(view->timeout / 4, TICKS_TO_RECONNECT);
 }
 
 enum weft_path_verdict weft_path_tick(struct weft_path *path, const struct weft_path_view *view) {

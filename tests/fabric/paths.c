@@ -123,6 +123,15 @@ static void refusals_after_a_break_call_for_a_messenger(void **state) {
     assert_int_equal(path.fences_asked, 1);
 }
 
+static void a_slow_first_connection_is_left_alone_for_half_the_timeout(void **state) {
+    (void)state;
+    struct weft_path path = {.was_refused = true};
+    struct weft_path_view view = alone;
+    view.none_works = view.is_refused = true;
+    tick(&path, &view, view.timeout / 2);
+    assert_int_equal(weft_path_tick(&path, &view), WEFT_PATH_MESSENGER);
+}
+
 static void long_silence_ends_in_a_restart_only_if_a_messenger_arrives(void **state) {
     (void)state;
     struct weft_path path = {.is_connected = true};
@@ -182,6 +191,7 @@ int test_paths(void) {
         cmocka_unit_test(each_fence_is_owed_once),
         cmocka_unit_test(answers_that_keep_passing_a_post_lead_to_a_restart),
         cmocka_unit_test(refusals_after_a_break_call_for_a_messenger),
+        cmocka_unit_test(a_slow_first_connection_is_left_alone_for_half_the_timeout),
         cmocka_unit_test(long_silence_ends_in_a_restart_only_if_a_messenger_arrives),
         cmocka_unit_test(a_request_that_fails_late_leads_to_another_restart),
         cmocka_unit_test(a_path_that_is_down_gets_a_messenger_only_when_it_is_needed),
