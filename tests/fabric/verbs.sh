@@ -87,7 +87,13 @@ no_address() {
     umount $layer
 }
 
-(($#)) || set -- preferred transport hardware locked_memory cache pinned_memory queues no_address
+# The current folder is a 9p share, where a mapping's pages would overwrite what other ranks write.
+shared_folder() {
+    TEST_ROUNDS=11 succeeds weftrun -n 4 "$TEST_BIN/mpi_io" random_writes
+}
+
+(($#)) || set -- preferred transport hardware locked_memory cache pinned_memory queues shared_folder \
+    no_address
 for name; do
     echo "---- $name"
     "$name"

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -40,6 +42,13 @@ static bool exceeds_limit(const struct weft_mpi_storage *storage, int64_t size) 
     return size > storage->size_limit && size > size_limit();
 }
 
+/* 9p, which shares a folder with a virtual machine, reports the type of its server's file system.
+ * But it answers neither of these questions, and the local ones answer at least one. */
+static bool has_local_inode(int descriptor) {
+    int flags;
+    return ioctl(descriptor, FS_IOC_GETFLAGS, &flags) == 0 || fcntl(descriptor, F_GET_SEALS) >= 0;
+}
+
 static int describe(struct weft_mpi_storage *storage, bool is_called_nfs) {
     struct stat file;
     struct statfs system;
@@ -50,7 +59,9 @@ static int describe(struct weft_mpi_storage *storage, bool is_called_nfs) {
                            system.f_type == TMPFS_MAGIC || system.f_type == OVERLAYFS_SUPER_MAGIC;
     storage->is_regular = S_ISREG(file.st_mode);
     storage->is_nfs = system.f_type == NFS_SUPER_MAGIC || is_called_nfs;
-    storage->is_local = !storage->is_nfs && (writes_in_place || system.f_type == BTRFS_SUPER_MAGIC);
+    storage->is_local = !storage->is_nfs &&
+                        (writes_in_place || system.f_type == BTRFS_SUPER_MAGIC) &&
+                        (!storage->is_regular || has_local_inode(storage->descriptor));
     storage->can_map &= storage->is_regular && storage->is_local && writes_in_place;
     storage->block_size = file.st_blksize;
     storage->size_limit = storage->is_regular ? size_limit() : INT64_MAX;
