@@ -105,12 +105,12 @@ static bool has_work(const struct weft_fabric *fabric, const struct weft_fabric_
 }
 
 /* Nothing says that the frames' path is at fault for its silence. If the link has died, it may take
- * a while to connect on another rail and hear the peer there. */
+ * over half the timeout to make a first connection on another rail. */
 static bool peer_stands_still(const struct weft_fabric *fabric,
                               const struct weft_fabric_peer *peer) {
     const struct weft_path *path = &peer->paths[peer->frames.rail];
     size_t patience =
-        weft_max(LINGER_TICKS, peer->rails > 1 ? weft_fabric_timeout_ticks(fabric) / 2 : 0);
+        weft_max(LINGER_TICKS, peer->rails > 1 ? weft_fabric_timeout_ticks(fabric) * 3 / 4 : 0);
     return path->state == WEFT_PATH_UP && !path->was_refused && path->awaits_answer &&
            path->silent_ticks > patience && path->outrun_ticks == 0;
 }

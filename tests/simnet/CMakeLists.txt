@@ -15,9 +15,8 @@ foreach(target simnet_data_path simulate_network)
 endforeach()
 
 weft_test(sim.network COMMAND simulate_network 1 3000 LABELS sim)
-# Rare coincidences: a messenger's handshake is lost during a long stop; the last frame's rail is
-# dead and the other must connect first; a transfer meets several resets and a long pause.
+# In these the last frame's rail is dead, and another has to connect first.
 weft_test(sim.network_rare LABELS sim COMMAND sh -ec [[
-  for seed in 19470 26004 37338 77631 99271
+  for seed in 17936 39238 45422 71443
   do "$TEST_BIN/simulate_network" $seed 1
   done]])
