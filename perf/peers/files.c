@@ -2,17 +2,16 @@
  * source measures every implementation. Usage: files CASE. Prints "CASE VALUE us"; exits 1 on a
  * wrong result. The file lies in $TMPDIR, or else in /tmp, and stays in the page cache. */
 #define _POSIX_C_SOURCE 200809L
-#include <mpi.h>
+#ifndef SECONDS
+#define SECONDS 0.5 /* the least time for a figure */
+#endif
+#include "timing.h"
+
 #include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
-#ifndef SECONDS
-#define SECONDS 0.5 /* the least time for a figure */
-#endif
 
 enum { KIB = 128, MIB = 1 << 17 }; /* in 8-byte words */
 
@@ -29,12 +28,6 @@ static const struct bench *bench;
 static char path[4096];
 static MPI_File file;
 static int64_t *data;
-
-static void require(int holds, const char *what) {
-    if (holds) return;
-    fprintf(stderr, "wrong result: %s\n", what);
-    MPI_Abort(WORLD, 1);
-}
 
 static void write_all(void) {
     MPI_File_write_at_all(file, 0, data, bench->words, MPI_INT64_T, MPI_STATUS_IGNORE);

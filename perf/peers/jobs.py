@@ -7,8 +7,10 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 HERE = Path(__file__).resolve().parent
 TOP = HERE.parents[1]
@@ -38,6 +40,10 @@ def install(name: str, packages: Sequence[str]) -> Path:
 def cases_of(program: str) -> list[str]:
     """The names in the program's table of cases."""
     return re.findall(r'^    \{"(\w+)",', (HERE / f"{program}.c").read_text(), re.MULTILINE)
+
+
+def is_threaded(case: str) -> bool:
+    return case.startswith("threads_")
 
 
 def host_list(setting: str) -> str:
@@ -88,19 +94,31 @@ def surroundings(setting: str) -> list[str]:
     return words + ["unshare", "--net", "sh", "-c", 'ip link set dev lo up && exec "$@"', "sh"]
 
 
+def case_command(launch: list[str], program: Path, setting: str, case: str) -> list[str]:
+    return [*surroundings(setting), *launch, "-n", str(RANKS[setting]),
+            str(program), case, "create" if setting == "create" else "allocate"]
+
+
+@contextmanager
+def started(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[str]]:
+    """A job whose output can be read. It does not outlive the block."""
+    with subprocess.Popen(command, text=True, errors="replace", start_new_session=True,
+                          stdout=subprocess.PIPE, **options) as job:
+        try:
+            yield job
+        finally:
+            if job.poll() is None:
+                os.killpg(job.pid, signal.SIGKILL)
+
+
 def run(command: Sequence[str], seconds: float,
         folder: str | None = None) -> subprocess.CompletedProcess[str] | None:
     """Returns the job's status and output, or None if it had to be ended at its time limit."""
-    with subprocess.Popen(command, cwd=folder, text=True, errors="replace", start_new_session=True,
-                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                          stderr=subprocess.STDOUT) as job:
+    with started(command, cwd=folder, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT) as job:
         try:
             output = job.communicate(timeout=seconds)[0]
         except subprocess.TimeoutExpired:
             return None
-        finally:
-            if job.poll() is None:
-                os.killpg(job.pid, signal.SIGKILL)
     return subprocess.CompletedProcess(command, job.returncode, output)
 
 

@@ -1,4 +1,4 @@
-/* What everyday.c and onesided.c share: the clock, and how many steps are timed. */
+/* What the programs share: the clock, the check of a result, and how many steps are timed. */
 #ifndef PEERS_TIMING_H
 #define PEERS_TIMING_H
 
