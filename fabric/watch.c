@@ -87,7 +87,7 @@ static void tick_paths(struct weft_fabric *fabric, struct weft_fabric_peer *peer
 static void count_fruitless_ticks(struct weft_fabric *fabric, struct weft_fabric_peer *peer) {
     enum { FEWEST_REDOS = 4, TICKS_PER_REDO = 16 };
     struct weft_transfers *transfers = &peer->transfers;
-    if (transfers->redos == 0 || ++transfers->ticks_since_redo > TICKS_PER_REDO ||
+    if (transfers->redos == 0 || transfers->ticks_since_redo > TICKS_PER_REDO ||
         ++transfers->fruitless_ticks <= weft_fabric_timeout_ticks(fabric) ||
         transfers->redos < FEWEST_REDOS || !transfers->failed_rails)
         return;
@@ -129,6 +129,7 @@ static bool tick_usable(struct weft_fabric *fabric, struct weft_fabric_peer *pee
         has_moved |= peer->paths[rail].has_moved || peer->paths[rail].was_answered;
     frames->acknowledged_at_tick = frames->acknowledged;
     tick_paths(fabric, peer, frames->first && !frames_moved);
+    peer->transfers.ticks_since_redo++;
     count_fruitless_ticks(fabric, peer);
     weft_fabric_push(fabric, peer);
     weft_fabric_count_refusals(fabric, peer, is_refused(peer) && !has_moved);

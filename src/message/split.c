@@ -37,10 +37,9 @@ static enum weft_verdict handle_split(struct weft_endpoint *source, const void *
     struct weft_transfer *send = weft_transfer_named(source, split->part.send, WEFT_SEND_ANNOUNCED);
     if (!send || !send->send.registered.transport || split->part.bytes > send->bytes)
         return WEFT_MALFORMED;
-    struct weft_direct put = {
-        .kind = WEFT_DIRECT_PUT,
-        .local = {.base = send->data, .bytes = split->part.bytes, .is_read_only = true},
-        .remote = split->place};
+    struct weft_direct put = {.kind = WEFT_DIRECT_PUT,
+                              .local = {.base = send->data, .bytes = split->part.bytes},
+                              .remote = split->place};
     struct weft_split_answer answer = {split->part.receive, weft_endpoint_copy(source, put)};
     weft_record_send(source, WEFT_KIND_SPLIT_ANSWER, &answer, sizeof answer);
     return WEFT_HANDLED;
