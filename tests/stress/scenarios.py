@@ -199,7 +199,7 @@ def resets(options):
             wait_until(lambda: count() >= 20 or job.process.poll(), "there have been resets")
             results = [f"{finish_mix(job)}, with {count()} resets"]
         assert_one_warning_each(job, 8)
-    programs = 4 if options.short else 20
+    programs = 4 if options.short else 40
     for strict in ("no", "yes"):
         settings = ["-x", f"WEFT_STRICT_REGISTRATION={strict}", "-x", "WEFT_DIRECT_THRESHOLD=600"]
         with resetting([1, 2]) as count, running(2, 4, *settings, MODEL, "1", str(programs)) as job:
